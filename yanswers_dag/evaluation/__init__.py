@@ -1,0 +1,1 @@
+"""Scores the models on questions later than any they learned from."""

@@ -1,0 +1,61 @@
+"""The folder that holds one community, and where everything lives in it."""
+
+import os
+from dataclasses import dataclass
+from pathlib import Path
+
+
+@dataclass(frozen=True)
+class Home:
+    path: Path
+
+    @classmethod
+    def find(cls, path: "str | os.PathLike[str] | Home | None" = None) -> "Home":
+        """The given folder, else `YANSWERS_HOME`, else `./data`. Creates nothing."""
+        if isinstance(path, Home):
+            return path
+        return cls(Path(path or os.environ.get("YANSWERS_HOME") or "data").expanduser().resolve())
+
+    @property
+    def settings_file(self) -> Path:
+        return self.path / "yanswers.toml"
+
+    @property
+    def people_file(self) -> Path:
+        return self.path / "people.csv"
+
+    @property
+    def inbox(self) -> Path:
+        return self.path / "inbox"
+
+    @property
+    def raw(self) -> Path:
+        return self.path / "raw"
+
+    @property
+    def journal(self) -> Path:
+        return self.path / "posted.sqlite"
+
+    @property
+    def invitations(self) -> Path:
+        return self.path / "invitations.sqlite"
+
+    @property
+    def builds(self) -> Path:
+        return self.path / "builds"
+
+    @property
+    def warehouse(self) -> Path:
+        return self.path / "yanswers.duckdb"
+
+    @property
+    def report(self) -> Path:
+        return self.path / "reports" / "index.html"
+
+    @property
+    def evaluation(self) -> Path:
+        return self.path / "reports" / "evaluation.json"
+
+    @property
+    def dagster(self) -> Path:
+        return self.path / "dagster"

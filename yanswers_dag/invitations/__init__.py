@@ -1,0 +1,1 @@
+"""Shares people out across waiting questions, and writes to them."""

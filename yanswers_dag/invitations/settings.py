@@ -1,0 +1,7 @@
+"""The `[invitations]` section of the settings."""
+
+from yanswers_dag.section import Section
+
+
+class InvitationSettings(Section):
+    pass

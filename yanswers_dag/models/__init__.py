@@ -1,0 +1,1 @@
+"""The cascade, the ranker and the baselines."""

@@ -1,0 +1,7 @@
+"""The `[pipeline]` section of the settings."""
+
+from yanswers_dag.section import Section
+
+
+class PipelineSettings(Section):
+    pass

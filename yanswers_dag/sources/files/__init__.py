@@ -1,0 +1,1 @@
+"""Readers of archives and exports on disk."""

@@ -1,0 +1,7 @@
+"""The `[files]` section of the settings."""
+
+from yanswers_dag.section import Section
+
+
+class FileSettings(Section):
+    pass

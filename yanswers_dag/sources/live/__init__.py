@@ -1,0 +1,1 @@
+"""Crawlers of live sites."""

@@ -1,0 +1,7 @@
+"""The `[crawl]` section of the settings."""
+
+from yanswers_dag.section import Section
+
+
+class CrawlSettings(Section):
+    pass

@@ -1,0 +1,1 @@
+"""What a home keeps on disk: the raw crawl, the warehouse and the builds."""

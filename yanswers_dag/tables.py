@@ -1,0 +1,91 @@
+"""The two tables that every source yields and everything else reads."""
+
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import asdict, dataclass, field
+from datetime import datetime
+from typing import Any
+
+import polars as pl
+
+from yanswers_dag.posts import UNCATEGORISED, Answer, Question
+
+TIME = pl.Datetime("us", "UTC")
+QUESTIONS = pl.Schema(
+    {
+        "question_id": pl.String(),
+        "asked_at": TIME,
+        "asker_id": pl.String(),
+        "category": pl.String(),
+        "tags": pl.List(pl.String),
+        "title": pl.String(),
+        "body": pl.String(),
+        "asker_name": pl.String(),
+        "url": pl.String(),
+        "closed": pl.Boolean(),
+        "restricted": pl.Boolean(),
+    }
+)
+ANSWERS = pl.Schema(
+    {
+        "answer_id": pl.String(),
+        "question_id": pl.String(),
+        "user_id": pl.String(),
+        "answered_at": TIME,
+        "accepted": pl.Boolean(),
+        "accepted_at": TIME,
+        "body": pl.String(),
+        "user_name": pl.String(),
+    }
+)
+
+
+def _with_columns_of(schema: pl.Schema, frame: pl.DataFrame) -> pl.DataFrame:
+    missing = {name: pl.lit(None, kind) for name, kind in schema.items() if name not in frame}
+    return frame.with_columns(**missing).select(pl.col(name).cast(schema[name]) for name in schema)
+
+
+def conform_questions(frame: pl.DataFrame) -> pl.DataFrame:
+    """Exactly the table's columns. Only users, names and the URL stay null."""
+    return _with_columns_of(QUESTIONS, frame).with_columns(
+        pl.coalesce(
+            pl.col("category").replace("", None), pl.col("tags").list.first(), pl.lit(UNCATEGORISED)
+        ),
+        pl.col("tags").fill_null([]),
+        pl.col("title", "body").fill_null(""),
+        pl.col("closed", "restricted").fill_null(False),
+    )
+
+
+def conform_answers(frame: pl.DataFrame) -> pl.DataFrame:
+    """Exactly the table's columns. Only the user, the name and `accepted_at` stay null."""
+    return _with_columns_of(ANSWERS, frame).with_columns(
+        pl.col("accepted").fill_null(False), pl.col("body").fill_null("")
+    )
+
+
+@dataclass(kw_only=True)
+class Batch:
+    """A piece of a source. An answer's question may be in another batch, or already stored."""
+
+    questions: pl.DataFrame = field(default_factory=QUESTIONS.to_frame)
+    answers: pl.DataFrame = field(default_factory=ANSWERS.to_frame)
+    # Rows that could not be used, by reason.
+    skipped: Counter[str] = field(default_factory=Counter)
+    # When a live site showed these posts. A file has no such time: its latest post stands in.
+    seen_at: datetime | None = None
+    # Whether `answers` holds every answer of `questions`, so that any other one was deleted.
+    whole_threads: bool = False
+    deleted_question_ids: list[str] = field(default_factory=list)
+    # Where crawls carry on from, by name. Stored in the same commit as the posts.
+    checkpoints: dict[str, Any] = field(default_factory=dict)
+
+    @classmethod
+    def of(
+        cls, questions: Iterable[Question] = (), answers: Iterable[Answer] = (), **rest: Any
+    ) -> "Batch":
+        return cls(
+            questions=conform_questions(pl.DataFrame([asdict(q) for q in questions], QUESTIONS)),
+            answers=conform_answers(pl.DataFrame([asdict(a) for a in answers], ANSWERS)),
+            **rest,
+        )

@@ -1,0 +1,56 @@
+import os
+import shutil
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+from yanswers_dag.home import Home
+
+settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=30, database=None)
+settings.load_profile("seeded")
+
+SHARED = Path(__file__).parents[2] / "shared"
+
+
+def _missing(reason):
+    """Skips for users; in CI, everything that tests need must be there."""
+    (pytest.fail if os.environ.get("CI") else pytest.skip)(reason)
+
+
+@pytest.fixture(autouse=True)
+def _own_environment(monkeypatch):
+    for name in ("YANSWERS_HOME", "DAGSTER_HOME"):
+        monkeypatch.delenv(name, raising=False)
+
+
+@pytest.fixture
+def home(tmp_path):
+    return Home(tmp_path / "home")
+
+
+@pytest.fixture(scope="session")
+def shared():
+    if not SHARED.is_dir():
+        _missing("needs the real communities and recorded responses, which are not distributed")
+    return SHARED
+
+
+@pytest.fixture(scope="session")
+def program():
+    def find(name):
+        return shutil.which(name) or _missing(f"needs {name} on the PATH")
+
+    return find
+
+
+@pytest.fixture
+def page(program):
+    """A page in a real, headless browser."""
+    from playwright.sync_api import sync_playwright
+
+    quiet = ["--disable-background-networking", "--disable-component-update", "--disable-quic"]
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=program("chromium"), args=quiet)
+        yield browser.new_page()
+        browser.close()

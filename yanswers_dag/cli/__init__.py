@@ -1,1 +1,53 @@
-"""The command line."""
+"""The command line. Each command is the function of its name in the module of its name."""
+
+import importlib
+import logging
+from typing import Any
+
+import click
+
+from yanswers_dag import __version__
+from yanswers_dag.cli.options import printable
+from yanswers_dag.errors import YanswersError
+
+COMMANDS = ("run", "check", "route", "invite", "ui", "serve")
+
+
+class Commands(click.Group):
+    """Imports only the command that was asked for, and shows a user's fault as one message."""
+
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in COMMANDS:
+            return None
+        return getattr(importlib.import_module(f"{__name__}.{cmd_name}"), cmd_name)
+
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except BrokenPipeError:
+            raise  # Click ends quietly when the output is piped into `head`.
+        except (YanswersError, OSError) as error:
+            raise click.ClickException(printable(str(error))) from None
+
+
+class Progress(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        click.echo(printable(self.format(record)), err=True)
+
+
+PROGRESS = Progress()
+
+
+@click.group(cls=Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(__version__, prog_name="yanswers")
+def main() -> None:
+    """Learns who answers what in a Q&A community, and names the people to ask.
+
+    To try it on a made-up community: yanswers run demo
+    """
+    logger = logging.getLogger("yanswers_dag")
+    logger.setLevel(logging.INFO)
+    logger.addHandler(PROGRESS)

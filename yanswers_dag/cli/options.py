@@ -1,0 +1,23 @@
+"""What the commands share."""
+
+import re
+from pathlib import Path
+
+import click
+
+from yanswers_dag.home import Home
+
+# Every control character but tab and newline, and the marks that reverse the direction of text.
+_CONTROL_CHARACTERS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+
+home_option = click.option(
+    "--home",
+    type=click.Path(file_okay=False, path_type=Path),
+    callback=lambda _context, _option, path: Home.find(path),
+    help="The folder that holds the community.  [default: $YANSWERS_HOME, else ./data]",
+)
+
+
+def printable(text: str) -> str:
+    """The text without the characters that a terminal would obey."""
+    return _CONTROL_CHARACTERS.sub("", text)

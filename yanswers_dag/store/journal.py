@@ -1,0 +1,85 @@
+"""Posts sent to the service. They are safe here from the reply on, and join the raw crawl later."""
+
+import sqlite3
+from collections.abc import Iterable
+from contextlib import AbstractContextManager
+from datetime import UTC, datetime
+from typing import TYPE_CHECKING
+
+from pydantic import TypeAdapter
+
+from yanswers_dag.home import Home
+from yanswers_dag.posts import Answer, Question
+from yanswers_dag.store.sqlite import transaction
+
+if TYPE_CHECKING:
+    from yanswers_dag.tables import Batch
+
+SCHEMA = (
+    """CREATE TABLE posts (
+        position INTEGER PRIMARY KEY AUTOINCREMENT,
+        received_at TEXT NOT NULL,
+        kind TEXT NOT NULL CHECK (kind IN ('question', 'answer')),
+        post TEXT NOT NULL,  -- JSON, with the table's columns
+        revision INTEGER     -- the first revision of the raw crawl known to hold it
+    )""",
+    "CREATE INDEX posts_by_revision ON posts (revision)",
+)
+_CODECS: dict[str, TypeAdapter] = {"question": TypeAdapter(Question), "answer": TypeAdapter(Answer)}
+
+
+class Journal:
+    def __init__(self, home: Home) -> None:
+        self._path = home.journal
+
+    def append(self, questions: Iterable[Question], answers: Iterable[Answer]) -> None:
+        """Stores all of the posts or none, and returns once they are on disk."""
+        now = datetime.now(UTC).isoformat()
+        rows = [
+            (now, kind, _CODECS[kind].dump_json(post).decode())
+            for kind, posts in (("question", questions), ("answer", answers))
+            for post in posts
+        ]
+        with self._transaction(write=True) as database:
+            database.executemany(
+                "INSERT INTO posts (received_at, kind, post) VALUES (?, ?, ?)", rows
+            )
+
+    def pending(self) -> "tuple[Batch, int] | None":
+        """The latest form of each post not yet merged, and the position for `mark_merged`."""
+        with self._transaction(write=False) as database:
+            rows = database.execute(
+                "SELECT position, received_at, kind, post FROM posts"
+                " WHERE revision IS NULL ORDER BY position"
+            ).fetchall()
+        if not rows:
+            return None
+        from yanswers_dag.tables import Batch  # A run with nothing new does without Polars.
+
+        posts = [_CODECS[kind].validate_json(post) for _, _, kind, post in rows]
+        questions = {post.question_id: post for post in posts if isinstance(post, Question)}
+        answers = {post.answer_id: post for post in posts if isinstance(post, Answer)}
+        position, received_at, *_ = rows[-1]
+        seen_at = datetime.fromisoformat(received_at)
+        return Batch.of(questions.values(), answers.values(), seen_at=seen_at), position
+
+    def mark_merged(self, position: int, revision: int) -> None:
+        """Notes that this revision of the raw crawl holds every post up to `position`."""
+        with self._transaction(write=True) as database:
+            database.execute(
+                "UPDATE posts SET revision = ? WHERE revision IS NULL AND position <= ?",
+                (revision, position),
+            )
+
+    def missing_from(self, revision: int, after: int = 0) -> list[tuple[int, Question | Answer]]:
+        """The posts past position `after` that this revision may lack, as they arrived."""
+        with self._transaction(write=False) as database:
+            rows = database.execute(
+                "SELECT position, kind, post FROM posts"
+                " WHERE position > ? AND (revision IS NULL OR revision > ?) ORDER BY position",
+                (after, revision),
+            ).fetchall()
+        return [(position, _CODECS[kind].validate_json(post)) for position, kind, post in rows]
+
+    def _transaction(self, *, write: bool) -> AbstractContextManager[sqlite3.Connection]:
+        return transaction(self._path, SCHEMA, write=write)

@@ -1,0 +1,89 @@
+"""CSV as people save it: any usual separator, and a header that need not be the first line."""
+
+import csv
+from collections.abc import Collection, Iterator, Mapping
+from contextlib import closing
+from itertools import islice
+from operator import itemgetter
+from pathlib import Path
+
+import polars as pl
+
+from yanswers_dag.errors import YanswersError
+from yanswers_dag.sources.files.limits import MAX_POST_BYTES, post_too_large
+from yanswers_dag.sources.files.streams import InputFile
+from yanswers_dag.sources.files.table import FAULT, LINE, Table, column_key, in_batches, text_frame
+
+SEPARATORS = ",;\t|"
+HEADER_WITHIN_LINES = 50
+_HEADER_CHARACTERS = 100_000
+
+
+class CsvTable(Table):
+    def __init__(self, file: InputFile, known_columns: Collection[str]) -> None:
+        """The header is the first line to name the most of `known_columns`."""
+        csv.field_size_limit(max(csv.field_size_limit(), MAX_POST_BYTES))
+        known = {column_key(name) for name in known_columns}
+        best, header = (-1, False), []
+        self._header_line, self._separator = 0, ","
+        with closing(file.lines()) as lines:
+            for number, line in enumerate(islice(lines, HEADER_WITHIN_LINES), 1):
+                for separator in SEPARATORS:
+                    text = [line[:_HEADER_CHARACTERS].rstrip("\n")]
+                    names = next(csv.reader(text, delimiter=separator, skipinitialspace=True))
+                    score = len(known.intersection(map(column_key, names))), len(names) > 1
+                    if names and score > best:
+                        best, header = score, names
+                        self._header_line, self._separator = number, separator
+        super().__init__(file, header)
+
+    def frames(self, columns: Mapping[str, str]) -> Iterator[pl.DataFrame]:
+        for rows in in_batches(self._rows([self.position(name) for name in columns.values()])):
+            yield text_frame(columns, rows)
+
+    def _rows(self, positions: list[int | None]) -> Iterator[tuple[int, tuple]]:
+        width = len(self.header)
+        # Each row is extended by its line, its fault and a null for the columns that are absent.
+        pick = itemgetter(width, width + 1, *(width + 2 if p is None else p for p in positions))
+        lines = islice(self.file.lines(), self._header_line, None)
+        reader = csv.reader(lines, delimiter=self._separator, skipinitialspace=True, strict=True)
+        line = self._header_line + 1
+        try:
+            for fields in reader:
+                if (text := "".join(fields)) and not text.isspace():
+                    fault = None
+                    if len(fields) != width:
+                        if "".join(fields[width:]).strip():
+                            fault = "more fields than the header has (a separator outside quotes?)"
+                        fields = (fields + [""] * width)[:width]
+                    yield len(text), pick([*fields, line, fault, None])
+                line = self._header_line + reader.line_num + 1
+        except csv.Error as error:
+            place = f"{self.file.name}, line {line}"
+            if "field limit" in str(error):
+                raise post_too_large(f"{place} (or a quote there is never closed)") from None
+            raise YanswersError(
+                f"{place}: a quote is not closed where its field ends, so the rows after it cannot "
+                'be told apart. Is the file cut short? A quote inside a field is written "".'
+            ) from None
+
+
+def read_table(
+    path: Path,
+    known_columns: Collection[str],
+    *,
+    required: Collection[str] = (),
+    encoding: str = "utf-8",
+) -> pl.DataFrame:
+    """A whole small CSV file: `line`, then each known column as trimmed text, null where empty.
+
+    Any row that cannot be read is an error.
+    """
+    table = CsvTable(InputFile.at(path, encoding), known_columns)
+    if missing := [name for name in required if not table.has(name)]:
+        raise table.lacking(missing)
+    frames = table.frames({name: name for name in known_columns})
+    frame = pl.concat([text_frame(known_columns, []), *frames])
+    for line, fault in frame.select(LINE, FAULT).drop_nulls().iter_rows():
+        raise YanswersError(f"{path}, line {line}: {fault}.")
+    return frame.select(LINE, pl.col(*known_columns).str.strip_chars().replace("", None))

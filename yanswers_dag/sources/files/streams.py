@@ -1,0 +1,130 @@
+"""A file's bytes and text, whether it is plain, gzipped or cut into parts."""
+
+import gzip
+import io
+import json
+import re
+import zlib
+from collections.abc import Generator, Iterator
+from contextlib import closing, contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from yanswers_dag.errors import YanswersError
+from yanswers_dag.sources.files.limits import MAX_POST_BYTES, check_expansion, post_too_large
+
+BLOCK_BYTES = 1 << 18
+_XML_DECLARATION = re.compile(rb"""<\?xml[^>]*encoding=["']([\w.-]+)""")
+
+
+@dataclass(frozen=True)
+class InputFile:
+    # What messages call it.
+    name: str
+    # One file, or the pieces that it was cut into, in order.
+    parts: tuple[Path, ...]
+    # Used unless the file states its own.
+    encoding: str = "utf-8"
+
+    @classmethod
+    def at(cls, path: Path, encoding: str = "utf-8") -> "InputFile":
+        return cls(str(path), (path,), encoding)
+
+    def head(self) -> bytes:
+        with closing(self._blocks()) as blocks:
+            return next(blocks, b"")[:4096]
+
+    def opening(self) -> str:
+        """The first of its text, good enough to tell the format by."""
+        return self.head().decode(self._stated_encoding() or "latin-1", "replace").lstrip()
+
+    def lines(self) -> Generator[str, None, None]:
+        """With every kind of line end turned into a newline."""
+        number = 0
+        with self._text() as text:
+            try:
+                while line := text.readline(MAX_POST_BYTES + 1):
+                    number += 1
+                    if len(line) > MAX_POST_BYTES:
+                        raise post_too_large(f"{self.name}, line {number}")
+                    yield line
+            except UnicodeError as error:
+                raise self._undecodable(error, number) from None
+
+    def chunks(self) -> Iterator[str]:
+        """The text in pieces of a bounded size, cut anywhere."""
+        with self._text() as text:
+            try:
+                while chunk := text.read(BLOCK_BYTES):
+                    yield chunk
+            except UnicodeError as error:
+                for _ in self.lines():  # Meets the same fault, and knows its line.
+                    pass
+                raise self._undecodable(error, 0) from None
+
+    def _blocks(self) -> Generator[bytes, None, None]:
+        for path in self.parts:
+            try:
+                with path.open("rb") as file:
+                    stream = gzip.open(file) if file.peek(2)[:2] == b"\x1f\x8b" else file  # noqa: SIM115
+                    while block := stream.read(BLOCK_BYTES):
+                        check_expansion(self.name, file.tell(), stream.tell())
+                        yield block
+            except (EOFError, zlib.error, gzip.BadGzipFile) as error:
+                raise YanswersError(f"{path}: it is damaged or cut short ({error}).") from None
+            except OSError as error:
+                raise YanswersError(f"{path}: {error.strerror}.") from None
+
+    def _stated_encoding(self) -> str | None:
+        head = self.head()
+        by_first_bytes = json.detect_encoding(head)
+        if by_first_bytes != "utf-8":
+            return by_first_bytes
+        declared = _XML_DECLARATION.match(head)
+        # Bytes that spell the declaration in ASCII are not UTF-16, whatever it says.
+        if not declared or declared[1].lower().startswith(b"utf-16"):
+            return None
+        try:
+            "a".encode(encoding := declared[1].decode())
+        except (LookupError, UnicodeError):
+            raise YanswersError(f"{self.name}, line 1: {encoding} is not an encoding.") from None
+        return encoding
+
+    @contextmanager
+    def _text(self) -> Iterator[io.TextIOWrapper]:
+        encoding = self._stated_encoding() or self.encoding
+        with closing(self._blocks()) as blocks:
+            yield io.TextIOWrapper(io.BufferedReader(_Joined(blocks), BLOCK_BYTES), encoding)
+
+    def _undecodable(self, error: UnicodeError, lines_read: int) -> YanswersError:
+        if isinstance(error, UnicodeDecodeError):
+            lines_read += error.object[: error.start].count(b"\n")
+        stated = self._stated_encoding()
+        remedy = (
+            "That is the encoding that the file itself states: correct that, or export it again."
+            if stated
+            else "Save it as UTF-8, or name its encoding under [files] in yanswers.toml, such as "
+            'encoding = "cp1252" (Excel on Windows) or "latin-1" (StackSample).'
+        )
+        return YanswersError(
+            f"{self.name}, line {lines_read + 1}: the text is not {stated or self.encoding}. "
+            + remedy
+        )
+
+
+class _Joined(io.RawIOBase):
+    """Blocks of bytes as one readable stream."""
+
+    def __init__(self, blocks: Iterator[bytes]) -> None:
+        self._blocks = blocks
+        self._rest = memoryview(b"")
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int:
+        self._rest = self._rest or memoryview(next(self._blocks, b""))
+        size = min(len(buffer), len(self._rest))
+        buffer[:size], self._rest = self._rest[:size], self._rest[size:]
+        return size

@@ -1,0 +1,150 @@
+"""Brings the raw crawl up to date: from files, the demo, live sites and the journal."""
+
+import logging
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from yanswers_dag.errors import YanswersError
+from yanswers_dag.home import Home
+from yanswers_dag.settings import load_settings
+from yanswers_dag.sources.files.settings import FileSettings
+from yanswers_dag.sources.live.sites import is_live
+from yanswers_dag.store.builds import fingerprint_of
+from yanswers_dag.store.commit import tidy
+from yanswers_dag.store.journal import Journal
+from yanswers_dag.store.keys import choose_categories
+from yanswers_dag.store.merged import Merged
+from yanswers_dag.store.raw import RawCrawl
+from yanswers_dag.store.source import Source
+
+if TYPE_CHECKING:
+    from yanswers_dag.tables import Batch
+
+DEMO = "demo"
+
+log = logging.getLogger(__name__)
+
+
+@dataclass
+class Ingested:
+    merged: Merged = field(default_factory=Merged)
+    # Why a crawl ended early, such as a spent quota.
+    stopped: str | None = None
+    # The categories that could not be crawled, with the reason.
+    failures: dict[str, str] = field(default_factory=dict)
+
+
+def ingest(
+    home: Home, sources: Sequence[str] = (), categories: Sequence[str] | None = None
+) -> Ingested:
+    """Merges these sources, or else the home's own. `categories` are names or partition keys."""
+    settings = load_settings(home)
+    before = RawCrawl(home)
+    categories = [_name_of(before, category) for category in categories or ()] or None
+    if not sources:
+        if not before.sources and not before.categories:
+            categories = None  # A home that falls back on the demo gets all of it.
+        sources = _own_sources(before, categories)
+    sources = list(dict.fromkeys(sources))
+
+    local = [_local(before, s, settings.files, categories) for s in sources if not is_live(s)]
+    result = Ingested(_merge(home, [source for source in local if source]))
+    for site in filter(is_live, sources):
+        from yanswers_dag.pipeline.crawl import crawl
+
+        outcome = crawl(home, site, categories)
+        result.merged += outcome.merged
+        result.stopped = result.stopped or outcome.stopped
+        result.failures.update(outcome.failures)
+    result.merged += _merge_journal(home, before)
+    tidy(home)
+    return result
+
+
+def _name_of(raw: RawCrawl, category: str) -> str:
+    return raw.categories[category].name if category in raw.categories else category
+
+
+def _own_sources(raw: RawCrawl, categories: Sequence[str] | None) -> list[str]:
+    if raw.sources:
+        return raw.sources
+    if not raw.categories:
+        return [DEMO] if raw.made_up or not raw.revision else []
+    if categories is None:
+        # Unasked, old paths are left alone: by now they may hold something else.
+        return []
+    choose_categories(categories, {category.name for category in raw.categories.values()})
+    return [name for name in raw.files_read if Path(name).is_absolute() and Path(name).exists()]
+
+
+def _local(
+    raw: RawCrawl, source: str, settings: FileSettings, categories: Sequence[str] | None
+) -> Source | None:
+    """The demo, a file or a folder; or None if it has not changed since it was last merged."""
+    path = None if source == DEMO else _existing(source)
+    name = str(path or DEMO)
+    state = [_state_of(path), settings.model_dump()] if path else []
+    stamp = fingerprint_of(state, categories)
+    last = raw.files_read.get(name)
+    if (
+        last
+        and last.stamp in (stamp, fingerprint_of(state, None))
+        and last.orphans_at in (None, raw.revision)
+    ):
+        if categories:
+            choose_categories(categories, {category.name for category in raw.categories.values()})
+        log.info("%s has not changed since it was last read", name)
+        return None
+    return Source(_read(path, settings), name, path is None, categories, stamp=stamp)
+
+
+def _existing(source: str) -> Path:
+    path = Path(source).expanduser()
+    if not source or not path.exists():
+        raise YanswersError(
+            f"{source!r}: there is no such file or folder. A source is a file, a folder, demo, "
+            "discourse:URL, stackexchange:SITE or github:OWNER/REPO."
+        )
+    return path.absolute()
+
+
+def _state_of(path: Path) -> list[tuple[str, int, int, int]]:
+    # A file may be read with its neighbours: Users.xml, the other table, the next part.
+    paths = path.rglob("*") if path.is_dir() else path.parent.glob("*")
+    stats = ((str(file), file.stat()) for file in sorted(paths) if file.is_file())
+    return [(name, stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns) for name, stat in stats]
+
+
+def _read(path: Path | None, settings: FileSettings) -> "Iterator[Batch]":
+    if path:
+        from yanswers_dag.sources.files.read import read_files
+
+        log.info("Reading %s", path)
+        yield from read_files(path, settings)
+    else:
+        from yanswers_dag.sources.demo import demo_batch
+
+        log.info("Making up a demo community")
+        yield demo_batch()
+
+
+def _merge(home: Home, sources: list[Source]) -> Merged:
+    if not sources:
+        return Merged()
+    from yanswers_dag.store.merge import merge_sources  # A run with nothing new needs no Polars.
+
+    return merge_sources(home, sources)
+
+
+def _merge_journal(home: Home, before: RawCrawl) -> Merged:
+    journal = Journal(home)
+    if not (pending := journal.pending()):
+        return Merged()
+    batch, position = pending
+    # What was posted to the demo goes with the demo.
+    demo_is_gone = before.made_up and not RawCrawl(home).made_up
+    merged = _merge(home, [] if demo_is_gone else [Source([batch], made_up=None)])
+    journal.mark_merged(position, RawCrawl(home).revision)
+    return merged

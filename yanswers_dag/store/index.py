@@ -1,0 +1,45 @@
+"""For every id ever stored: its part (null once deleted) and when a source last showed it.
+
+This is kept apart from the posts, because seeing a post again unchanged must be remembered, or an
+older export could undo it, yet must not rewrite its category.
+"""
+
+import polars as pl
+
+from yanswers_dag.store.commit import Commit
+from yanswers_dag.store.layout import Layout, scan_files
+from yanswers_dag.tables import TIME
+
+ENTRIES = pl.Schema(
+    # `stated` marks the columns whose blanks are meant: see `Layout.mask`.
+    {"id": pl.String(), "part": pl.Int32(), "seen_at": TIME, "stated": pl.UInt16()}
+)
+_GROWTH = 8
+
+
+def _scan(commit: Commit, names: list[str]) -> pl.LazyFrame:
+    return scan_files([commit.home.raw / name for name in names], ENTRIES)
+
+
+def _newest(entries: pl.DataFrame) -> pl.DataFrame:
+    return entries.filter(pl.col("id").is_last_distinct())
+
+
+def look_up(commit: Commit, layout: Layout, wanted: pl.Expr) -> pl.DataFrame:
+    """The newest entry of each id, among the entries that are `wanted`."""
+    names = list(commit.manifest.index[layout.table])
+    found = _scan(commit, names).filter(wanted).collect()
+    return _newest(found) if len(names) > 1 else found
+
+
+def record(commit: Commit, layout: Layout, entries: pl.DataFrame) -> None:
+    """Each file is much smaller than the one before it, so a small merge rewrites little."""
+    if entries.is_empty():
+        return
+    files = commit.manifest.index[layout.table]
+    while files and files[last := list(files)[-1]] < _GROWTH * entries.height:
+        entries = _newest(pl.concat([_scan(commit, [last]).collect(), entries]))
+        del files[last]
+    name = f"index/{commit.new_file_name(layout.table)}"
+    commit.write(name, entries)
+    files[name] = entries.height

@@ -1,0 +1,83 @@
+"""Merges sources into the raw crawl by id.
+
+A source is first read to its end (`delivery`). Then, under the lock (`commit`), its effect is
+worked out from a few narrow columns (`plan`), and only the parts that change are written again
+(`rewrite`). Memory holds those columns and one round of whole posts, never the whole text.
+"""
+
+from collections.abc import Iterable, Sequence
+from contextlib import closing
+
+from yanswers_dag.errors import YanswersError
+from yanswers_dag.home import Home
+from yanswers_dag.store.commit import Commit, committing
+from yanswers_dag.store.delivery import Delivery, receive
+from yanswers_dag.store.keys import partition_key
+from yanswers_dag.store.layout import QUESTION
+from yanswers_dag.store.manifest import FileRead, Manifest
+from yanswers_dag.store.merged import Merged
+from yanswers_dag.store.plan import ORPHAN, make_plan
+from yanswers_dag.store.raw import check_format
+from yanswers_dag.store.rewrite import rewrite
+from yanswers_dag.store.source import Source
+from yanswers_dag.store.spool import Spool
+from yanswers_dag.tables import Batch
+
+
+def merge(
+    home: Home,
+    batches: Iterable[Batch],
+    *,
+    made_up: bool = False,
+    categories: Sequence[str] | None = None,
+    remember: str | None = None,
+) -> Merged:
+    """Stores the batches and their checkpoints in one commit. `remember` names a live source."""
+    source = Source(batches, remember or Source.name, made_up, categories, live=bool(remember))
+    return merge_sources(home, [source])
+
+
+def merge_sources(home: Home, sources: Sequence[Source]) -> Merged:
+    """One commit for them all: if any is refused, none is stored."""
+    check_format(home)
+    with closing(Spool(home.path)) as spool:
+        deliveries = [receive(source, spool) for source in sources]
+        with committing(home) as commit:
+            return sum((_apply(commit, delivery, spool) for delivery in deliveries), Merged())
+
+
+def _apply(commit: Commit, delivery: Delivery, spool: Spool) -> Merged:
+    source, manifest = delivery.source, commit.manifest
+    dropped = _settle_community(commit, delivery)
+    merged, is_usable = Merged(skipped=delivery.skipped), False
+    # Until the first real question comes, real ids must not reach made-up posts.
+    if not delivery.is_empty and source.made_up in (None, manifest.made_up):
+        plan = make_plan(commit, delivery)
+        merged, is_usable = rewrite(commit, plan, delivery, spool), plan.is_usable
+    if source.stamp:
+        if not is_usable and (source.categories is None or not manifest.parts):
+            reasons = "".join(f" Skipped {n:,}: {why}." for why, n in merged.skipped.items())
+            raise YanswersError(f"{source.name} holds no post that can be used.{reasons}")
+        revision = commit.revision if merged.changed else manifest.revision
+        orphans_at = revision if merged.skipped[ORPHAN] else None
+        manifest.files[source.name] = FileRead(source.stamp, orphans_at)
+    if source.live and source.name not in manifest.sources:
+        manifest.sources.append(source.name)
+    manifest.checkpoints.update(delivery.checkpoints)
+    return dropped + merged
+
+
+def _settle_community(commit: Commit, delivery: Delivery) -> Merged:
+    """Keeps made-up posts and real ones apart: the first real questions replace the demo."""
+    manifest, made_up = commit.manifest, delivery.source.made_up
+    if made_up in (None, manifest.made_up) or delivery.outlines[QUESTION].is_empty():
+        return Merged()
+    if made_up and (manifest.parts or manifest.sources):
+        raise YanswersError(
+            f"{commit.home.path} holds a real community, and the demo is made up. "
+            "Give the demo its own --home."
+        )
+    dropped = {partition_key(part.category) for part in manifest.parts.values()}
+    manifest.made_up, manifest.parts, manifest.index = bool(made_up), {}, Manifest().index
+    manifest.files = {}
+    return Merged(dropped)

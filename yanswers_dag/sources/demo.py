@@ -37,7 +37,7 @@ class _People:
 def demo_batch(
     questions: int = 3000, seed: int = 0, categories: int = len(words.TOPICS), end: datetime = END
 ) -> Batch:
-    """The year up to `end`. Past the twelve topics, categories are `hops-2`, `yeast-2` and so on."""
+    """The year up to `end`. Past twelve, the categories are `hops-2`, `yeast-2` and so on."""
     random = np.random.default_rng(seed)
     start = int(end.timestamp()) - SPAN
     popularity = 1 / np.arange(2, categories + 2)

@@ -81,7 +81,7 @@ def read_table(
     """
     table = CsvTable(InputFile.at(path, encoding), known_columns)
     if missing := [name for name in required if not table.has(name)]:
-        raise table.lacking(missing)
+        raise YanswersError(table.lacking(missing))
     frames = table.frames({name: name for name in known_columns})
     frame = pl.concat([text_frame(known_columns, []), *frames])
     for line, fault in frame.select(LINE, FAULT).drop_nulls().iter_rows():

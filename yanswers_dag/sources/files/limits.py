@@ -5,9 +5,10 @@ from yanswers_dag.errors import YanswersError
 # For a post's text, and for the line or XML record that holds it.
 MAX_POST_BYTES = 10_000_000
 MAX_XML_DEPTH = 64
-# Real dumps expand five to ten times. Small files may expand as they like.
+# Real dumps expand five to ten times. Up to a size, a file may expand as it likes.
 MAX_EXPANSION = 500
-FREE_EXPANSION_BYTES = 20_000_000
+FREE_ARCHIVE_BYTES = 20_000_000
+FREE_PARQUET_BYTES = 250_000_000
 
 # A batch ends at whichever comes first.
 BATCH_ROWS = 100_000
@@ -18,9 +19,9 @@ def post_too_large(place: str) -> YanswersError:
     return YanswersError(f"{place}: a post is over the limit of {MAX_POST_BYTES // 10**6} MB.")
 
 
-def check_expansion(name: str, packed_bytes: int, unpacked_bytes: int) -> None:
-    if unpacked_bytes > max(FREE_EXPANSION_BYTES, MAX_EXPANSION * packed_bytes):
+def check_expansion(name: str, packed: int, unpacked: int, free: int = FREE_ARCHIVE_BYTES) -> None:
+    if unpacked > max(free, MAX_EXPANSION * packed):
         raise YanswersError(
-            f"{name}: it expands to over {MAX_EXPANSION} times its size, which is the limit. "
+            f"{name}: it expands past the limit of {MAX_EXPANSION} times its size. "
             "If you trust it, unpack it yourself."
         )

@@ -1,16 +1,59 @@
 """Reads a file or a folder, whatever its format."""
 
+import logging
+import time
+from collections import Counter
 from collections.abc import Iterator
+from contextlib import ExitStack
 from pathlib import Path
 
-from yanswers_dag.sources.files.parquet import ParquetTable
+from yanswers_dag.errors import YanswersError
+from yanswers_dag.sources.files import stackexchange, yahoo
+from yanswers_dag.sources.files.folder import find_files
+from yanswers_dag.sources.files.formats import Kind, Recognised
 from yanswers_dag.sources.files.plain_tables import layouts, read_plain_table
 from yanswers_dag.sources.files.settings import FileSettings
 from yanswers_dag.sources.files.streams import InputFile
+from yanswers_dag.sources.files.table import Table
 from yanswers_dag.tables import Batch
+
+log = logging.getLogger(__name__)
+
+SECONDS_BETWEEN_NOTES = 5
 
 
 def read_files(path: Path, settings: FileSettings) -> Iterator[Batch]:
-    for layout in reversed(layouts(settings)):
-        table = ParquetTable(InputFile.at(path / f"{layout.name}.parquet"))
-        yield from read_plain_table(table, layout, settings)
+    """Bounded batches, in which an id may repeat and an answer's question may be absent."""
+    questions = answers = 0
+    skipped: Counter[str] = Counter()
+    noted_at = time.monotonic()
+    with ExitStack() as stack:
+        for batch in _batches(find_files(path, settings, stack), settings):
+            questions += len(batch.questions)
+            answers += len(batch.answers)
+            skipped += batch.skipped
+            if time.monotonic() > noted_at + SECONDS_BETWEEN_NOTES:
+                log.info(f"Read {questions:,} questions and {answers:,} answers so far")
+                noted_at = time.monotonic()
+            yield batch
+    if not questions and not answers:
+        reasons = "; ".join(f"{reason}: {count:,}" for reason, count in skipped.most_common())
+        cause = f"no row can be used ({reasons})" if skipped else "it holds no questions or answers"
+        raise YanswersError(f"{path}: {cause}.")
+
+
+def _batches(found: list[Recognised], settings: FileSettings) -> Iterator[Batch]:
+    def files(kind: Kind) -> list[InputFile]:
+        return [item.file for item in found if item.kind is kind]
+
+    def tables(kind: Kind) -> list[Table]:
+        return [item.table for item in found if item.kind is kind and item.table]
+
+    answers, questions = layouts(settings)
+    for kind, layout in (Kind.QUESTIONS, questions), (Kind.ANSWERS, answers):
+        for table in tables(kind):
+            yield from read_plain_table(table, layout, settings)
+    if posts := tables(Kind.POSTS):
+        yield from stackexchange.read_posts(posts, tables(Kind.USERS), tables(Kind.TAGS), settings)
+    yield from yahoo.read_responses(files(Kind.YAHOO_RESPONSE))
+    yield from yahoo.read_webscope(files(Kind.WEBSCOPE))

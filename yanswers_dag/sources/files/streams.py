@@ -9,7 +9,7 @@ from collections.abc import Generator, Iterator
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 from yanswers_dag.errors import YanswersError
 from yanswers_dag.sources.files.limits import MAX_POST_BYTES, check_expansion, post_too_large
@@ -22,8 +22,8 @@ _XML_DECLARATION = re.compile(rb"""<\?xml[^>]*encoding=["']([\w.-]+)""")
 class InputFile:
     # What messages call it.
     name: str
-    # One file, or the pieces that it was cut into, in order.
-    parts: tuple[Path, ...]
+    # One file, or the pieces that it was cut into, in order. An unpacked one has no path.
+    parts: tuple[Path | IO[bytes], ...]
     # Used unless the file states its own.
     encoding: str = "utf-8"
 
@@ -64,17 +64,17 @@ class InputFile:
                 raise self._undecodable(error, 0) from None
 
     def _blocks(self) -> Generator[bytes, None, None]:
-        for path in self.parts:
+        for part in self.parts:
             try:
-                with path.open("rb") as file:
+                with _opened(part) as file:
                     stream = gzip.open(file) if file.peek(2)[:2] == b"\x1f\x8b" else file  # noqa: SIM115
                     while block := stream.read(BLOCK_BYTES):
                         check_expansion(self.name, file.tell(), stream.tell())
                         yield block
             except (EOFError, zlib.error, gzip.BadGzipFile) as error:
-                raise YanswersError(f"{path}: it is damaged or cut short ({error}).") from None
+                raise YanswersError(f"{self.name}: it is damaged or cut short ({error}).") from None
             except OSError as error:
-                raise YanswersError(f"{path}: {error.strerror}.") from None
+                raise YanswersError(f"{self.name}: {error.strerror}.") from None
 
     def _stated_encoding(self) -> str | None:
         head = self.head()
@@ -111,6 +111,15 @@ class InputFile:
             f"{self.name}, line {lines_read + 1}: the text is not {stated or self.encoding}. "
             + remedy
         )
+
+
+def _opened(part: Path | IO[bytes]) -> io.BufferedReader:
+    if isinstance(part, Path):
+        return part.open("rb")
+    part.flush()
+    file = open(part.fileno(), "rb", closefd=False)  # noqa: SIM115
+    file.seek(0)
+    return file
 
 
 class _Joined(io.RawIOBase):

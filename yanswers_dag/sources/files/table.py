@@ -15,6 +15,8 @@ from yanswers_dag.sources.files.streams import InputFile
 # Beside its own columns, every frame says where each row is, and why it is unusable if it is.
 LINE = "line"
 FAULT = "fault"
+# Only in a frame whose rows come from several files.
+FILE = "file"
 
 Row = TypeVar("Row")
 
@@ -43,9 +45,9 @@ class Table(ABC):
             raise YanswersError(f"{self.file.name}: it has two columns named {column}.")
         return self._keys.index(key) if key in self._keys else None
 
-    def lacking(self, columns: Iterable[str], remedy: str = "") -> YanswersError:
+    def lacking(self, columns: Iterable[str], remedy: str = "") -> str:
         found = ", ".join(name.strip()[:40] for name in self.header[:30] if name.strip())
-        return YanswersError(
+        return (
             f"{self.file.name}: it has no column {', '.join(columns)} "
             f"(found: {found or 'none'}). {remedy}".strip()
         )

@@ -7,7 +7,7 @@ import polars as pl
 
 from yanswers_dag.errors import YanswersError
 from yanswers_dag.sources.files.settings import DateOrder
-from yanswers_dag.sources.files.table import LINE
+from yanswers_dag.sources.files.table import FILE, LINE
 from yanswers_dag.sources.files.times import YEAR_LAST, to_times
 
 # What R, pandas, spreadsheets and databases write for no value. A tag may be `null` or `nan`.
@@ -28,12 +28,16 @@ class ValueParser:
         self._date_order = date_order
 
     def place(self, frame: pl.DataFrame, faulty: pl.Series) -> str:
-        return f"{self.name}, {self._unit} {frame[LINE].filter(faulty)[0]}"
+        row = frame.filter(faulty).row(0, named=True)
+        return f"{row.get(FILE, self.name)}, {self._unit} {row[LINE]}"
 
     def text(self, frame: pl.DataFrame, column: str) -> pl.Series:
         """Trimmed, with each accented letter in one form."""
         text = self._strings(frame, column).str.strip_chars()
-        return text.str.normalize("NFC") if text.str.contains("[\u0300-\u036f]").any() else text
+        # Normalising is slow, and few texts need it.
+        beyond_ascii = text.filter(text.str.len_bytes() != text.str.len_chars())
+        has_marks = beyond_ascii.str.contains("[\u0300-\u036f\u3099\u309a\u1160-\u11ff]").any()
+        return text.str.normalize("NFC") if has_marks else text
 
     def optional(self, frame: pl.DataFrame, column: str) -> pl.Series:
         """As `text`, and null for `NA` and its like."""
@@ -43,7 +47,7 @@ class ValueParser:
     def ids(self, frame: pl.DataFrame, column: str) -> pl.Series:
         """`7.0` is `7`, and `007` stays `007`."""
         ids = self.optional(frame, column)
-        if not ids.str.contains(r"[.+][0-9]").any():
+        if not ids.str.contains_any([".", "+"]).any():
             return ids
         rounded = ids.str.contains(r"^\d(\.\d+)?[eE]\+[1-9]\d$")
         remedy = "has lost digits, as long numbers do in a spreadsheet. Export the ids as text."

@@ -1,0 +1,135 @@
+"""Yahoo! Answers: saved API responses, and the Webscope L6 file."""
+
+import json
+from collections.abc import Callable, Iterable, Iterator
+from xml.etree.ElementTree import Element
+
+import polars as pl
+
+from yanswers_dag.sources.files.cleaning import Cleaner
+from yanswers_dag.sources.files.streams import InputFile
+from yanswers_dag.sources.files.table import FAULT, FILE, in_batches, text_frame
+from yanswers_dag.sources.files.values import ValueParser
+from yanswers_dag.sources.files.xml_records import records, text_of
+from yanswers_dag.sources.text import html_to_text
+from yanswers_dag.tables import ANSWERS, QUESTIONS, Batch
+
+Post = dict[str, str | None]
+Thread = tuple[Post, list[Post]]
+
+
+def read_responses(files: Iterable[InputFile]) -> Iterator[Batch]:
+    """A crawl is thousands of small files, so they share batches."""
+    return _batches(files, ("Question", "Error"), _api_thread, html=False)
+
+
+def read_webscope(files: Iterable[InputFile]) -> Iterator[Batch]:
+    for batch in _batches(files, ("document",), _webscope_thread, html=True):
+        batch.questions = batch.questions.with_columns(html_to_text(pl.col("title")))
+        yield batch
+
+
+def _batches(
+    files: Iterable[InputFile],
+    record_names: tuple[str, ...],
+    thread_of: Callable[[Element], Thread],
+    html: bool,
+) -> Iterator[Batch]:
+    cleaner = Cleaner(ValueParser("Yahoo! Answers"), html=html)
+    threads = (
+        (size, (file.name, line, *thread_of(record)))
+        for file in files
+        for size, line, record in records(file, *record_names)
+    )
+    for group in in_batches(threads):
+        questions = [(name, line, question) for name, line, question, _ in group]
+        answers = [(name, line, answer) for name, line, _, posts in group for answer in posts]
+        yield cleaner.batch(_frame(QUESTIONS.names(), questions), _frame(ANSWERS.names(), answers))
+
+
+def _frame(columns: list[str], posts: list[tuple[str, int, Post]]) -> pl.DataFrame:
+    rows = [(line, post.get(FAULT), name, *map(post.get, columns)) for name, line, post in posts]
+    return text_frame([FILE, *columns], rows)
+
+
+def _api_thread(record: Element) -> Thread:
+    if record.tag == "Error":
+        return {FAULT: "an error response, with no question"}, []
+    if record.get("type") == "Deleted":
+        return {FAULT: "deleted post"}, []
+    question_id = record.get("id", "").strip()
+    category = record.find("Category")
+    question = {
+        "question_id": question_id,
+        "asked_at": text_of(record, "Timestamp"),
+        "asker_id": text_of(record, "UserId"),
+        "asker_name": text_of(record, "UserNick"),
+        "category": None if category is None else text_of(category, ".") or category.get("id"),
+        "title": text_of(record, "Subject"),
+        "body": text_of(record, "Content"),
+        "url": text_of(record, "Link"),
+        "closed": str(record.get("type") in ("Answered", "Voting")),
+    }
+    return question, _api_answers(record, question_id)
+
+
+def _api_answers(record: Element, question_id: str) -> list[Post]:
+    def answer(element: Element, user: str, name: str, time: str, body: str) -> Post:
+        user_id, answered_at = text_of(element, user), text_of(element, time)
+        return {
+            # The API gives answers no id. This one is the same in a list and in a whole thread.
+            "answer_id": f"{question_id}-{user_id or ''}-{answered_at}",
+            "question_id": question_id,
+            "user_id": user_id,
+            "user_name": text_of(element, name),
+            "answered_at": answered_at,
+            "body": text_of(element, body),
+        }
+
+    answers = {}
+    for element in record.iterfind("Answers/Answer"):
+        post = answer(element, "UserId", "UserNick", "Timestamp", "Content")
+        answers[post["answer_id"]] = post
+    chosen = answer(
+        record, "ChosenAnswererId", "ChosenAnswererNick", "ChosenAnswerTimestamp", "ChosenAnswer"
+    )
+    if chosen["answered_at"] or chosen["user_id"]:
+        answers.setdefault(chosen["answer_id"], chosen).update(
+            accepted="true", accepted_at=text_of(record, "ChosenAnswerAwardTimestamp")
+        )
+    return list(answers.values())
+
+
+def _webscope_thread(record: Element) -> Thread:
+    question_id, asked_at = text_of(record, "uri"), text_of(record, "date")
+    levels = dict.fromkeys(filter(None, (text_of(record, n) for n in ("cat", "subcat", "maincat"))))
+    question = {
+        "question_id": question_id,
+        "asked_at": asked_at,
+        "asker_id": text_of(record, "id"),
+        "tags": json.dumps(list(levels)),
+        "title": text_of(record, "subject"),
+        "body": text_of(record, "content"),
+    }
+    # Answers have no time of their own. The earliest moment by which all of them existed stands
+    # in, so that none is known before it was written.
+    voted, resolved, last = (
+        time if (time := _seconds(record, name)) >= _seconds(record, "date") > 0 else None
+        for name in ("vot_date", "res_date", "lastanswerts")
+    )
+    answered_at = str(min(filter(None, (voted, resolved, last)), default=asked_at or ""))
+    common: Post = {"question_id": question_id, "answered_at": answered_at}
+    texts = [text_of(item, ".") for item in record.iterfind("nbestanswers/answer_item")]
+    answers = []
+    if best := text_of(record, "bestanswer"):
+        if best in texts:
+            texts.remove(best)
+        chosen = {"user_id": text_of(record, "best_id"), "accepted_at": str(resolved or "")}
+        answers.append(chosen | {"answer_id": f"{question_id}-0", "body": best, "accepted": "true"})
+    answers += [{"answer_id": f"{question_id}-{n}", "body": t} for n, t in enumerate(texts, 1)]
+    return question, [common | answer for answer in answers]
+
+
+def _seconds(record: Element, name: str) -> int:
+    text = text_of(record, name) or ""
+    return int(text) if text.isdecimal() and len(text) < 12 else 0

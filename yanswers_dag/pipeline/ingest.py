@@ -145,6 +145,6 @@ def _merge_journal(home: Home, before: RawCrawl) -> Merged:
     batch, position = pending
     # What was posted to the demo goes with the demo.
     demo_is_gone = before.made_up and not RawCrawl(home).made_up
-    merged = _merge(home, [] if demo_is_gone else [Source([batch], made_up=None)])
+    merged = _merge(home, [] if demo_is_gone else [Source([batch], posted=True)])
     journal.mark_merged(position, RawCrawl(home).revision)
     return merged

@@ -2,7 +2,6 @@
 
 import logging
 from collections import Counter
-from collections.abc import Iterable
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from itertools import chain
@@ -31,13 +30,13 @@ def check_category_count(source: Source, count: int) -> None:
         )
 
 
-def _meant_blanks(batch: Batch, layout: Layout) -> Iterable[str]:
+def _meant_blanks(source: Source, batch: Batch, layout: Layout) -> set[str]:
     """The columns in which this batch's blank means "none", rather than "not known here"."""
-    if batch.seen_at is None:  # A file: accounts get deleted, and flags get cleared.
+    if source.posted:  # A post sent again may leave out whatever has not changed.
+        return {"closed", "accepted"}
+    if batch.seen_at is None:  # A file: accounts get deleted and flags cleared, but text stays.
         return {layout.author, "closed", "restricted", "accepted"} - getattr(batch, "lacks", set())
-    if batch.whole_threads:  # The site itself.
-        return set(layout.schema) - {"accepted_at"} - getattr(batch, "lacks", set())
-    return {"closed", "accepted"}  # Single posts, which may leave out whatever has not changed.
+    return set(layout.schema) - {"accepted_at"} - getattr(batch, "lacks", set())
 
 
 @dataclass
@@ -67,7 +66,7 @@ def receive(source: Source, spool: Spool) -> Delivery:
     for number, batch in enumerate(chain([Batch()], source.batches)):
         origin = {"seen_at": pl.lit(batch.seen_at).cast(TIME), "batch": pl.lit(number, pl.Int32)}
         for layout, frame in ((QUESTION, batch.questions), (ANSWER, batch.answers)):
-            stated = pl.lit(layout.mask(_meant_blanks(batch, layout)), pl.UInt16)
+            stated = pl.lit(layout.mask(_meant_blanks(source, batch, layout)), pl.UInt16)
             outline = frame.select(*layout.outline(), layout.size())
             outlines[layout].append(outline.with_columns(**origin, stated=stated))
             if frame.height:

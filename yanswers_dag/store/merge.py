@@ -51,7 +51,7 @@ def _apply(commit: Commit, delivery: Delivery, spool: Spool) -> Merged:
     dropped = _settle_community(commit, delivery)
     merged, is_usable = Merged(skipped=delivery.skipped), False
     # Until the first real question comes, real ids must not reach made-up posts.
-    if not delivery.is_empty and source.made_up in (None, manifest.made_up):
+    if not delivery.is_empty and (source.posted or source.made_up == manifest.made_up):
         plan = make_plan(commit, delivery)
         merged, is_usable = rewrite(commit, plan, delivery, spool), plan.is_usable
     if source.stamp:
@@ -61,23 +61,27 @@ def _apply(commit: Commit, delivery: Delivery, spool: Spool) -> Merged:
         revision = commit.revision if merged.changed else manifest.revision
         orphans_at = revision if merged.skipped[ORPHAN] else None
         manifest.files[source.name] = FileRead(source.stamp, orphans_at)
-    if source.live and source.name not in manifest.sources:
-        manifest.sources.append(source.name)
+    if source.live:  # A site that has moved takes the place of its old address.
+        manifest.sources = [source.name]
     manifest.checkpoints.update(delivery.checkpoints)
     return dropped + merged
 
 
 def _settle_community(commit: Commit, delivery: Delivery) -> Merged:
     """Keeps made-up posts and real ones apart: the first real questions replace the demo."""
-    manifest, made_up = commit.manifest, delivery.source.made_up
-    if made_up in (None, manifest.made_up) or delivery.outlines[QUESTION].is_empty():
+    source, manifest = delivery.source, commit.manifest
+    if (
+        source.posted
+        or source.made_up == manifest.made_up
+        or delivery.outlines[QUESTION].is_empty()
+    ):
         return Merged()
-    if made_up and (manifest.parts or manifest.sources):
+    if source.made_up and (manifest.parts or manifest.sources):
         raise YanswersError(
             f"{commit.home.path} holds a real community, and the demo is made up. "
             "Give the demo its own --home."
         )
     dropped = {partition_key(part.category) for part in manifest.parts.values()}
-    manifest.made_up, manifest.parts, manifest.index = bool(made_up), {}, Manifest().index
+    manifest.made_up, manifest.parts, manifest.index = source.made_up, {}, Manifest().index
     manifest.files = {}
     return Merged(dropped)

@@ -128,7 +128,7 @@ def _without_strangers(
 ) -> Frames:
     source = delivery.source
     tolerated: float = _REWRITTEN_BY_STAFF if source.name in commit.manifest.sources else 0
-    if source.made_up is None:  # Nobody could take these posts back, so they must not block runs.
+    if source.posted:  # Nobody could take these posts back, so they must not block runs.
         tolerated = math.inf
     questions, answers = (
         find_strangers(commit.home, source.name, layout, arrived[layout], stored[layout], tolerated)

@@ -12,11 +12,12 @@ if TYPE_CHECKING:
 class Source:
     batches: "Iterable[Batch]"
     name: str = "The source"
-    # None for posts that belong to whichever community the home holds.
-    made_up: bool | None = False
+    made_up: bool = False
     # Only these categories are taken, by name or by partition key.
     categories: Sequence[str] | None = None
-    # Whether to remember the name as a site to crawl again.
+    # Whether to remember the name as the site to crawl again.
     live: bool = False
+    # Whether these are posts sent to the service, which join whatever community the home holds.
+    posted: bool = False
     # For a file or folder: how it stood before it was read.
     stamp: str | None = None

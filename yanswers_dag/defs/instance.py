@@ -1,0 +1,49 @@
+"""Where Dagster keeps its history: the home's `dagster/`, unless `DAGSTER_HOME` is set."""
+
+import os
+from pathlib import Path
+
+import dagster as dg
+from filelock import FileLock
+
+from yanswers_dag.errors import YanswersError
+from yanswers_dag.home import Home
+from yanswers_dag.store.atomic import write_text
+
+DAGSTER_YAML = """\
+telemetry:
+  enabled: false
+nux:
+  enabled: false
+event_log_storage:
+  module: yanswers_dag.defs.event_log
+  class: EventLog
+  config:
+    base_dir:
+      env: DAGSTER_HOME
+retention:
+  sensor:
+    purge_after_days: 7
+  schedule:
+    purge_after_days: 30
+"""
+
+
+def open_instance(home: Home) -> dg.DagsterInstance:
+    """Also sets the environment, by which the definitions and Dagster's processes find the home."""
+    os.environ["YANSWERS_HOME"] = str(home.path)
+    os.environ["DAGSTER_DISABLE_TELEMETRY"] = "1"
+    folder = Path(os.environ.get("DAGSTER_HOME") or home.dagster).expanduser().resolve()
+    os.environ["DAGSTER_HOME"] = str(folder)
+    folder.mkdir(parents=True, exist_ok=True)
+    # Two first runs would both create the instance's tables.
+    with FileLock(folder / "opening.lock"):
+        if folder == home.dagster and not (folder / "dagster.yaml").exists():
+            write_text(folder / "dagster.yaml", DAGSTER_YAML)
+        try:
+            instance = dg.DagsterInstance.get()
+            instance.get_runs(limit=1)
+            instance.all_asset_keys()
+        except dg.DagsterError as error:
+            raise YanswersError(f"{folder / 'dagster.yaml'}: {error}") from None
+    return instance

@@ -1,0 +1,62 @@
+"""Runs the `refresh` job for the command line, and hands back plain data."""
+
+from dataclasses import dataclass
+
+import dagster as dg
+from dagster._core.errors import DagsterExecutionInterruptedError
+
+from yanswers_dag.defs.assembly import build_definitions
+from yanswers_dag.defs.instance import open_instance
+from yanswers_dag.defs.intake import Intake
+from yanswers_dag.errors import YanswersError
+from yanswers_dag.home import Home
+from yanswers_dag.store.builds import Summary
+
+# Dagster's own lines are kept in the run's log, and the terminal shows only the product's.
+QUIET = {"loggers": {"console": {"config": {"log_level": "CRITICAL"}}}}
+
+
+@dataclass(frozen=True)
+class Refreshed:
+    # The metadata of each asset as a whole.
+    assets: dict[str, Summary]
+    warnings: list[str]
+
+
+def refresh_job() -> dg.JobDefinition:
+    return build_definitions(Home.find()).resolve_job_def("refresh")
+
+
+def _raise_fault(result: dg.JobExecutionResult) -> None:
+    for event in result.all_events:
+        if event.is_step_failure or event.is_run_failure:
+            error = event.event_specific_data.error  # type: ignore[union-attr]
+            if error and error.cls_name == DagsterExecutionInterruptedError.__name__:
+                raise KeyboardInterrupt
+            if event.is_step_failure and (told := event.step_failure_data.user_failure_data):
+                raise YanswersError(told.description)
+            raise YanswersError(
+                f"The run failed{f' at {event.step_key}' if event.step_key else ''}. "
+                f"{(error.cause or error).message.strip() if error else event.message}\n"
+                f"Routing goes on from the last good build. `yanswers ui` shows the log of run "
+                f"{result.run_id}."
+            )
+
+
+def refresh(home: Home, intake: Intake) -> Refreshed:
+    with open_instance(home) as instance:
+        job = dg.reconstructable(refresh_job)
+        with dg.execute_job(job, instance, intake.for_run() | QUIET) as result:
+            _raise_fault(result)
+            made = [event.materialization for event in result.get_asset_materialization_events()]
+            checks = result.get_asset_check_evaluations()
+    return Refreshed(
+        assets={
+            one.asset_key.to_user_string(): {name: v.value for name, v in one.metadata.items()}
+            for one in made
+            if one.partition is None
+        },
+        warnings=[
+            f"{check.check_name}: {check.description}" for check in checks if not check.passed
+        ],
+    )

@@ -1,0 +1,56 @@
+"""One partition for each category. The home's files are the truth, and the instance follows."""
+
+from collections.abc import Collection
+from typing import Any
+
+import dagster as dg
+
+from yanswers_dag.home import Home
+from yanswers_dag.store.raw import Category, RawCrawl
+
+RAW_CRAWL = dg.AssetKey("raw_crawl")
+DATA_VERSION = "dagster/data_version"
+
+
+class CategoryPartitions(dg.DynamicPartitionsDefinition):
+    def has_partition_key(self, partition_key: str, *args: Any, **kwargs: Any) -> bool:
+        # Without DAGSTER_HOME, each `dagster` command starts from an empty instance.
+        stored = RawCrawl(Home.find()).categories
+        if partition_key in stored or not stored:
+            return True
+        return super().has_partition_key(partition_key, *args, **kwargs)
+
+
+by_category = CategoryPartitions(name="categories")
+
+
+def register(instance: dg.DagsterInstance, keys: Collection[str]) -> list[str]:
+    """Returns the keys that the instance did not know."""
+    new = sorted(set(keys) - set(instance.get_dynamic_partitions("categories")))
+    if new:
+        instance.add_dynamic_partitions("categories", new)
+    return new
+
+
+def category_metadata(category: Category) -> dict[str, Any]:
+    return {"category": category.name, "questions": category.questions, "answers": category.answers}
+
+
+def catch_up(instance: dg.DagsterInstance, raw: RawCrawl) -> dict[str, dg.AssetMaterialization]:
+    """Drops the partitions that are gone, and returns the events that the instance lacks."""
+    reported = instance.event_log_storage.get_latest_tags_by_partition(
+        RAW_CRAWL, dg.DagsterEventType.ASSET_MATERIALIZATION, [DATA_VERSION]
+    )
+    for key in instance.get_dynamic_partitions("categories"):
+        if key in reported and key not in raw.categories:
+            instance.delete_dynamic_partition("categories", key)
+    return {
+        key: dg.AssetMaterialization(
+            RAW_CRAWL,
+            partition=key,
+            metadata=category_metadata(category),
+            tags={DATA_VERSION: category.fingerprint},
+        )
+        for key, category in raw.categories.items()
+        if reported.get(key, {}).get(DATA_VERSION) != category.fingerprint
+    }

@@ -1,0 +1,99 @@
+"""The paper's own experiment, figures 11 and 12, from `evaluation.json`'s `cascade`."""
+
+from typing import Any
+
+import pandas as pd
+
+from yanswers_dag.reports import drawing as draw
+from yanswers_dag.reports import wording as say
+from yanswers_dag.reports.figures import Chart, Gap
+
+PAPER_SETTINGS = {"A": 21_000, "B": 55_000}
+DEPTH_LINES = [(draw.BLUE, "o-"), (draw.ORANGE, "s-"), (draw.GREEN, "^-")]
+
+
+def trials(rows: list[dict[str, Any]]) -> pd.DataFrame:
+    return pd.DataFrame(
+        row | {"first_level": row["clusters"][0], "depth": len(row["clusters"])} for row in rows
+    )
+
+
+def figures(trials: pd.DataFrame) -> list[Chart | Gap]:
+    if trials.empty:
+        reason = "There are too few answered questions to set some aside for a test."
+        return [Gap("The cascade's precision and recall", reason)]
+    tried = set(trials.setting)
+    # Two panels fit a phone. The 80/20 split takes the place of a setting that is missing.
+    settings = [name for name in [*PAPER_SETTINGS, "80/20"] if name in tried][:2]
+    shown = [trials[trials.setting == name] for name in settings]
+    charts: list[Chart | Gap] = [precision(shown), recall(shown)]
+    if missing := [name for name in PAPER_SETTINGS if name not in tried]:
+        title = f"The paper's setting{'s' * (len(missing) > 1)} {say.listed(missing)}"
+        needs = say.listed(f"{name} takes {PAPER_SETTINGS[name]:,} questions" for name in missing)
+        charts.append(Gap(title, f"{needs}, more than this community has to test on."))
+    return charts
+
+
+def precision(settings: list[pd.DataFrame]) -> Chart:
+    figure = _lines(settings, "precision", "Share of the pool who answered")
+    every = pd.concat(settings)
+    low, high = every.loc[every.precision.idxmin()], every.loc[every.precision.idxmax()]
+    caption = (
+        f"Precision runs from {say.percent(low.precision)} ({_describe(low)}) to "
+        f"{say.percent(high.precision)} ({_describe(high)}). The paper reports under 10%."
+    )
+    note = " ".join(
+        f"{_title(trial.setting)} learns from {trial.train_questions:,} questions and is tested "
+        f"on the next {trial.test_questions:,}."
+        for trial in every.drop_duplicates("setting").itertuples()
+    )
+    return Chart("cascade-precision", "The cascade's precision", figure, caption, note, paper=11)
+
+
+def recall(settings: list[pd.DataFrame]) -> Chart:
+    figure = _lines(settings, "recall", "Share of answerers in the pool")
+    # The paper's claim is for 50 clusters.
+    claims = [
+        trials.loc[((trials.first_level - 50).abs() + 1000 * trials.depth).idxmin()]
+        for trials in settings
+    ]
+    found = say.listed(
+        f"{say.percent(trial.recall)} from a pool of {say.people(trial.mean_pool)} "
+        f"({_describe(trial, pool=False)})"
+        for trial in claims
+    )
+    caption = f"Recall is {found}. The paper reports 85–92% with 50 clusters."
+    matched = [trial for trial in claims if pd.notna(trial.ranker_pool)]
+    note = " ".join(
+        f"{_title(trial.setting)}: the ranker finds as many with {say.people(trial.ranker_pool)}."
+        for trial in matched
+    )
+    return Chart("cascade-recall", "The cascade's recall", figure, caption, note, paper=12)
+
+
+def _title(setting: str) -> str:
+    return f"Setting {setting}" if setting in PAPER_SETTINGS else f"The {setting} split"
+
+
+def _describe(trial: pd.Series, *, pool: bool = True) -> str:
+    setting = _title(trial.setting)
+    parts = [setting[0].lower() + setting[1:], f"{' × '.join(map(str, trial.clusters))} clusters"]
+    return ", ".join(parts + [f"pools of {say.number(trial.mean_pool)}"] * pool)
+
+
+def _lines(settings: list[pd.DataFrame], measure: str, y_label: str) -> draw.Figure:
+    titles = [_title(trials.setting.iloc[0]) for trials in settings]
+    x_label = "Clusters at the first level (log scale)"
+    figure, plots = draw.panels(titles, x_label, y_label, legend_rows=1, height=190)
+    top = max(max(trials[measure].max() for trials in settings) * 1.08, 0.001)
+    for axes, trials in zip(plots, settings, strict=True):
+        for (depth, line), (color, style) in zip(
+            trials.groupby("depth"), DEPTH_LINES, strict=False
+        ):
+            label = say.count(depth, "level")
+            axes.plot(line.first_level, line[measure], style, color=color, ms=6, label=label)
+        draw.as_log(axes.xaxis, trials.first_level.min(), trials.first_level.max())
+        axes.set_ylim(0, min(top, 1.02))
+        draw.as_percent(axes.yaxis)
+    draw.legend(figure, len(DEPTH_LINES))
+    return figure

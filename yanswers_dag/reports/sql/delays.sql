@@ -1,0 +1,3 @@
+SELECT first_seconds, best_seconds
+FROM threads
+WHERE first_seconds IS NOT NULL;

@@ -1,0 +1,5 @@
+-- The last row holds every thread of $longest answers or more.
+SELECT least(answers, $longest) AS answers, count(*) AS questions
+FROM threads
+GROUP BY ALL
+ORDER BY ALL;

@@ -1,0 +1,4 @@
+SELECT answers
+FROM user_stats
+WHERE answers > 0
+ORDER BY answers DESC;

@@ -14,7 +14,7 @@ class InvitationSettings(Section):
     # Whether the `invitations` asset sends. The command line sends only with --send.
     send: bool = False
     # The forum for private messages, if the home was filled from files and not by crawling it.
-    discourse_url: str | None = Field(None, pattern=r"^https?://[^\s@?#]+$")
+    discourse_url: str | None = None
     how_to_stop: str | None = Field(None, min_length=1, max_length=300)
 
     min_age_minutes: float = Field(30, ge=0)

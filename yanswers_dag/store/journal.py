@@ -3,8 +3,9 @@
 import sqlite3
 from collections.abc import Iterable
 from contextlib import AbstractContextManager
+from dataclasses import asdict, replace
 from datetime import UTC, datetime
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypeVar
 
 from pydantic import TypeAdapter
 
@@ -26,6 +27,7 @@ SCHEMA = (
     "CREATE INDEX posts_by_revision ON posts (revision)",
 )
 _CODECS: dict[str, TypeAdapter] = {"question": TypeAdapter(Question), "answer": TypeAdapter(Answer)}
+Post = TypeVar("Post", Question, Answer)
 
 
 class Journal:
@@ -46,7 +48,7 @@ class Journal:
             )
 
     def pending(self) -> "tuple[Batch, int] | None":
-        """The latest form of each post not yet merged, and the position for `mark_merged`."""
+        """The posts not yet merged, each once, and the position for `mark_merged`."""
         with self._transaction(write=False) as database:
             rows = database.execute(
                 "SELECT position, received_at, kind, post FROM posts"
@@ -57,11 +59,11 @@ class Journal:
         from yanswers_dag.tables import Batch  # A run with nothing new does without Polars.
 
         posts = [_CODECS[kind].validate_json(post) for _, _, kind, post in rows]
-        questions = {post.question_id: post for post in posts if isinstance(post, Question)}
-        answers = {post.answer_id: post for post in posts if isinstance(post, Answer)}
+        questions = _folded((p.question_id, p) for p in posts if isinstance(p, Question))
+        answers = _folded((p.answer_id, p) for p in posts if isinstance(p, Answer))
         position, received_at, *_ = rows[-1]
         seen_at = datetime.fromisoformat(received_at)
-        return Batch.of(questions.values(), answers.values(), seen_at=seen_at), position
+        return Batch.of(questions, answers, seen_at=seen_at), position
 
     def mark_merged(self, position: int, revision: int) -> None:
         """Notes that this revision of the raw crawl holds every post up to `position`."""
@@ -83,3 +85,16 @@ class Journal:
 
     def _transaction(self, *, write: bool) -> AbstractContextManager[sqlite3.Connection]:
         return transaction(self._path, SCHEMA, write=write)
+
+
+def _folded(versions: Iterable[tuple[str, Post]]) -> list[Post]:
+    """As in a merge, a later version keeps what it leaves blank, and lifts no restriction."""
+    posts: dict[str, Post] = {}
+    for id_, post in versions:
+        stated = {
+            name: value
+            for name, value in asdict(post).items()
+            if value or name in ("closed", "accepted")
+        }
+        posts[id_] = replace(posts.get(id_, post), **stated)
+    return list(posts.values())

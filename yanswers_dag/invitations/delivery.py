@@ -1,0 +1,43 @@
+"""Sends a plan: one message for each person, each in the record before it leaves."""
+
+import logging
+from collections import defaultdict
+from collections.abc import Sequence
+from datetime import datetime
+
+from yanswers_dag.invitations.channels import Channel
+from yanswers_dag.invitations.messages import compose
+from yanswers_dag.invitations.plan import Invitation
+from yanswers_dag.invitations.record import Attempt, Record, Status
+from yanswers_dag.invitations.wire import Delivery
+
+logger = logging.getLogger(__name__)
+
+
+def deliver(
+    invitations: Sequence[Invitation],
+    channel: Channel,
+    record: Record,
+    now: datetime,
+    *,
+    how_to_stop: str | None,
+    made_up: bool,
+) -> dict[str, Delivery]:
+    """How each person's message fared. Those left out were not tried."""
+    by_person: dict[str, list[Invitation]] = defaultdict(list)
+    for invitation in invitations:
+        by_person[invitation.person.user_id].append(invitation)
+
+    deliveries = {}
+    for number, (user_id, theirs) in enumerate(by_person.items(), 1):
+        name = theirs[0].person.name
+        message = compose(theirs, how_to_stop, made_up=made_up)
+        attempts = [Attempt(i.question.question_id, user_id, name, i.round, now) for i in theirs]
+        record.claim(attempts)
+        delivery = deliveries[user_id] = channel.send(name, message)
+        record.settle(attempts, delivery.status)
+        if delivery.status in (Status.FAILED, Status.UNCERTAIN):
+            break  # The channel is at fault. Going on could use up every invitation in doubt.
+        if number % 10 == 0:
+            logger.info("Wrote to %d of %d people.", number, len(by_person))
+    return deliveries

@@ -1,0 +1,70 @@
+"""The words of an invitation. Whatever a user wrote can neither ping anyone nor add markup."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from urllib.parse import quote
+
+from yanswers_dag.invitations.plan import Invitation
+
+MAX_QUOTED_CHARACTERS = 160
+HOW_TO_STOP = "To stop these messages, pause them or get fewer, tell the community's admins"
+
+# Every chat tool has its own markup and its own escapes, and some have none for a mention.
+# Look-alikes (the full-width forms) are inert in all of them, and still read the same.
+_MARKUP = re.compile(r"[@<>*_`~|\\\[\]$]|[#&:](?=\S)")
+_FULL_WIDTH_OFFSET = ord("＠") - ord("@")
+# A word joiner after the dot is invisible, and keeps `example.com` from becoming a link.
+_DOT_IN_DOMAIN = re.compile(r"(?<=\w)\.(?=[^\W\d]{2})")
+_WORD_JOINER = "\u2060"
+
+
+@dataclass(frozen=True)
+class Message:
+    subject: str
+    body: str
+
+
+def inert(text: str) -> str:
+    """One short line that every channel shows as text."""
+    line = " ".join("".join(c for c in word if _is_harmless(c)) for word in text.split())
+    if len(line) > MAX_QUOTED_CHARACTERS:
+        line = line[: MAX_QUOTED_CHARACTERS - 1] + "…"
+    line = _MARKUP.sub(lambda mark: chr(ord(mark[0]) + _FULL_WIDTH_OFFSET), line)
+    return _DOT_IN_DOMAIN.sub("." + _WORD_JOINER, line)
+
+
+def _is_harmless(character: str) -> bool:
+    # Persian and Indic words and some emoji need the two zero-width joiners.
+    return character.isprintable() or character in "\u200c\u200d"
+
+
+def _link(url: str | None) -> str | None:
+    if url and re.match(r"https?://[^/\s]", url, re.IGNORECASE):
+        return quote(url, safe="%/:?=&#+,;")
+    return None
+
+
+def compose(
+    invitations: Sequence[Invitation], how_to_stop: str | None, *, made_up: bool
+) -> Message:
+    """One message with all of one person's questions."""
+    person = invitations[0].person
+    count = "A question" if len(invitations) == 1 else f"{len(invitations)} questions"
+    wait = "this question is" if len(invitations) == 1 else "these questions are"
+    paragraphs = [
+        f"Hello {inert(person.name or f'user {person.user_id}')}, {wait} waiting for an answer.",
+        *map(_paragraph, invitations),
+        how_to_stop or f"{HOW_TO_STOP} (your user id is {inert(person.user_id)}).",
+    ]
+    if made_up:
+        paragraphs.insert(0, "This is a demonstration: the people and questions are made up.")
+    return Message(f"{count} you may be able to answer", "\n\n".join(paragraphs))
+
+
+def _paragraph(invitation: Invitation) -> str:
+    question = invitation.question
+    title = question.title or f"Question {question.question_id} in {question.category}"
+    reasons = "; ".join(map(inert, invitation.person.reasons))
+    link = _link(question.url) or f"Question id: {inert(question.question_id)}"
+    return f"“{inert(title)}”\n{link}\nWhy you: {reasons}."

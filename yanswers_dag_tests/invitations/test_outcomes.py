@@ -1,0 +1,47 @@
+from datetime import UTC, datetime, timedelta
+
+from yanswers_dag import Answer, Question
+from yanswers_dag.invitations.outcomes import Group, Load, Outcomes, Trial, outcomes
+from yanswers_dag.invitations.record import Attempt, Record, Status
+from yanswers_dag.store.merge import merge
+from yanswers_dag.tables import Batch
+
+SENT_AT = datetime(2025, 3, 1, tzinfo=UTC)
+HOUR = timedelta(hours=1)
+
+
+def invite(home, question_id, user_id, status=Status.SENT):
+    attempts = [Attempt(question_id, user_id, user_id.title(), 1, SENT_AT)]
+    Record(home).claim(attempts)
+    Record(home).settle(attempts, status)
+
+
+def test_there_are_none_until_something_is_sent(home):
+    invite(home, "1", "ann", Status.FAILED)
+    assert outcomes(home) is None
+
+
+def test_an_example_worked_by_hand(home):
+    questions = [
+        Question(question_id=n, asked_at=SENT_AT - 9 * HOUR, asker_id="zed") for n in "123456"
+    ]
+    replies = [("1", "ann", 1), ("1", "ann", 2), ("2", "bo", -1), ("3", "zed", 1), ("5", "cy", 1)]
+    answers = [
+        Answer(answer_id=f"a{n}", question_id=q, user_id=user, answered_at=SENT_AT + hours * HOUR)
+        for n, (q, user, hours) in enumerate(replies)
+    ]
+    merge(home, [Batch.of(questions, answers)])
+    invite(home, "1", "ann")
+    invite(home, "2", "bo")  # Had answered before the invitation, unseen by the crawl.
+    invite(home, "3", "ann", Status.UNCERTAIN)  # Only its asker answers.
+    invite(home, "4", "cy", Status.FAILED)
+    Record(home).add_draws([(n, n in "56") for n in "123456"], SENT_AT)
+
+    assert outcomes(home) == Outcomes(
+        invitations=3,
+        uncertain=1,
+        answered=1,
+        questions=Group(3, 2),
+        load=[Load("ann", "Ann", 2, 1), Load("bo", "Bo", 1, 0)],
+        trial=Trial(invited=Group(4, 2), held_back=Group(2, 1)),
+    )

@@ -1,6 +1,7 @@
 """`yanswers ui`"""
 
 import os
+import signal
 import socket
 import sys
 
@@ -33,6 +34,8 @@ def ui(port: int, home: Home) -> None:
     home.inbox.mkdir(parents=True, exist_ok=True)
     click.echo(f"Starting Dagster at http://{HOST}:{port} (Ctrl+C stops it)")
     click.echo(printable(f"Crawls dropped into {home.inbox} start a run."))
+    # Dagster treats SIGTERM as it does SIGINT, which a shell has its background jobs ignore.
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
     os.execv(
         sys.executable,
         [

@@ -6,6 +6,7 @@ import time
 import dagster as dg
 
 from yanswers_dag.defs.intake import Intake
+from yanswers_dag.defs.partitions import offer_partitions
 from yanswers_dag.defs.runs import home_tag, is_busy
 from yanswers_dag.home import Home
 from yanswers_dag.pipeline import inbox
@@ -38,6 +39,7 @@ def inbox_sensor(context: dg.SensorEvaluationContext) -> dg.RunRequest | dg.Skip
     settings = load_settings(home).pipeline
     if is_busy(context.instance, home):
         return BUSY
+    offer_partitions(context.instance, RawCrawl(home))
     last = _last_run(context.instance, home, **{"dagster/sensor_name": "inbox"})
     # The cursor holds the last run that was given up on.
     if last and not last.dagster_run.is_success and last.dagster_run.run_id != context.cursor:

@@ -8,6 +8,7 @@ import dagster as dg
 from pydantic import Field
 
 from yanswers_dag.defs.partitions import (
+    EVERYTHING,
     RAW_CRAWL,
     by_category,
     catch_up,
@@ -91,6 +92,9 @@ def _partitions_of(context: Context) -> list[str]:
 def chosen_categories(context: Context, config: Intake, home: Home) -> list[str]:
     """Empty for all of them."""
     raw, keys = RawCrawl(home), _partitions_of(context)
+    # To choose every partition is to ask for everything, new categories included.
+    if EVERYTHING in keys or (len(keys) > 1 and raw.categories.keys() <= set(keys)):
+        return config.categories
     names = {key: category.name for key, category in raw.categories.items()}
     if raw.sources and not names.keys() >= set(keys):
         names |= _names_on_sites(home, raw)

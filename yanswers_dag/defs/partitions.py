@@ -8,7 +8,10 @@ import dagster as dg
 from yanswers_dag.home import Home
 from yanswers_dag.store.raw import Category, RawCrawl
 
+NAME = "categories"
 RAW_CRAWL = dg.AssetKey("raw_crawl")
+# The UI launches nothing without a partition, so a home with no categories yet has this one.
+EVERYTHING = "all categories"
 DATA_VERSION = "dagster/data_version"
 
 
@@ -21,15 +24,22 @@ class CategoryPartitions(dg.DynamicPartitionsDefinition):
         return super().has_partition_key(partition_key, *args, **kwargs)
 
 
-by_category = CategoryPartitions(name="categories")
+by_category = CategoryPartitions(name=NAME)
 
 
 def register(instance: dg.DagsterInstance, keys: Collection[str]) -> list[str]:
     """Returns the keys that the instance did not know."""
-    new = sorted(set(keys) - set(instance.get_dynamic_partitions("categories")))
+    new = sorted(set(keys) - set(instance.get_dynamic_partitions(NAME)))
     if new:
-        instance.add_dynamic_partitions("categories", new)
+        instance.add_dynamic_partitions(NAME, new)
     return new
+
+
+def offer_partitions(instance: dg.DagsterInstance, raw: RawCrawl) -> None:
+    """Gives the UI something to launch, also in a new instance or an empty home."""
+    register(instance, raw.categories or [EVERYTHING])
+    if raw.categories and instance.has_dynamic_partition(NAME, EVERYTHING):
+        instance.delete_dynamic_partition(NAME, EVERYTHING)
 
 
 def category_metadata(category: Category) -> dict[str, Any]:
@@ -41,9 +51,9 @@ def catch_up(instance: dg.DagsterInstance, raw: RawCrawl) -> dict[str, dg.AssetM
     reported = instance.event_log_storage.get_latest_tags_by_partition(
         RAW_CRAWL, dg.DagsterEventType.ASSET_MATERIALIZATION, [DATA_VERSION]
     )
-    for key in instance.get_dynamic_partitions("categories"):
+    for key in instance.get_dynamic_partitions(NAME):
         if key in reported and key not in raw.categories:
-            instance.delete_dynamic_partition("categories", key)
+            instance.delete_dynamic_partition(NAME, key)
     return {
         key: dg.AssetMaterialization(
             RAW_CRAWL,

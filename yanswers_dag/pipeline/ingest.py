@@ -1,6 +1,7 @@
 """Brings the raw crawl up to date: from files, the demo, live sites and the journal."""
 
 import logging
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -23,6 +24,8 @@ if TYPE_CHECKING:
     from yanswers_dag.tables import Batch
 
 DEMO = "demo"
+# Files that may be read along with the one named: Users.xml, Tags.csv, its other parts.
+_READ_ALONGSIDE = re.compile(r"(?i)users\.|tags\.|\.part\d")
 
 log = logging.getLogger(__name__)
 
@@ -111,8 +114,10 @@ def _existing(source: str) -> Path:
 
 
 def _state_of(path: Path) -> list[tuple[str, int, int, int]]:
-    # A file may be read with its neighbours: Users.xml, the other table, the next part.
-    paths = path.rglob("*") if path.is_dir() else path.parent.glob("*")
+    if path.is_dir():
+        paths = [*path.glob("*"), *path.glob("*/*")]
+    else:
+        paths = [path, *(p for p in path.parent.glob("*") if _READ_ALONGSIDE.search(p.name))]
     stats = ((str(file), file.stat()) for file in sorted(paths) if file.is_file())
     return [(name, stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns) for name, stat in stats]
 

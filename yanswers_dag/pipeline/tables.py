@@ -11,10 +11,6 @@ from yanswers_dag.store.raw import RawCrawl
 log = logging.getLogger(__name__)
 
 
-class _Overtaken(Exception):
-    """Another run merged posts while the features were being worked out."""
-
-
 def build_tables(home: Home) -> Build:
     """The build's summary has each table's number of rows, and `made_up`."""
     raw = RawCrawl(home)
@@ -24,15 +20,10 @@ def build_tables(home: Home) -> Build:
         from yanswers_dag.pipeline.learn import question_features
         from yanswers_dag.store.warehouse import write_warehouse
 
-        features = question_features(home)
-        if RawCrawl(home).fingerprint != raw.fingerprint:
-            raise _Overtaken
+        features = question_features(home, raw)
         log.info("Writing the tables and their statistics")
         return {**write_warehouse(folder, raw, features), "made_up": raw.made_up}
 
-    try:
-        build = ensure(home, STAGE, fingerprint_of(raw.fingerprint), make)
-    except _Overtaken:
-        return build_tables(home)
+    build = ensure(home, STAGE, fingerprint_of(raw.fingerprint), make)
     publish_warehouse(home)
     return build

@@ -1,6 +1,5 @@
 """One source, read to its end and set aside, before the home is touched."""
 
-import logging
 from collections import Counter
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
@@ -10,15 +9,13 @@ from typing import Any
 import polars as pl
 
 from yanswers_dag.errors import YanswersError
+from yanswers_dag.posts import UNCATEGORISED
 from yanswers_dag.store.layout import ANSWER, LAYOUTS, QUESTION, Layout
 from yanswers_dag.store.source import Source
 from yanswers_dag.store.spool import Kept, Spool
 from yanswers_dag.tables import TIME, Batch
 
 MAX_CATEGORIES = 20_000
-_POSTS_BETWEEN_REPORTS = 500_000
-
-log = logging.getLogger(__name__)
 
 
 def check_category_count(source: Source, count: int) -> None:
@@ -30,13 +27,21 @@ def check_category_count(source: Source, count: int) -> None:
         )
 
 
-def _meant_blanks(source: Source, batch: Batch, layout: Layout) -> set[str]:
-    """The columns in which this batch's blank means "none", rather than "not known here"."""
+def _stated(source: Source, batch: Batch, layout: Layout, posts: pl.DataFrame) -> pl.Expr:
+    """The columns in which a post means what it says, even a blank, as a mask."""
     if source.posted:  # A post sent again may leave out whatever has not changed.
-        return {"closed", "accepted"}
-    if batch.seen_at is None:  # A file: accounts get deleted and flags cleared, but text stays.
-        return {layout.author, "closed", "restricted", "accepted"} - getattr(batch, "lacks", set())
-    return set(layout.schema) - {"accepted_at"} - getattr(batch, "lacks", set())
+        columns = {"closed", "accepted"}
+    elif batch.seen_at:  # The site itself.
+        columns = set(layout.schema) - {"accepted_at"}
+    else:  # A file: flags get cleared and some accounts deleted, but text stays.
+        columns = {"closed", "restricted", "accepted"}
+        if posts[layout.author].count():
+            columns.add(layout.author)
+    mask = pl.lit(layout.mask(columns - batch.lacks), pl.UInt16)
+    if layout is QUESTION and "category" not in batch.lacks:
+        has_category = pl.col("category") != UNCATEGORISED
+        return pl.when(has_category).then(mask | layout.mask(["category"])).otherwise(mask)
+    return mask
 
 
 @dataclass
@@ -61,17 +66,15 @@ def receive(source: Source, spool: Spool) -> Delivery:
     outlines: dict[Layout, list[pl.DataFrame]] = {layout: [] for layout in LAYOUTS}
     deletions, acceptances = [], []
     categories: set[str] = set()
-    posts = reported = 0
     # The empty batch gives every frame its columns, even if the source has nothing.
     for number, batch in enumerate(chain([Batch()], source.batches)):
         origin = {"seen_at": pl.lit(batch.seen_at).cast(TIME), "batch": pl.lit(number, pl.Int32)}
         for layout, frame in ((QUESTION, batch.questions), (ANSWER, batch.answers)):
-            stated = pl.lit(layout.mask(_meant_blanks(source, batch, layout)), pl.UInt16)
-            outline = frame.select(*layout.outline(), layout.size())
-            outlines[layout].append(outline.with_columns(**origin, stated=stated))
+            stated = _stated(source, batch, layout, frame)
+            outline = frame.select(*layout.outline(), layout.size(), **origin, stated=stated)
+            outlines[layout].append(outline)
             if frame.height:
                 delivery.rows[layout].append(spool.keep(frame, int(outline["size"].sum())))
-            posts += frame.height
         deleted = pl.DataFrame({"id": batch.deleted_question_ids}, {"id": pl.String})
         deletions.append(deleted.with_columns(**origin))
         acceptances.append(batch.answers["accepted_at"].drop_nulls())
@@ -82,8 +85,6 @@ def receive(source: Source, spool: Spool) -> Delivery:
         if source.categories is None:
             categories.update(batch.questions["category"].unique())
             check_category_count(source, len(categories))
-        if posts - reported >= _POSTS_BETWEEN_REPORTS:
-            log.info("Read %s posts", f"{(reported := posts):,}")
 
     whole = {layout: pl.concat(frames) for layout, frames in outlines.items()}
     latest = _latest(pl.concat([*(frame["time"] for frame in whole.values()), *acceptances]))

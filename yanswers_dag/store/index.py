@@ -28,6 +28,8 @@ def _newest(entries: pl.DataFrame) -> pl.DataFrame:
 def look_up(commit: Commit, layout: Layout, wanted: pl.Expr) -> pl.DataFrame:
     """The newest entry of each id, among the entries that are `wanted`."""
     names = list(commit.manifest.index[layout.table])
+    if not names:
+        return ENTRIES.to_frame()
     found = _scan(commit, names).filter(wanted).collect()
     return _newest(found) if len(names) > 1 else found
 

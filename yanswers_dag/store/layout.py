@@ -46,19 +46,22 @@ class Layout:
         chosen = set(columns)
         return sum(1 << place for place, name in enumerate(self.schema) if name in chosen)
 
-    def speaks_of(self, column: str, value: pl.Expr | None = None) -> pl.Expr:
+    def speaks_of(self, column: str) -> pl.Expr:
         """Whether a version of a post has a value there, or a blank that its source means."""
-        value = pl.col(column) if value is None else value
-        kind = self.schema[column]
-        if kind == pl.Boolean:
+        value, kind = pl.col(column), self.schema[column]
+        is_stated = pl.col("stated") & self.mask([column]) != 0
+        if column == "category":
+            # One taken from a tag, for want of a better, does not displace one that was stated.
+            filled = (value != UNCATEGORISED) & ~is_stated.any().over(self.id)
+        elif kind == pl.Boolean:
             filled = value
         elif kind == pl.List:
             filled = value.list.len() > 0
         elif kind == pl.String:
-            filled = value != (UNCATEGORISED if column == "category" else "")
+            filled = value != ""
         else:
             filled = value.is_not_null()
-        return filled.fill_null(False) | (pl.col("stated") & self.mask([column]) != 0)
+        return filled.fill_null(False) | is_stated
 
 
 QUESTION = Layout(

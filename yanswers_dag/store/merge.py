@@ -7,6 +7,7 @@ worked out from a few narrow columns (`plan`), and only the parts that change ar
 
 from collections.abc import Iterable, Sequence
 from contextlib import closing
+from pathlib import Path
 
 from yanswers_dag.errors import YanswersError
 from yanswers_dag.home import Home
@@ -55,16 +56,26 @@ def _apply(commit: Commit, delivery: Delivery, spool: Spool) -> Merged:
         plan = make_plan(commit, delivery)
         merged, is_usable = rewrite(commit, plan, delivery, spool), plan.is_usable
     if source.stamp:
-        if not is_usable and (source.categories is None or not manifest.parts):
-            reasons = "".join(f" Skipped {n:,}: {why}." for why, n in merged.skipped.items())
-            raise YanswersError(f"{source.name} holds no post that can be used.{reasons}")
+        if not is_usable and source.categories is None:
+            raise _useless(source, merged)
         revision = commit.revision if merged.changed else manifest.revision
         orphans_at = revision if merged.skipped[ORPHAN] else None
+        manifest.files = {
+            name: read for name, read in manifest.files.items() if Path(name).exists()
+        }
         manifest.files[source.name] = FileRead(source.stamp, orphans_at)
     if source.live:  # A site that has moved takes the place of its old address.
         manifest.sources = [source.name]
     manifest.checkpoints.update(delivery.checkpoints)
     return dropped + merged
+
+
+def _useless(source: Source, merged: Merged) -> YanswersError:
+    reasons = "".join(f" Skipped {count:,}: {why}." for why, count in merged.skipped.items())
+    return YanswersError(
+        f"{source.name} has no post that the home can use.{reasons} "
+        "If answers are in a file of their own, name the folder that holds both files."
+    )
 
 
 def _settle_community(commit: Commit, delivery: Delivery) -> Merged:

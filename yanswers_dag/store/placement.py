@@ -31,10 +31,14 @@ def _ranked(versions: pl.DataFrame) -> pl.DataFrame:
 
 def judge_questions(versions: pl.DataFrame) -> pl.DataFrame:
     """Adds the ranks, and the `category` that each question ends in: null if it is deleted."""
-    names_one = QUESTION.speaks_of("category", pl.col("filed_under")) & ~pl.col("is_deletion")
-    deciding = pl.when(names_one).then("rank").max().over("newest").fill_null(pl.col("newest"))
-    category = pl.col("filed_under").gather(deciding)
-    return _ranked(versions).with_columns(category=pl.when(~_newest("is_deletion")).then(category))
+    deciding = pl.when("speaks").then("rank").max().over("newest").fill_null(pl.col("newest"))
+    return (
+        _ranked(versions)
+        .with_columns(question_id="newest", category="filed_under")
+        .with_columns(speaks=QUESTION.speaks_of("category"))
+        .with_columns(pl.col("category").gather(deciding))
+        .with_columns(category=pl.when(~_newest("is_deletion")).then("category"))
+    )
 
 
 def last_parts(manifest: Manifest) -> dict[str, Part]:
@@ -95,6 +99,7 @@ def place_answers(
     is_missed = (whole_at > seen_at) | (
         (whole_at == seen_at) & (pl.col("whole_batch") > pl.col("batch"))
     )
+    is_missed &= pl.col("rank") == pl.col("newest")
     return (
         _ranked(versions)
         .join(threads, on="filed_under", how="left", maintain_order="left")

@@ -178,12 +178,16 @@ def _labels(versions: pl.DataFrame, rows: int) -> pl.DataFrame:
 
 
 def _entries(versions: pl.DataFrame) -> pl.DataFrame:
-    """Index entries for the posts that arrived, moved or were deleted."""
-    is_news = (pl.col("batch") != STORED) | pl.col("part").ne_missing(pl.col("was_in"))
+    """The index entries that are new or differ from the stored ones."""
+    versions = versions.select(*index.ENTRIES, "rank", "newest", "batch", "was_in")
+    is_newest = pl.col("rank") == pl.col("newest")
+    earlier = versions.filter(~is_newest).group_by("newest").agg(also=pl.col("stated").bitwise_or())
+    stated = pl.col("stated") | pl.col("also").fill_null(0)
+    stored = versions.filter(pl.col("batch") == STORED).with_columns(part="was_in")
     return (
-        versions.with_columns(
-            pl.col("stated").bitwise_or().over("newest"), is_news=is_news.any().over("newest")
-        )
-        .filter("is_news", pl.col("rank") == pl.col("newest"))
-        .select(index.ENTRIES.names())
+        versions.filter(is_newest)
+        .join(earlier, on="newest", how="left", maintain_order="left")
+        .with_columns(stated=pl.when(pl.col("part").is_null()).then(0).otherwise(stated))
+        .join(stored, on=["newest", "part", "seen_at", "stated"], how="anti", nulls_equal=True)
+        .select(*index.ENTRIES)
     )

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import polars as pl
 
-MEMORY_BYTES = 256 << 20
+MEMORY_BYTES = 384 << 20
 
 Kept = Callable[[], pl.DataFrame]
 
@@ -37,7 +37,8 @@ class Spool:
     def _spill(self, frame: pl.DataFrame) -> Kept:
         file = self._file = self._file or tempfile.TemporaryFile(dir=self._folder)  # noqa: SIM115
         start = file.seek(0, io.SEEK_END)
-        length = file.write(frame.write_ipc(None).getbuffer())
+        frame.write_ipc(file)
+        length = file.seek(0, io.SEEK_END) - start
 
         def read_back() -> pl.DataFrame:
             file.seek(start)

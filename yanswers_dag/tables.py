@@ -72,6 +72,8 @@ class Batch:
     answers: pl.DataFrame = field(default_factory=ANSWERS.to_frame)
     # Rows that could not be used, by reason.
     skipped: Counter[str] = field(default_factory=Counter)
+    # Columns that the source does not have, so that their blanks wipe nothing.
+    lacks: frozenset[str] = frozenset()
     # When a live site showed these posts. A file has no such time: its latest post stands in.
     seen_at: datetime | None = None
     # Whether `answers` holds every answer of `questions`, so that any other one was deleted.

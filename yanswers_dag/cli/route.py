@@ -1,0 +1,73 @@
+"""`yanswers route`"""
+
+import json
+from dataclasses import asdict
+from datetime import datetime
+
+import click
+
+from yanswers_dag.cli.options import home_option, printable
+from yanswers_dag.home import Home
+from yanswers_dag.posts import Question
+
+
+@click.command()
+@click.option("--title", required=True, help="The question.")
+@click.option("--body", help="Its details.")
+@click.option("--category", help="Its category.  [default: the first tag]")
+@click.option("--tag", "tags", multiple=True, help="One of its tags; repeat for more.")
+@click.option("--asker", help="The asker's user id. They are never named.")
+@click.option("-k", type=click.IntRange(min=1), help="How many people to name.  [default: 5]")
+@click.option(
+    "--chance",
+    type=click.FloatRange(0, 1, min_open=True, max_open=True),
+    help="Name the fewest people who have this chance of including an answerer, such as 0.8.",
+)
+@click.option(
+    "--method", type=click.Choice(["ranker", "cascade"]), default="ranker", show_default=True
+)
+@click.option("--json", "as_json", is_flag=True, help="Print JSON alone.")
+@home_option
+def route(
+    title: str,
+    body: str | None,
+    category: str | None,
+    tags: tuple[str, ...],
+    asker: str | None,
+    k: int | None,
+    chance: float | None,
+    method: str,
+    as_json: bool,
+    home: Home,
+) -> None:
+    """Name the people to ask about a question."""
+    if k is not None and chance is not None:
+        raise click.UsageError("Give -k or --chance, not both.")
+    from yanswers_dag.router import Router
+
+    router = Router.load(home)
+    question = Question(
+        question_id="new",
+        asked_at=router.present(),
+        title=title,
+        body=body,
+        category=category,
+        tags=tags,
+        asker_id=asker,
+    )
+    for note in router.notes(method):
+        click.echo(note, err=True)
+    suggestions = router.route(question, k or 5, chance=chance, method=method)
+    if as_json:
+        click.echo(json.dumps([asdict(each) for each in suggestions], default=datetime.isoformat))
+        return
+    if not suggestions:
+        click.echo("There is nobody to name: no one else has posted in this community yet.")
+    for place, each in enumerate(suggestions, 1):
+        who = each.name if each.name == each.user_id else f"{each.name} ({each.user_id})"
+        lines = [
+            f"{place:>2}. {each.probability:>4.0%}  {who}",
+            *(f"{'':10}{why}" for why in each.reasons),
+        ]
+        for line in lines:
+            click.echo(printable(line).replace("\n", " "))

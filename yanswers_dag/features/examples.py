@@ -1,0 +1,82 @@
+"""The ranker's training set: for past questions, the candidates and which of them answered."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from yanswers_dag.features.candidates import CANDIDATES
+from yanswers_dag.features.describe import FEATURES, Describer
+from yanswers_dag.features.query import Query
+from yanswers_dag.features.replay import answered_questions, replay, timely_answers
+from yanswers_dag.features.state import LiveState
+
+MOST_QUESTIONS = 16_000
+# About this many questions keep all their candidates, for calibration.
+WHOLE_LISTS = 1_500
+# The others keep their answerers and a sample of the rest, drawn mostly from the top.
+_ODDS = 1 / (np.arange(CANDIDATES) + 10)
+_KEPT = np.minimum(32 * _ODDS / _ODDS.sum(), 1)
+
+
+@dataclass
+class Examples:
+    """Question i has the rows from `bounds[i]` up to `bounds[i + 1]`."""
+
+    bounds: np.ndarray
+    whole: np.ndarray  # For each question, whether every candidate is there.
+    features: np.ndarray
+    answered: np.ndarray
+    weights: np.ndarray  # How many candidates the row stands for.
+
+    def rows_of(self, question: int) -> slice:
+        return slice(self.bounds[question], self.bounds[question + 1])
+
+    def save(self, path: Path) -> None:
+        np.savez(path, **vars(self))
+
+    @classmethod
+    def load(cls, path: Path) -> "Examples":
+        with np.load(path) as arrays:
+            return cls(**arrays)
+
+
+def examples_of(state: LiveState, until: float = np.inf) -> Examples:
+    """From the latest answered questions. Nothing from `until` on is used, not even as a label."""
+    timely = timely_answers(state, until)
+    questions = answered_questions(state, timely)[-MOST_QUESTIONS:]
+    whole = np.zeros(state.questions.size, bool)
+    # Every fourth at most, which leaves each network something to learn from; late ones first.
+    whole[questions[::-4][:WHOLE_LISTS]] = True
+    # Seeded by position, so that the sample does not depend on the order of arrival.
+    draws = np.random.default_rng(0).random((len(questions), CANDIDATES), np.float32) < _KEPT
+    position = np.zeros(state.questions.size, np.int32)
+    position[questions] = np.arange(len(questions))
+
+    def ask(describer: Describer, question: int) -> tuple[np.ndarray, ...]:
+        query = Query.of_stored(state, question)
+        people, votes = describer.shortlist(query)
+        replies = state.answers_to[question]
+        answerers = state.answers.store["author"][replies[timely[replies]]]
+        answered = (people[:, None] == answerers).any(axis=1)
+        weights = np.ones(len(people), np.float32)
+        if not whole[question]:
+            # A list without an answerer teaches no order.
+            kept = answered | (draws[position[question], : len(people)] & answered.any())
+            weights = np.where(answered, weights, 1 / _KEPT[: len(people)])[kept]
+            people, votes, answered = people[kept], votes[kept], answered[kept]
+        return (
+            describer.describe(query, people, votes).features.astype(np.float16),
+            answered,
+            weights,
+        )
+
+    empty = np.zeros((0, len(FEATURES)), np.float16), np.zeros(0, bool), np.zeros(0, np.float32)
+    features, answered, weights = zip(empty, *replay(state, questions, ask), strict=True)
+    return Examples(
+        bounds=np.cumsum([len(part) for part in answered]),
+        whole=whole[questions],
+        features=np.concatenate(features),
+        answered=np.concatenate(answered),
+        weights=np.concatenate(weights, dtype=np.float32),
+    )

@@ -1,0 +1,172 @@
+"""The paper's fifteen features, each as of the moment before the question."""
+
+import numpy as np
+
+from yanswers_dag.features.kernel import kernel
+from yanswers_dag.features.query import Query
+from yanswers_dag.features.state import LiveState
+
+FEATURES = (
+    "question_words",
+    "question_sentences",
+    "category_thread_length",
+    "category_post_length",
+    "category_overlap",
+    "asker_questions",
+    "asker_questions_in_category",
+    "asker_questions_answered",
+    "asker_questions_answered_in_category",
+    "asker_answers",
+    "asker_answers_in_category",
+    "asker_best_answers",
+    "asker_best_answers_in_category",
+    "asker_mean_answer_chars",
+    "asker_mean_question_words",
+)
+# What can happen, and the totals kept of it for each person.
+ASKED, GOT_ANSWER, ANSWERED, ACCEPTED, WORDS, CHARS = range(6)
+THREAD_LENGTH, POST_LENGTH, OVERLAP = range(6, 9)
+
+
+def of_all_questions(state: LiveState) -> np.ndarray:
+    """One row for each of `state.questions`."""
+    questions, answers = state.questions.rows, state.answers.rows
+    everywhere = _totals(
+        state,
+        np.arange(len(questions)),
+        np.arange(len(answers)),
+        questions["at"],
+        questions["author"],
+    )
+    in_category = np.zeros_like(everywhere)
+    for category in np.unique(state.terms.store[questions["first_term"]]).tolist():
+        rows = state.questions_with[category]
+        in_category[rows] = _category_totals(
+            state, category, questions["at"][rows], questions["author"][rows]
+        )
+    return _fifteen(questions["words"], questions["sentences"], everywhere, in_category)
+
+
+def of_query(state: LiveState, query: Query) -> np.ndarray:
+    """One row. It costs a pass over the question's category."""
+    at, asker = np.array([query.asked_at]), np.array([query.asker])
+    everywhere = _totals(
+        state, state.questions_by[query.asker], state.answers_by[query.asker], at, asker
+    )
+    in_category = _category_totals(state, int(query.terms[0]), at, asker)
+    return _fifteen(np.array([query.words]), np.array([query.sentences]), everywhere, in_category)
+
+
+def _fifteen(
+    words: np.ndarray, sentences: np.ndarray, everywhere: np.ndarray, in_category: np.ndarray
+) -> np.ndarray:
+    counts = (ASKED, GOT_ANSWER, ANSWERED, ACCEPTED)
+    return np.column_stack(
+        [
+            words,
+            sentences,
+            in_category[:, THREAD_LENGTH:],
+            *(scope[:, count] for count in counts for scope in (everywhere, in_category)),
+            everywhere[:, CHARS] / np.maximum(everywhere[:, ANSWERED], 1),
+            everywhere[:, WORDS] / np.maximum(everywhere[:, ASKED], 1),
+        ]
+    )
+
+
+def _category_totals(
+    state: LiveState, category: int, at: np.ndarray, askers: np.ndarray
+) -> np.ndarray:
+    questions = state.questions_with[category]
+    return _totals(state, questions, state.answers_to.joined(questions), at, askers)
+
+
+def _totals(
+    state: LiveState, questions: np.ndarray, answers: np.ndarray, at: np.ndarray, askers: np.ndarray
+) -> np.ndarray:
+    """For each moment and asker, the totals over those of the given posts that came before."""
+    asked, answered = state.questions.store[questions], state.answers.store[answers]
+    accepted = answered[answered["accepted_at"] < np.inf]
+    first_reply = _first_replies(
+        *state.answers_to.arrays,
+        state.answers.store,
+        questions.astype(np.int32),
+        asked["author"].copy(),
+    )
+    times = np.concatenate([asked["at"], first_reply, answered["at"], accepted["accepted_at"]])
+    people = np.concatenate(
+        [posts["author"] for posts in (asked, asked, answered, accepted)]
+        + [askers.astype(np.int32)]
+    )
+    sizes = np.concatenate([asked["words"], asked["words"], answered["chars"], accepted["chars"]])
+    kinds = np.repeat(
+        np.arange(4, dtype=np.int8), [len(asked), len(asked), len(answered), len(accepted)]
+    )
+    if len(people) < state.people.size:
+        # Number the people afresh, so that a small category costs little in a large community.
+        people = np.unique(np.append(people, -1), return_inverse=True)[1][:-1].astype(np.int32) - 1
+    # For one moment, the order of earlier events makes no difference.
+    order = np.argsort(times, kind="stable") if len(at) > 1 else np.flatnonzero(times < at[0])
+    totals = np.zeros((len(at), OVERLAP + 1))
+    each = np.zeros((people.max() + 2, CHARS + 1))
+    _sweep(order, times, kinds, people, sizes, np.argsort(at), at.copy(), each, totals)
+    return totals
+
+
+@kernel
+def _first_replies(
+    spans: np.ndarray,
+    items: np.ndarray,
+    answers: np.ndarray,
+    questions: np.ndarray,
+    askers: np.ndarray,
+) -> np.ndarray:
+    """When each question was first answered by someone other than its asker."""
+    times = np.empty(len(questions))
+    for i in range(len(questions)):
+        span, times[i] = spans[questions[i]], np.inf
+        for at in range(span.start, span.start + span.size):
+            if askers[i] < 0 or answers[items[at]].author != askers[i]:
+                times[i] = answers[items[at]].at
+                break
+    return times
+
+
+@kernel
+def _sweep(
+    order: np.ndarray,
+    times: np.ndarray,
+    kinds: np.ndarray,
+    people: np.ndarray,
+    sizes: np.ndarray,
+    moment_order: np.ndarray,
+    moments: np.ndarray,
+    each: np.ndarray,
+    totals: np.ndarray,
+) -> None:
+    """`people` has the events' authors, then the moments' askers. The unknown one totals 0."""
+    questions = answers = chars = product = asked_squares = answered_squares = 0.0
+    done = 0
+    for moment in moment_order:
+        while done < len(order) and times[order[done]] < moments[moment]:
+            event = order[done]
+            done += 1
+            kind, person = kinds[event], people[event]
+            questions += kind == ASKED
+            answers += kind == ANSWERED
+            chars += sizes[event] * (kind == ANSWERED)
+            if person < 0:
+                continue
+            if kind == ASKED:
+                product += each[person, ANSWERED]
+                asked_squares += 2 * each[person, ASKED] + 1
+                each[person, WORDS] += sizes[event]
+            elif kind == ANSWERED:
+                product += each[person, ASKED]
+                answered_squares += 2 * each[person, ANSWERED] + 1
+                each[person, CHARS] += sizes[event]
+            each[person, kind] += 1
+        for total in range(CHARS + 1):
+            totals[moment, total] = each[people[len(times) + moment], total]
+        totals[moment, THREAD_LENGTH] = answers / max(questions, 1.0)
+        totals[moment, POST_LENGTH] = chars / max(answers, 1.0)
+        totals[moment, OVERLAP] = product / max(np.sqrt(asked_squares * answered_squares), 1.0)

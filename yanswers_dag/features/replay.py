@@ -1,0 +1,52 @@
+"""Asks stored questions again, each as of its own moment, and knows who really answered."""
+
+import os
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from typing import TypeVar
+
+import numpy as np
+from threadpoolctl import threadpool_limits
+
+from yanswers_dag.features.describe import Describer
+from yanswers_dag.features.digest import DAY
+from yanswers_dag.features.state import EVERYONE, NOT_COUNTED, LiveState
+
+# Someone who answers later than this was not there to be asked.
+HORIZON = 7 * DAY
+Result = TypeVar("Result")
+
+
+def timely_answers(state: LiveState, until: float = np.inf) -> np.ndarray:
+    """Marks each person's first answer to someone else's question, if it came in time."""
+    answers = state.answers.rows
+    return (
+        (answers["place"] != NOT_COUNTED) & (answers["delay"] <= HORIZON) & (answers["at"] < until)
+    )
+
+
+def answered_questions(state: LiveState, timely: np.ndarray) -> np.ndarray:
+    """The questions with any of those answers, oldest first."""
+    answered = np.zeros(state.questions.size, bool)
+    answered[state.answers.rows["thread"][timely]] = True
+    questions = state.all_questions[EVERYONE]
+    return questions[answered[questions]]
+
+
+def replay(
+    state: LiveState, questions: np.ndarray, ask: Callable[[Describer, int], Result]
+) -> list[Result]:
+    """Calls `ask` on each question, on several cores, and keeps the order."""
+
+    def ask_all(part: np.ndarray) -> list[Result]:
+        describer = Describer(state)
+        return [ask(describer, question) for question in part.tolist()]
+
+    # The lines of Python between the compiled loops leave nothing for more threads to gain.
+    threads = min(os.cpu_count() or 1, 4)
+    with threadpool_limits(1), ThreadPoolExecutor(threads) as pool:
+        return [
+            result
+            for part in pool.map(ask_all, np.array_split(questions, threads))
+            for result in part
+        ]

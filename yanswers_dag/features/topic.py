@@ -1,0 +1,135 @@
+"""How well the questions that a person answered match the new one."""
+
+import numpy as np
+from numba.cpython.unsafe.numbers import trailing_zeros
+
+from yanswers_dag.features.columns import AS_IS, Columns
+from yanswers_dag.features.kernel import kernel
+from yanswers_dag.features.presence import MINUTE, NEVER
+
+LIKENESS_SCALES = np.array([0.2, 3, 30], np.float32)
+# A person's taste counts as everyone's until they have given about this many answers.
+PRIOR_ANSWERS = 10.0
+
+# Each is given for the category, for the tags and for the words.
+TERMS = Columns(
+    taste=(AS_IS,) * 3,
+    taste_lately=(AS_IS,) * 3,
+    taste_sure=(AS_IS,) * 3,
+    best_taste=(AS_IS,) * 3,
+    worst_taste=(AS_IS,) * 3,
+    covered=(AS_IS,) * 3,
+    answered=(0.1,) * 3,
+    answered_lately=(0.02,) * 3,
+    share=(1e-3,) * 3,
+    best_share=(1e-3,) * 3,
+    since_term=(MINUTE,) * 3,
+)
+LIKENESS = Columns(
+    likeness_total=0.02,
+    likeness_mean=0.005,
+    likeness_sharp=0.002,
+    likeness_sharp_mean=0.0005,
+    likeness_best=0.05,
+    likeness_lately=(0.003,) * len(LIKENESS_SCALES),
+    likeness_sharp_lately=0.001,
+    likeness_last=0.03,
+    likeness_last_ten=0.01,
+)
+
+
+@kernel
+def terms(
+    sizes: np.ndarray,
+    ages: np.ndarray,
+    shared: np.ndarray,
+    kinds: np.ndarray,
+    frequency: np.ndarray,
+    searched: int,
+    counts: np.ndarray,
+    since: np.ndarray,
+    out: np.ndarray,
+) -> None:
+    """Also fills in, for each candidate and term, how many they answered and how long ago."""
+    lately, rarity, weights = (
+        np.zeros(len(kinds), np.float32),
+        np.zeros(len(kinds), np.float32),
+        np.zeros(3, np.float32),
+    )
+    for t in range(len(kinds)):
+        if frequency[t]:
+            rarity[t] = np.log((searched + 1.0) / frequency[t])
+            weights[min(kinds[t], 2)] += rarity[t]
+    for c in range(len(out)):
+        row, size, recent = out[c], sizes[c], np.float32(0)
+        for t in range(len(kinds)):
+            lately[t] = 0
+        for i in range(size - 1, -1, -1):
+            fresh = np.float32(1) / (np.float32(1) + ages[c, i] / np.float32(14))
+            recent += fresh
+            bits = shared[c, i]
+            while bits:
+                t = trailing_zeros(bits)
+                bits &= bits - np.uint64(1)
+                counts[c, t] += 1
+                lately[t] += fresh
+                since[c, t] = ages[c, i]
+        plain = np.log(PRIOR_ANSWERS / (size + PRIOR_ANSWERS))
+        plain_lately = np.log(PRIOR_ANSWERS / (recent + PRIOR_ANSWERS))
+        plain_sure = np.log(10 * PRIOR_ANSWERS / (size + 10 * PRIOR_ANSWERS))
+        for group in range(3):
+            row.since_term[group] = NEVER
+            if weights[group]:
+                row.best_taste[group], row.worst_taste[group] = plain, 10.0
+        for t in range(len(kinds)):
+            if not frequency[t]:
+                continue
+            group, count = min(kinds[t], 2), counts[c, t]
+            part = rarity[t] / weights[group]
+            taste, taste_lately, taste_sure = plain, plain_lately, plain_sure
+            if count:
+                expected = np.float32(PRIOR_ANSWERS * frequency[t] / searched)
+                taste += np.log(np.float32(1) + np.float32(count) / expected)
+                taste_lately += np.log(np.float32(1) + lately[t] / expected)
+                taste_sure += np.log(
+                    np.float32(1) + np.float32(count) / (np.float32(10) * expected)
+                )
+                share = count / (frequency[t] + 5.0)
+                row.covered[group] += part
+                row.answered[group] += part * count
+                row.answered_lately[group] += part * lately[t]
+                row.share[group] += part * share
+                row.best_share[group] = max(row.best_share[group], share)
+                row.since_term[group] = min(row.since_term[group], since[c, t])
+            row.taste[group] += part * taste
+            row.taste_lately[group] += part * taste_lately
+            row.taste_sure[group] += part * taste_sure
+            row.best_taste[group] = max(row.best_taste[group], taste)
+            row.worst_taste[group] = min(row.worst_taste[group], taste)
+
+
+@kernel
+def likeness(sizes: np.ndarray, ages: np.ndarray, alike: np.ndarray, out: np.ndarray) -> None:
+    one = np.float32(1)
+    for c in range(len(out)):
+        row, size = out[c], sizes[c]
+        total = sharp = sharp_lately = best = np.float32(0)
+        for i in range(size):
+            total += alike[c, i]
+            cubed = alike[c, i] * alike[c, i] * alike[c, i]
+            sharp += cubed
+            sharp_lately += cubed / (one + ages[c, i] / np.float32(5))
+        for i in range(size):
+            best = max(best, alike[c, i])
+        for s in range(len(LIKENESS_SCALES)):
+            lately = np.float32(0)
+            for i in range(size):
+                ratio = ages[c, i] / LIKENESS_SCALES[s]
+                lately += alike[c, i] / (one + ratio * ratio)
+            row.likeness_lately[s] = lately
+        for i in range(min(size, 10)):
+            row.likeness_last_ten += alike[c, i] / (min(size, 10) + 1)
+        row.likeness_total, row.likeness_mean = total, total / (size + 2)
+        row.likeness_sharp, row.likeness_sharp_mean = sharp, sharp / (size + 2)
+        row.likeness_best, row.likeness_sharp_lately = best, sharp_lately
+        row.likeness_last = alike[c, 0] if size else 0.0

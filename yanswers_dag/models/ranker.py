@@ -1,0 +1,107 @@
+"""The supervised ranker: scores candidates, and turns the scores into probabilities."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from yanswers_dag.features.candidates import CANDIDATES, RECENT
+from yanswers_dag.features.describe import FEATURES
+from yanswers_dag.models.network import Layers, activations
+
+# The networks learn what to add to this feature, so that little data still gives a fair order.
+START = FEATURES.index("blend")
+ACTIVITY = FEATURES.index(f"votes_{RECENT}")
+# More people than this are a mailing list, not a pool.
+LARGEST_POOL = 100
+
+
+class Ranking(NamedTuple):
+    """Chances are for a question that someone other than its asker answers within seven days."""
+
+    order: np.ndarray
+    probabilities: np.ndarray  # That each one answers, in that order.
+    pool_chances: np.ndarray  # That the first one, two, three... include an answerer.
+
+    def pool_size(self, chance: float) -> int | None:
+        enough = np.flatnonzero(self.pool_chances[:LARGEST_POOL] >= chance)
+        return int(enough[0]) + 1 if len(enough) else None
+
+
+@dataclass
+class Ranker:
+    """Without layers, it ranks by recent activity."""
+
+    layers: Layers
+    # Rows: each feature's mean and scale, then the range that training saw, once scaled.
+    scaling: np.ndarray
+    person_curve: np.ndarray
+    pool_curve: np.ndarray
+
+    @classmethod
+    def unlearned(cls) -> "Ranker":
+        return cls([], np.zeros(0), np.array([1.0, 0.0, 0.0]), np.array([1.0, 0.0]))
+
+    @property
+    def learned(self) -> bool:
+        return bool(self.layers)
+
+    def inputs(self, features: np.ndarray) -> np.ndarray:
+        mean, scale, low, high = self.scaling
+        scaled = features - mean
+        scaled /= scale
+        return np.minimum(np.maximum(scaled, low, out=scaled), high, out=scaled)
+
+    def scores(self, features: np.ndarray) -> np.ndarray:
+        """One row for each network."""
+        if not self.learned:
+            return features[None, :, ACTIVITY]
+        return activations(self.layers, self.inputs(features))[-1][:, :, 0] + features[:, START]
+
+    def rank(self, features: np.ndarray) -> Ranking:
+        """Any beyond the usual number of candidates follow in the order that they came in."""
+        if not len(features):
+            return Ranking(np.zeros(0, int), np.zeros(0), np.zeros(0))
+        scores = self.scores(features).mean(axis=0, dtype=float)
+        order = np.arange(len(scores))
+        order[:CANDIDATES] = np.argsort(-scores[:CANDIDATES], kind="stable")
+        ordered = np.minimum.accumulate(scores[order])
+        probabilities = logistic(person_evidence(ordered), self.person_curve)
+        return Ranking(
+            order, probabilities, logistic(pool_evidence(probabilities), self.pool_curve)
+        )
+
+    def save(self, path: Path) -> None:
+        np.savez(
+            path,
+            *self.layers,
+            scaling=self.scaling,
+            person_curve=self.person_curve,
+            pool_curve=self.pool_curve,
+        )
+
+    @classmethod
+    def load(cls, path: Path) -> "Ranker":
+        with np.load(path) as saved:
+            arrays = dict(saved)
+        named = {name: arrays.pop(name) for name in ("scaling", "person_curve", "pool_curve")}
+        return cls([arrays[f"arr_{i}"] for i in range(len(arrays))], **named)
+
+
+def logistic(evidence: np.ndarray, curve: np.ndarray) -> np.ndarray:
+    return 1 / (1 + np.exp(-(evidence @ curve[:-1] + curve[-1])))
+
+
+def person_evidence(scores: np.ndarray) -> np.ndarray:
+    """Each one's log share of the list, and how spread out the list is."""
+    evidence = np.empty((len(scores), 2))
+    relative = scores - scores.max()
+    evidence[:, 0] = relative - np.log(np.exp(relative[:CANDIDATES]).sum())
+    evidence[:, 1] = -np.exp(evidence[:CANDIDATES, 0]) @ evidence[:CANDIDATES, 0]
+    return evidence
+
+
+def pool_evidence(probabilities: np.ndarray) -> np.ndarray:
+    """The log odds that each pool would have if people answered independently."""
+    return np.log(np.expm1(-np.cumsum(np.log1p(-probabilities))) + 1e-12)[:, None]

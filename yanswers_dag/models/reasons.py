@@ -1,0 +1,110 @@
+"""Says in plain words why each person was named. Every sentence is a count or a time on record."""
+
+import numpy as np
+
+from yanswers_dag.features.describe import Describer, Description
+from yanswers_dag.features.digest import Digest, labels_of
+from yanswers_dag.features.history import DEPTH
+from yanswers_dag.features.matching import WINDOW
+from yanswers_dag.features.text import BODY, CATEGORY, STEM, TAG, code_points, word_end
+from yanswers_dag.posts import UNCATEGORISED, Question
+
+_UNITS = (
+    ("year", 365, 730),
+    ("month", 30, 60),
+    ("day", 1, 1),
+    ("hour", 1 / 24, 1 / 24),
+    ("minute", 1 / 1440, 1 / 1440),
+)
+# A word is worth naming if at most this share of questions have it.
+RARE = 0.03
+
+
+def ago(days: float) -> str:
+    for unit, length, least in _UNITS:
+        if days >= least:
+            return f"{counted(int(days / length), unit)} ago"
+    return "just now"
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count} {noun}" if count == 1 else f"{count:,} {noun}s"
+
+
+def reasons_for(
+    question: Question,
+    digest: Digest,
+    describer: Describer,
+    described: Description,
+    chosen: np.ndarray,
+) -> list[list[str]]:
+    """One to three reasons for each chosen row of the describer's last description."""
+    matcher, past, groups = describer.matcher, describer.histories, described.groups
+    counts, kinds, sizes = described.term_counts[chosen], digest.terms["kind"], past.sizes[chosen]
+    share = np.maximum(matcher.frequency, 1) / (matcher.searched + 1)
+    # Many answers under a term, and more than their other answers would explain.
+    evidence = counts * np.log1p(counts / ((sizes[:, None] + 5) * share))
+    labels = _best_terms(evidence * np.where(kinds == TAG, 1, 0.9 * (kinds == CATEGORY)))
+    words = _best_terms(
+        evidence * ((kinds > TAG) & (share <= RARE)) / np.where(kinds == BODY, 3, 1)
+    )
+    phrases = {
+        term: _phrase(question, *digest.terms[term].item()[1:]) for term in {*labels, *words} - {-1}
+    }
+    this_week = ((past.ages[chosen] <= 7) & (np.arange(DEPTH) < sizes[:, None])).sum(axis=1)
+
+    all_reasons = []
+    for row, label, word, size, total, week, last, tie, posted in zip(
+        chosen.tolist(),
+        labels,
+        words,
+        sizes.tolist(),
+        past.totals[chosen].tolist(),
+        this_week.tolist(),
+        past.ages[chosen, 0].tolist(),
+        groups["ties"]["answered_asker"][chosen].tolist(),
+        groups["asking"]["since_post"][chosen].tolist(),
+        strict=True,
+    ):
+        answered = "answered at least" if total > DEPTH else "answered"
+        on_topic = "answered at least" if matcher.searched == WINDOW else answered
+        reasons = []
+        if phrases.get(label):
+            count, since = (
+                described.term_counts.item(row, label),
+                described.since_term.item(row, label),
+            )
+            reasons.append(
+                f"{on_topic} {counted(count, 'question')} {phrases[label]}, the last {ago(since)}"
+            )
+        if tie:
+            reasons.append("has answered this asker before")
+        if phrases.get(word) and len(reasons) < 2:
+            count = described.term_counts.item(row, word)
+            reasons.append(f"{on_topic} {counted(count, 'question')} {phrases[word]}")
+        if week:
+            verb = answered if week == size else "answered"
+            reasons.append(
+                f"{verb} {counted(week, 'question')} in the past week, the last {ago(last)}"
+            )
+        elif size:
+            reasons.append(f"{answered} {counted(size, 'question')} in all, the last {ago(last)}")
+        else:
+            reasons.append(f"last posted {ago(posted)}")
+        all_reasons.append(reasons)
+    return all_reasons
+
+
+def _best_terms(evidence: np.ndarray) -> list[int]:
+    return np.where(evidence.max(axis=1) > 0, evidence.argmax(axis=1), -1).tolist()
+
+
+def _phrase(question: Question, place: int, kind: int) -> str | None:
+    category, tags = labels_of(question)
+    if kind == CATEGORY:
+        return None if category == UNCATEGORISED else f"in {category}"
+    if kind == TAG:
+        return f"tagged {tags[place - 1]}"
+    text = ((question.body if kind == BODY else question.title) or "").lower()[place : place + 40]
+    word = text[: word_end(code_points([text])[0], 0, len(text))]
+    return f"with the word “{word}”" if len(word) < STEM else f"with words like “{word}”"

@@ -1,0 +1,82 @@
+"""Fits and calibrates the ranker."""
+
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+from sklearn.linear_model import LogisticRegression
+from threadpoolctl import threadpool_limits
+
+from yanswers_dag.features.examples import Examples
+from yanswers_dag.models.network import train
+from yanswers_dag.models.ranker import (
+    LARGEST_POOL,
+    START,
+    Ranker,
+    logistic,
+    person_evidence,
+    pool_evidence,
+)
+
+NETWORKS = 4
+FEWEST_QUESTIONS = 100
+
+
+def train_ranker(examples: Examples) -> Ranker:
+    hits = np.diff(np.append(0, np.cumsum(examples.answered))[examples.bounds])
+    useful = np.flatnonzero(hits)
+    ranker = Ranker.unlearned()
+    if len(useful) < FEWEST_QUESTIONS:
+        return ranker
+
+    sample = examples.features[:: len(examples.features) // 50_000 + 1].astype(np.float32)
+    mean, scale = sample.mean(axis=0), sample.std(axis=0) + 0.01
+    seen = (np.stack([sample.min(axis=0), sample.max(axis=0)]) - mean) / scale
+    ranker.scaling = np.vstack([mean, scale, seen.clip(-6, 6)])
+    inputs = ranker.inputs(examples.features)
+    offsets = examples.features[:, START] + np.log(examples.weights)
+
+    # Each whole list is kept from one network, whose scores on it are then fit to calibrate on.
+    whole = np.flatnonzero(examples.whole & (np.diff(examples.bounds) > 0))
+    unseen = [whole[i::NETWORKS] for i in range(NETWORKS)]
+
+    def train_one(i: int) -> list[np.ndarray]:
+        lists = np.setdiff1d(useful, unseen[i])
+        return train(inputs, offsets, examples.answered, examples.bounds, lists, seed=i)
+
+    with threadpool_limits(1), ThreadPoolExecutor(NETWORKS) as pool:
+        networks = list(pool.map(train_one, range(NETWORKS)))
+        ranker.layers = [np.stack(layer) for layer in zip(*networks, strict=True)]
+        _calibrate(ranker, examples, unseen)
+    return ranker
+
+
+def _calibrate(ranker: Ranker, examples: Examples, unseen: list[np.ndarray]) -> None:
+    evidence, answered = [], []
+    for network, questions in enumerate(unseen):
+        for rows in map(examples.rows_of, questions):
+            scores = ranker.scores(examples.features[rows])[network].astype(float)
+            order = np.argsort(-scores)
+            evidence.append(person_evidence(scores[order]))
+            answered.append(examples.answered[rows][order])
+    ranker.person_curve = _curve(evidence, answered, ranker.person_curve)
+    pools = [pool_evidence(logistic(each[:LARGEST_POOL], ranker.person_curve)) for each in evidence]
+    held = [np.maximum.accumulate(each[:LARGEST_POOL]) for each in answered]
+    # People ask for small pools far more often than for large ones.
+    weights = np.concatenate([1 / np.arange(1, len(each) + 1) for each in held])
+    ranker.pool_curve = _curve(pools, held, ranker.pool_curve, weights)
+
+
+def _curve(
+    evidence: list[np.ndarray],
+    outcomes: list[np.ndarray],
+    plain: np.ndarray,
+    weights: np.ndarray | None = None,
+) -> np.ndarray:
+    """A rising logistic curve through the outcomes; `plain` if they show none."""
+    happened = np.concatenate(outcomes)
+    if happened.all() or not happened.any():
+        return plain
+    model = LogisticRegression(solver="newton-cholesky").fit(
+        np.concatenate(evidence), happened, weights
+    )
+    return np.append(model.coef_[0], model.intercept_) if model.coef_[0, 0] > 0 else plain

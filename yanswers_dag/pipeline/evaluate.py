@@ -1,0 +1,31 @@
+"""The stage that scores the models and publishes `reports/evaluation.json`."""
+
+import json
+from pathlib import Path
+
+from yanswers_dag.home import Home
+from yanswers_dag.models.layout import LAYOUT
+from yanswers_dag.pipeline.learn import crawl_to_learn_from
+from yanswers_dag.settings import load_settings
+from yanswers_dag.store import builds
+from yanswers_dag.store.atomic import write_text
+
+
+def evaluate(home: Home) -> builds.Build:
+    raw, clusters = crawl_to_learn_from(home), load_settings(home).cascade.clusters
+
+    def make(folder: Path) -> builds.Summary:
+        from yanswers_dag.evaluation.results import evaluation_of, headline
+        from yanswers_dag.pipeline.live_state import whole_state
+
+        results = {"made_up": raw.made_up, **evaluation_of(whole_state(home, raw), clusters)}
+        text = json.dumps(results, indent=1, allow_nan=False)
+        (folder / home.evaluation.name).write_text(text, encoding="utf-8")
+        return headline(results)
+
+    build = builds.ensure(
+        home, "evaluation", builds.fingerprint_of(LAYOUT, raw.fingerprint, clusters), make
+    )
+    if not build.reused or not home.evaluation.exists():
+        write_text(home.evaluation, (build.path / home.evaluation.name).read_text(encoding="utf-8"))
+    return build

@@ -1,0 +1,157 @@
+"""The stages that lead from the raw crawl to a published router.
+
+Each imports its libraries only once it has work to do, so a run with nothing new stays quick.
+"""
+
+import logging
+import shutil
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from yanswers_dag.errors import YanswersError
+from yanswers_dag.home import Home
+from yanswers_dag.models.layout import CASCADE_FILE, LAYOUT, RANKER_FILE
+from yanswers_dag.pipeline.shards import DIGEST_FILE, shards_of
+from yanswers_dag.settings import load_settings
+from yanswers_dag.store import builds
+from yanswers_dag.store.builds import Build, Summary, fingerprint_of
+from yanswers_dag.store.raw import RawCrawl
+
+if TYPE_CHECKING:
+    import polars as pl
+
+log = logging.getLogger(__name__)
+EXAMPLES_FILE = "examples.npz"
+
+
+def crawl_to_learn_from(home: Home) -> RawCrawl:
+    raw = RawCrawl(home)
+    if not raw.categories:
+        raise YanswersError(f"{home.path} holds no questions yet. Add some: yanswers run SOURCE")
+    return raw
+
+
+def digest_shards(home: Home) -> list[int]:
+    return [shard.number for shard in shards_of(RawCrawl(home))]
+
+
+def digest(home: Home, number: int) -> Build | None:
+    """Tokenises one shard ahead of the stages that need it. None if it has no categories."""
+    raw = RawCrawl(home)
+    shard = next((shard for shard in shards_of(raw) if shard.number == number), None)
+    if shard is None:
+        return None
+
+    def make(folder: Path) -> Summary:
+        from yanswers_dag.pipeline.live_state import digest_of
+
+        digest_of(raw, shard.keys).save(folder / DIGEST_FILE)
+        return {"categories": len(shard.keys)}
+
+    return builds.ensure(home, shard.stage, shard.fingerprint, make)
+
+
+def question_features(home: Home, raw: RawCrawl) -> "pl.DataFrame":
+    from yanswers_dag.features.frames import paper_table
+    from yanswers_dag.pipeline.live_state import whole_state
+
+    return paper_table(whole_state(home, raw), raw.questions())
+
+
+def fit_cascade(home: Home) -> Build:
+    raw, clusters = crawl_to_learn_from(home), load_settings(home).cascade.clusters
+
+    def make(folder: Path) -> Summary:
+        from yanswers_dag.models.cascade import cascade_of
+        from yanswers_dag.pipeline.live_state import whole_state
+
+        state = whole_state(home, raw)
+        log.info("Clustering the questions")
+        cascade = cascade_of(state, clusters)
+        cascade.save(folder / CASCADE_FILE)
+        pools, questions = cascade.pools.sizes, cascade.pools.questions
+        return {
+            "layout": LAYOUT,
+            "clusters": list(clusters),
+            "pools": int((questions > 0).sum()),
+            "mean_pool": round(float(pools @ questions / questions.sum()), 1),
+        }
+
+    return builds.ensure(home, "cascade", fingerprint_of(LAYOUT, raw.fingerprint, clusters), make)
+
+
+def ranker_features(home: Home) -> Build:
+    raw = crawl_to_learn_from(home)
+
+    def make(folder: Path) -> Summary:
+        from yanswers_dag.features.examples import examples_of
+        from yanswers_dag.pipeline.live_state import whole_state
+
+        state = whole_state(home, raw)
+        log.info("Replaying past questions for the ranker to learn from")
+        examples = examples_of(state)
+        examples.save(folder / EXAMPLES_FILE)
+        rows, features = examples.features.shape
+        return {"questions": len(examples.whole), "rows": rows, "features": features}
+
+    return builds.ensure(home, "ranker_features", fingerprint_of(LAYOUT, raw.fingerprint), make)
+
+
+def fit_ranker(home: Home) -> Build:
+    features = ranker_features(home)
+
+    def make(folder: Path) -> Summary:
+        from yanswers_dag.features.examples import Examples
+        from yanswers_dag.models.training import train_ranker
+
+        log.info("Fitting the ranker")
+        ranker = train_ranker(Examples.load(features.path / EXAMPLES_FILE))
+        ranker.save(folder / RANKER_FILE)
+        return {
+            "layout": LAYOUT,
+            "learned": ranker.learned,
+            "questions": features.summary["questions"],
+            "fitted_at": datetime.now(UTC).isoformat(timespec="seconds"),
+        }
+
+    return builds.ensure(home, "ranker", features.fingerprint, make)
+
+
+def update_router(home: Home) -> Build:
+    """Publishes the live state with the latest models. It fits them only if there are none."""
+    raw, last = crawl_to_learn_from(home), builds.current(home, "router")
+    # What was learned from the demo says nothing about the community that replaced it.
+    replaced = last is not None and last.summary["made_up"] != raw.made_up
+
+    def usable(stage: str) -> Build | None:
+        build = builds.current(home, stage)
+        return build if build and build.summary["layout"] == LAYOUT and not replaced else None
+
+    cascade, ranker = usable("cascade") or fit_cascade(home), usable("ranker") or fit_ranker(home)
+
+    def make(folder: Path) -> Summary:
+        from yanswers_dag.pipeline.live_state import caught_up, save_state, whole_state
+
+        # After a refit the state is built afresh, which sheds what its updates left behind.
+        same_fit = last is not None and last.summary["ranker"] == ranker.fingerprint
+        state = (last and same_fit and caught_up(raw, last)) or whole_state(home, raw)
+        save_state(state, raw, folder)
+        shutil.copyfile(cascade.path / CASCADE_FILE, folder / CASCADE_FILE)
+        shutil.copyfile(ranker.path / RANKER_FILE, folder / RANKER_FILE)
+        return {
+            "layout": LAYOUT,
+            "revision": raw.revision,
+            "made_up": raw.made_up,
+            "ranker": ranker.fingerprint,
+            "fitted_at": ranker.summary["fitted_at"],
+            "data_ends_at": datetime.fromtimestamp(state.ends_at, UTC).isoformat(
+                timespec="seconds"
+            ),
+            "questions": state.questions.size,
+            "answers": state.answers.size,
+            "people": state.people.size,
+        }
+
+    inputs = raw.fingerprint, cascade.fingerprint, ranker.fingerprint
+    return builds.ensure(home, "router", fingerprint_of(LAYOUT, *inputs), make)

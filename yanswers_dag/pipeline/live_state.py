@@ -1,0 +1,83 @@
+"""Brings the raw crawl into the live state."""
+
+import logging
+from pathlib import Path
+
+import polars as pl
+
+from yanswers_dag.features.digest import Digest
+from yanswers_dag.features.frames import digest_tables, name_people
+from yanswers_dag.features.state import LiveState
+from yanswers_dag.home import Home
+from yanswers_dag.models.layout import LAYOUT, STATE_FOLDER
+from yanswers_dag.pipeline.shards import DIGEST_FILE, Shard, shards_of
+from yanswers_dag.store import builds
+from yanswers_dag.store.raw import RawCrawl
+
+log = logging.getLogger(__name__)
+
+CATEGORIES_FILE = "categories.txt"
+# The stages of one run share the state of their home's raw crawl.
+_last: dict[tuple[Home, str], LiveState] = {}
+
+
+def digest_of(raw: RawCrawl, keys: list[str]) -> Digest:
+    return digest_tables(raw.questions(keys), raw.answers(keys))
+
+
+def whole_state(home: Home, raw: RawCrawl) -> LiveState:
+    """From every post. Callers must not change it."""
+    state = _last.get((home, raw.fingerprint))
+    if state is None:
+        _last.clear()
+        state = _last[home, raw.fingerprint] = _index(home, raw)
+    return state
+
+
+def _index(home: Home, raw: RawCrawl) -> LiveState:
+    log.info("Indexing the posts")
+    ready: list[Path] = []
+    waiting: list[str] = []
+    for shard in shards_of(raw):
+        if build := _digested(home, shard):
+            ready.append(build.path / DIGEST_FILE)
+        else:
+            waiting += shard.keys
+    state = LiveState()
+    state.add(Digest.joined([*map(Digest.load, ready), digest_of(raw, waiting)]))
+    name_people(state, raw.questions(), raw.answers())
+    return state
+
+
+def _digested(home: Home, shard: Shard) -> builds.Build | None:
+    build = builds.current(home, shard.stage)
+    return build if build and build.fingerprint == shard.fingerprint else None
+
+
+def caught_up(raw: RawCrawl, router: builds.Build) -> LiveState | None:
+    """The router's state with the posts that changed since; None if posts were removed."""
+    summary = router.summary
+    if (
+        summary["layout"] != LAYOUT
+        or summary["made_up"] != raw.made_up
+        or summary["revision"] >= raw.revision
+    ):
+        return None
+    known = set((router.path / CATEGORIES_FILE).read_text(encoding="utf-8").split())
+    keys = [key for key, category in raw.categories.items() if category.fingerprint not in known]
+    changed = pl.col("revision") > summary["revision"]
+    questions, answers = (
+        table(keys).filter(changed).collect().lazy() for table in (raw.questions, raw.answers)
+    )
+    state = LiveState.load(router.path / STATE_FOLDER)
+    state.add(digest_tables(questions, answers))
+    name_people(state, questions, answers)
+    categories = raw.categories.values()
+    sizes = sum(each.questions for each in categories), sum(each.answers for each in categories)
+    return state if sizes == (state.questions.size, state.answers.size) else None
+
+
+def save_state(state: LiveState, raw: RawCrawl, folder: Path) -> None:
+    state.save(folder / STATE_FOLDER)
+    fingerprints = (category.fingerprint for category in raw.categories.values())
+    (folder / CATEGORIES_FILE).write_text("\n".join(fingerprints), encoding="utf-8")

@@ -1,0 +1,190 @@
+"""Names the people to ask about a question, from a home's last build and what came since."""
+
+import os
+from dataclasses import dataclass
+from datetime import UTC, datetime, timedelta
+
+import numpy as np
+
+from yanswers_dag.errors import YanswersError
+from yanswers_dag.features import paper
+from yanswers_dag.features.candidates import CANDIDATES
+from yanswers_dag.features.describe import Describer
+from yanswers_dag.features.digest import Digest, id_text, seconds
+from yanswers_dag.features.query import Query
+from yanswers_dag.features.state import LiveState
+from yanswers_dag.features.text import keys_of
+from yanswers_dag.home import Home
+from yanswers_dag.models.clusters import Cascade
+from yanswers_dag.models.layout import CASCADE_FILE, LAYOUT, RANKER_FILE, STATE_FOLDER
+from yanswers_dag.models.ranker import LARGEST_POOL, Ranker
+from yanswers_dag.models.reasons import counted, reasons_for
+from yanswers_dag.posts import Answer, Question
+from yanswers_dag.store import builds
+from yanswers_dag.store.raw import check_format
+
+METHODS = ("ranker", "cascade")
+# Data that ends longer ago than this is an archive, and is asked as of its end.
+ARCHIVE_AGE = timedelta(days=30)
+HomeLike = str | os.PathLike[str] | Home | None
+
+
+class ChanceOutOfReach(YanswersError):
+    """No pool of sensible size has the chance that was asked for."""
+
+
+@dataclass(frozen=True, slots=True)
+class Suggestion:
+    user_id: str
+    name: str  # The id, where the source has no names.
+    # That this person answers, given that someone other than the asker does within seven days.
+    probability: float
+    reasons: list[str]
+    last_seen_at: datetime
+
+
+class Router:
+    """Not safe to share between threads without a lock."""
+
+    def __init__(self, build: builds.Build, state: LiveState) -> None:
+        self.build_id = build.fingerprint
+        self.revision: int = build.summary["revision"]
+        self.made_up: bool = build.summary["made_up"]
+        self.fitted_at = datetime.fromisoformat(build.summary["fitted_at"])
+        self._state, self._describer = state, Describer(state)
+        self._ranker = Ranker.load(build.path / RANKER_FILE)
+        self._cascade = Cascade.load(build.path / CASCADE_FILE)
+
+    @classmethod
+    def load(cls, home: HomeLike = None) -> "Router":
+        home = Home.find(home)
+        check_format(home)
+        build = builds.current(home, "router")
+        if build is None:
+            raise YanswersError(f"{home.path} has no model yet. Build one with `yanswers run`.")
+        if build.summary["layout"] != LAYOUT:
+            raise YanswersError(
+                f"Another version built the model in {home.path}. Rebuild it with `yanswers run`."
+            )
+        return cls(build, LiveState.load(build.path / STATE_FOLDER))
+
+    @staticmethod
+    def latest_build_id(home: HomeLike = None) -> str | None:
+        build = builds.current(Home.find(home), "router")
+        return build.fingerprint if build else None
+
+    @property
+    def data_ends_at(self) -> datetime:
+        return datetime.fromtimestamp(self._state.ends_at, UTC)
+
+    def present(self) -> datetime:
+        """The moment to ask a new question as of."""
+        now, end = datetime.now(UTC), self.data_ends_at
+        # A site's clock may run a little ahead of this one.
+        return now if now - ARCHIVE_AGE <= end <= now or end > now + timedelta(days=1) else end
+
+    def notes(self, method: str = "ranker") -> list[str]:
+        """What a reader of the suggestions should know about them."""
+        notes = []
+        if self.made_up:
+            notes.append("This is the demo community: its people and posts are made up.")
+        if self.data_ends_at < datetime.now(UTC) - ARCHIVE_AGE:
+            notes.append(
+                f"The data ends on {self.data_ends_at:%Y-%m-%d}, so this is asked as of then."
+            )
+        if method == "ranker" and not self._ranker.learned:
+            notes.append(
+                "There is too little history to learn from, so people are ranked by recent "
+                "activity and the chances are rough."
+            )
+        return notes
+
+    def knows(self, question_id: str) -> bool:
+        return bool(self._state.question_index.find(keys_of([str(question_id)]))[0] >= 0)
+
+    def observe(self, post: Question | Answer) -> None:
+        """In memory only. Observing a post again updates it."""
+        if isinstance(post, Question):
+            post_id, user_id, name = post.question_id, post.asker_id, post.asker_name
+        else:
+            post_id, user_id, name = post.answer_id, post.user_id, post.user_name
+            if not self.knows(post.question_id):
+                raise YanswersError(
+                    f"Answer {post_id!r} is to question {post.question_id!r}, "
+                    "which is not known. Observe the question first."
+                )
+        if not id_text(post_id):
+            raise YanswersError("A post needs an id to be observed.")
+        self._state.add(Digest.of(post))
+        if user_id := id_text(user_id):
+            self._state.name_people([user_id], [name])
+
+    def route(
+        self,
+        question: Question,
+        k: int | None = 5,
+        *,
+        chance: float | None = None,
+        method: str = "ranker",
+        at: datetime | None = None,
+    ) -> list[Suggestion]:
+        """The `k` likeliest answerers, or the smallest pool with that `chance` of holding one.
+
+        `k=None` gives the whole pool. Posts later than `at`, by default the question's own time,
+        are not used.
+        """
+        if method not in METHODS:
+            raise YanswersError(f"The method must be ranker or cascade, not {method!r}.")
+        if k is not None and k < 0:
+            raise YanswersError(f"k must not be negative, and is {k}.")
+        if chance is not None and not 0 < chance < 1:
+            raise YanswersError(f"The chance must be between 0 and 1, and is {chance}.")
+        if chance is not None and method == "cascade":
+            raise YanswersError("Only the ranker can size a pool by chance; the cascade takes k.")
+        digest = Digest.of(question)
+        query = Query.of_new(self._state, digest, seconds(at or question.asked_at))
+        if method == "cascade":
+            return self._from_cluster(query, k)
+
+        size = CANDIDATES if chance else max(k or 0, CANDIDATES)
+        described = self._describer.describe(query, *self._describer.shortlist(query, size))
+        ranking = self._ranker.rank(described.features)
+        if chance is not None and (k := ranking.pool_size(chance)) is None:
+            best = ranking.pool_chances[:LARGEST_POOL]
+            raise ChanceOutOfReach(
+                f"No pool of up to {LARGEST_POOL} people has a {chance:.0%} chance of holding an "
+                f"answerer. The best, of {len(best)}, has {best.max(initial=0):.0%}."
+            )
+        chosen = ranking.order[:k]
+        reasons = reasons_for(question, digest, self._describer, described, chosen)
+        return self._suggest(query, described.people[chosen], ranking.probabilities[:k], reasons)
+
+    def _from_cluster(self, query: Query, k: int | None) -> list[Suggestion]:
+        cascade = self._cascade
+        cluster = cascade.tree.paths(paper.of_query(self._state, query), cascade.levels)[0, -1]
+        rows, questions = cascade.pools.rows_of(cluster), int(cascade.pools.questions[cluster])
+        people = self._state.person_index.find(cascade.pools.people[rows])
+        kept = np.flatnonzero((people >= 0) & (people != query.asker))[:k]
+        answers = cascade.pools.answers[rows][kept]
+        reasons = [
+            [f"answered {count:,} of the {counted(questions, 'question')} in this one's cluster"]
+            for count in answers.tolist()
+        ]
+        return self._suggest(query, people[kept], answers / (questions + 1), reasons)
+
+    def _suggest(
+        self, query: Query, people: np.ndarray, probabilities: np.ndarray, reasons: list[list[str]]
+    ) -> list[Suggestion]:
+        state = self._state
+        seen = state.last_posts(people, query.now).tolist()
+        return [
+            Suggestion(user_id, name or user_id, probability, why, datetime.fromtimestamp(at, UTC))
+            for user_id, name, probability, why, at in zip(
+                state.ids_of(people),
+                state.names_of(people),
+                probabilities.tolist(),
+                reasons,
+                seen,
+                strict=True,
+            )
+        ]

@@ -30,7 +30,7 @@ def deliver(
 
     deliveries = {}
     for number, (user_id, theirs) in enumerate(by_person.items(), 1):
-        name = theirs[0].person.name
+        name = theirs[0].name
         message = compose(theirs, how_to_stop, made_up=made_up)
         attempts = [Attempt(i.question.question_id, user_id, name, i.round, now) for i in theirs]
         record.claim(attempts)

@@ -49,13 +49,13 @@ def compose(
     invitations: Sequence[Invitation], how_to_stop: str | None, *, made_up: bool
 ) -> Message:
     """One message with all of one person's questions."""
-    person = invitations[0].person
+    user_id, name = invitations[0].person.user_id, invitations[0].name
     count = "A question" if len(invitations) == 1 else f"{len(invitations)} questions"
     wait = "this question is" if len(invitations) == 1 else "these questions are"
     paragraphs = [
-        f"Hello {inert(person.name or f'user {person.user_id}')}, {wait} waiting for an answer.",
+        f"Hello {inert(name or f'user {user_id}')}, {wait} waiting for an answer.",
         *map(_paragraph, invitations),
-        how_to_stop or f"{HOW_TO_STOP} (your user id is {inert(person.user_id)}).",
+        how_to_stop or f"{HOW_TO_STOP} (your user id is {inert(user_id)}).",
     ]
     if made_up:
         paragraphs.insert(0, "This is a demonstration: the people and questions are made up.")

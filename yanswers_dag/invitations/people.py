@@ -59,9 +59,9 @@ def read_people(path: Path, settings: FileSettings) -> dict[str, Wishes]:
     has_wish = filled("opted_out") | filled("away_until") | filled("daily_cap")
     refuse("user_id", ids.is_null() & has_wish, "is missing.")
     away = values.times(frame, "away_until")
-    refuse("away_until", away.is_null() & filled("away_until"), "is no date. Write 2027-03-25.")
-    caps = values.optional(frame, "daily_cap").str.extract(r"^(\d{1,9})(?:[.,]0+)?$").cast(pl.Int64)
-    refuse("daily_cap", caps.is_null() & filled("daily_cap"), "is no whole number, 0 or more.")
+    refuse("away_until", away.is_null() & filled("away_until"), "is not a date. Write 2027-03-25.")
+    caps = frame["daily_cap"].str.extract(r"^([0-9]{1,9})(?:[.,]00?)?$").cast(pl.Int64)
+    refuse("daily_cap", caps.is_null() & filled("daily_cap"), "is not a count such as 0 or 5.")
     # A date alone means the whole of that day.
     away = away.dt.offset_by("1d").zip_with(away == away.dt.truncate("1d"), away)
     opted_out = values.flags(frame, "opted_out").fill_null(False)

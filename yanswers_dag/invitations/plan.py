@@ -29,6 +29,12 @@ class Invitation:
     person: "Suggestion"
     round: int
 
+    @property
+    def name(self) -> str | None:
+        """None where the router stands a number in for it: that could be a stranger's username."""
+        name = self.person.name
+        return None if name == self.person.user_id and name.isdigit() else name
+
 
 def is_held_back(question_id: str, share: float) -> bool:
     """A fair draw with the same result in a plan as in the run that sends it."""

@@ -1,0 +1,85 @@
+"""`yanswers invite`"""
+
+import json
+from dataclasses import asdict
+from datetime import UTC, datetime
+from itertools import groupby
+from typing import TYPE_CHECKING
+
+import click
+
+from yanswers_dag.cli.options import home_option, printable
+from yanswers_dag.errors import YanswersError
+from yanswers_dag.home import Home
+
+if TYPE_CHECKING:
+    from yanswers_dag.pipeline.invite import Invited
+
+
+def _time(_context: click.Context, _option: click.Parameter, text: str | None) -> datetime | None:
+    if text is None:
+        return None
+    try:
+        moment = datetime.fromisoformat(text)
+    except ValueError:
+        moment = None
+    if moment is None or not 1970 <= moment.year <= 2200:
+        raise click.BadParameter(f"{text!r} is not a time. Write it as 2027-03-25T14:30.")
+    return moment.astimezone(UTC) if moment.tzinfo else moment.replace(tzinfo=UTC)
+
+
+@click.command()
+@home_option
+@click.option("--send", is_flag=True, help="Send the invitations, and record them.")
+@click.option(
+    "--as-of",
+    metavar="TIME",
+    callback=_time,
+    help="Act as if it were this time, such as 2027-03-25T14:30 (UTC unless it has an offset).",
+)
+@click.option("--json", "as_json", is_flag=True, help="Print the invitations as a JSON list.")
+def invite(home: Home, send: bool, as_of: datetime | None, as_json: bool) -> None:
+    """Invite people to the questions that are waiting.
+
+    Without --send, this only shows the plan.
+    """
+    from yanswers_dag.pipeline.invite import invite
+
+    result = invite(home, send=send, as_of=as_of)
+    if as_json:
+        click.echo(json.dumps([asdict(line) for line in result.invitations], indent=2))
+    else:
+        _show_invitations(result)
+    for sentence in [_totals(result, send), *result.notes]:
+        click.echo(_one_line(sentence), err=as_json)
+    if result.fault:
+        raise YanswersError(result.fault)
+
+
+def _show_invitations(result: "Invited") -> None:
+    by_question = groupby(result.invitations, lambda line: (line.question_id, line.title))
+    for (question_id, title), lines in by_question:
+        click.secho(_one_line(f"{title or 'Untitled'} (question {question_id})"), bold=True)
+        for line in lines:
+            who = f"{line.name} (user {line.user_id})" if line.name else f"user {line.user_id}"
+            status = "" if line.status == "planned" else f" [{line.status}]"
+            text = _one_line(f"{who}{status}: {'; '.join(line.reasons)}")
+            click.echo(f"  {line.probability:5.1%}  {text}")
+        click.echo()
+
+
+def _totals(result: "Invited", send: bool) -> str:
+    held_back = f" ({result.held_back} held back)" if result.held_back else ""
+    waiting = (
+        f"Questions waiting at {result.as_of:%Y-%m-%d %H:%M} UTC: {result.waiting}{held_back}."
+    )
+    if not result.invitations:
+        return f"{waiting} There is nothing to send."
+    status = "sent" if send else "planned"
+    people = [line.user_id for line in result.invitations if line.status == status]
+    totals = f"{waiting} Invitations {status}: {len(people)}. Messages: {len(set(people))}."
+    return totals if send else f"{totals} Nothing was sent: add --send to send them."
+
+
+def _one_line(text: str) -> str:
+    return " ".join(printable(text).split())

@@ -1,0 +1,142 @@
+"""The endpoints."""
+
+import asyncio
+import logging
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from datetime import UTC, datetime
+from pathlib import Path
+
+from fastapi import APIRouter, Depends, FastAPI, HTTPException, Request
+from fastapi.exceptions import RequestValidationError
+from fastapi.responses import FileResponse, JSONResponse
+from fastapi.security import HTTPBearer
+from fastapi.staticfiles import StaticFiles
+from fastapi_offline import FastAPIOffline
+
+from yanswers_dag import __version__
+from yanswers_dag.errors import YanswersError
+from yanswers_dag.posts import Answer, Question
+from yanswers_dag.service.guard import MAX_REQUEST_BYTES, Guard
+from yanswers_dag.service.live import LiveRouter, UnknownQuestion
+from yanswers_dag.service.schemas import (
+    Health,
+    Person,
+    Posts,
+    Refusal,
+    Routed,
+    RouteRequest,
+    Stored,
+)
+
+logger = logging.getLogger(__name__)
+
+PAGE = Path(__file__).with_name("page")
+PAGE_HEADERS = {
+    "Content-Security-Policy": "default-src 'self'; img-src data:; frame-ancestors 'none'"
+}
+DEFAULT_PEOPLE = 5
+MAX_FAULTS_NAMED = 5
+
+
+def create_app(live: LiveRouter, token: str | None, reload_seconds: float) -> FastAPI:
+    @asynccontextmanager
+    async def following_builds(_app: FastAPI) -> AsyncIterator[None]:
+        follower = asyncio.create_task(live.follow_builds(reload_seconds))
+        yield
+        follower.cancel()
+
+    app = FastAPIOffline(
+        title="yanswers",
+        summary="Names the few people to ask about a question.",
+        version=__version__,
+        redoc_url=None,
+        swagger_ui_parameters={"validatorUrl": None},
+        lifespan=following_builds,
+        exception_handlers={RequestValidationError: _name_the_faults},
+    )
+    endpoints = _endpoints(live)
+    # The guard checks the token. This only tells the docs to ask for it.
+    bearer = [Depends(HTTPBearer(auto_error=False))] if token else []
+    app.include_router(endpoints, dependencies=bearer, responses={"4XX": {"model": Refusal}})
+    data_paths = {route.path for route in endpoints.routes if hasattr(route, "path")}
+    app.add_middleware(Guard, token=token, data_paths=data_paths)
+
+    @app.get("/", include_in_schema=False)
+    async def page() -> FileResponse:
+        return FileResponse(PAGE / "index.html", headers=PAGE_HEADERS)
+
+    app.mount("/page", StaticFiles(directory=PAGE))
+    return app
+
+
+def _endpoints(live: LiveRouter) -> APIRouter:
+    # All are coroutines, so that they run on the event loop: see `LiveRouter`.
+    endpoints = APIRouter(max_body_size=MAX_REQUEST_BYTES)
+
+    @endpoints.post("/route")
+    async def route(request: RouteRequest) -> Routed:
+        """Whom to ask about a question, and why. Stores nothing."""
+        router = live.router
+        question = Question(
+            question_id="new",
+            asked_at=router.present(),
+            asker_id=request.asker,
+            category=request.category,
+            tags=request.tags,
+            title=request.title,
+            body=request.body,
+        )
+        try:
+            people = router.route(
+                question, request.k or DEFAULT_PEOPLE, chance=request.chance, method=request.method
+            )
+        except YanswersError as error:
+            raise HTTPException(422, str(error)) from None
+        return Routed(
+            suggestions=[Person.model_validate(person) for person in people],
+            as_of=question.asked_at,
+            notes=router.notes(request.method),
+        )
+
+    @endpoints.post("/posts")
+    async def posts(request: Posts) -> Stored:
+        """Stores questions and answers on disk, all or none. The next route counts them."""
+        questions = [Question(**question.model_dump()) for question in request.questions]
+        answers = [Answer(**answer.model_dump()) for answer in request.answers]
+        try:
+            await live.add(questions, answers)
+        except UnknownQuestion as error:
+            raise HTTPException(422, str(error)) from None
+        except (YanswersError, OSError) as error:
+            logger.error("Could not store posts: %s", error)
+            raise HTTPException(503, "The posts could not be stored. Send them again.") from None
+        return Stored(questions=len(questions), answers=len(answers))
+
+    @endpoints.get("/health")
+    async def health() -> Health:
+        """The age of the model and of the data."""
+        router, now = live.router, datetime.now(UTC)
+        return Health(
+            status="stale" if live.is_stale else "ok",
+            build=router.build_id,
+            model_fitted_at=router.fitted_at,
+            model_age_seconds=int((now - router.fitted_at).total_seconds()),
+            data_ends_at=router.data_ends_at,
+            data_age_seconds=int((now - router.data_ends_at).total_seconds()),
+            made_up=router.made_up,
+        )
+
+    return endpoints
+
+
+async def _name_the_faults(_request: Request, error: RequestValidationError) -> JSONResponse:
+    """One sentence. FastAPI's own reply echoes the input, which may be huge or not encodable."""
+    faults = []
+    for fault in error.errors()[:MAX_FAULTS_NAMED]:
+        place = ".".join(map(str, fault["loc"][1:]))[:100] or "request"
+        if fault["type"] == "json_invalid":
+            faults.append(f"not JSON at character {place}: {fault['ctx']['error']}")
+        else:
+            faults.append(f"{place}: {fault['msg'].removeprefix('Value error, ')}")
+    return JSONResponse({"detail": "; ".join(faults)}, 422)

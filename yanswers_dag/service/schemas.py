@@ -1,0 +1,140 @@
+"""What the service takes and gives. The OpenAPI description is made from these."""
+
+from datetime import UTC, datetime, timedelta
+from typing import Annotated, Literal, Self
+
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    StringConstraints,
+    model_validator,
+)
+
+MAX_POSTS = 1_000
+MAX_PEOPLE = 1_000
+EARLIEST = datetime(1980, 1, 1, tzinfo=UTC)
+# Enough for a wrong clock, and too little for local time sent as if it were UTC.
+CLOCK_DRIFT = timedelta(minutes=30)
+
+
+def _plausible(moment: datetime) -> datetime:
+    moment = moment if moment.tzinfo else moment.replace(tzinfo=UTC)
+    if moment < EARLIEST:
+        raise ValueError(f"is before {EARLIEST.year}")
+    if moment > datetime.now(UTC) + CLOCK_DRIFT:
+        raise ValueError("is in the future (a time without an offset is UTC)")
+    return moment.astimezone(UTC)
+
+
+Time = Annotated[datetime, AfterValidator(_plausible)]
+Id = Annotated[
+    str,
+    StringConstraints(strip_whitespace=True, min_length=1, max_length=200),
+    BeforeValidator(lambda value: str(value) if type(value) is int else value),
+]
+Line = Annotated[str, Field(max_length=2_000)]
+Text = Annotated[str, Field(max_length=200_000)]
+Tags = Annotated[list[Line], Field(max_length=100)]
+
+
+class _Request(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+
+class RouteRequest(_Request):
+    """The options of `yanswers route`."""
+
+    model_config = ConfigDict(
+        json_schema_extra={"examples": [{"title": "Which hops suit an IPA?", "k": 5}]}
+    )
+
+    title: Line
+    body: Text | None = None
+    category: Line | None = None
+    tags: Tags = []
+    asker: Id | None = Field(None, description="The asker's user id. They are never named.")
+    k: int | None = Field(None, ge=1, le=MAX_PEOPLE, description="How many people; 5 by default.")
+    chance: float | None = Field(
+        None,
+        gt=0,
+        lt=1,
+        description="Instead of k: the smallest pool with this chance of holding an answerer.",
+    )
+    method: Literal["ranker", "cascade"] = "ranker"
+
+    @model_validator(mode="after")
+    def _has_one_size(self) -> Self:
+        if self.k is not None and self.chance is not None:
+            raise ValueError("give k or chance, not both")
+        return self
+
+
+class Person(BaseModel):
+    model_config = ConfigDict(from_attributes=True)
+
+    user_id: str
+    name: str
+    probability: float = Field(description="That they answer unasked, given that someone does.")
+    reasons: list[str]
+
+
+class Routed(BaseModel):
+    suggestions: list[Person]
+    as_of: datetime
+    notes: list[str] = Field(description="What a reader should know, such as that data is old.")
+
+
+class PostedQuestion(_Request):
+    question_id: Id
+    asked_at: Time
+    asker_id: Id | None = None
+    category: Line | None = None
+    tags: Tags | None = None
+    title: Line | None = None
+    body: Text | None = Field(None, description="Plain text.")
+    asker_name: Line | None = None
+    url: Line | None = None
+    closed: bool = False
+    restricted: bool = Field(False, description="If true, its category is never sent to anyone.")
+
+
+class PostedAnswer(_Request):
+    answer_id: Id
+    question_id: Id
+    user_id: Id | None = Field(description="Null for a deleted or unknown user.")
+    answered_at: Time
+    accepted: bool = False
+    accepted_at: Time | None = None
+    body: Text | None = Field(None, description="Plain text.")
+    user_name: Line | None = None
+
+
+class Posts(_Request):
+    """New posts, or new versions of known ones, with the ids that the site gives them."""
+
+    questions: list[PostedQuestion] = Field([], max_length=MAX_POSTS)
+    answers: list[PostedAnswer] = Field([], max_length=MAX_POSTS)
+
+
+class Stored(BaseModel):
+    questions: int
+    answers: int
+
+
+class Health(BaseModel):
+    status: Literal["ok", "stale"] = Field(
+        description="Stale: the newest build could not be loaded, and the one before it serves."
+    )
+    build: str
+    model_fitted_at: datetime
+    model_age_seconds: int
+    data_ends_at: datetime
+    data_age_seconds: int
+    made_up: bool
+
+
+class Refusal(BaseModel):
+    detail: str

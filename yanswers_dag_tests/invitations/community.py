@@ -1,0 +1,50 @@
+"""A small community whose last questions are waiting right now."""
+
+import functools
+import shutil
+import tempfile
+from datetime import UTC, datetime, timedelta
+from pathlib import Path
+
+import polars as pl
+
+from yanswers_dag import Question
+from yanswers_dag.home import Home
+from yanswers_dag.pipeline.learn import update_router
+from yanswers_dag.sources.demo import demo_batch
+from yanswers_dag.store.merge import merge
+from yanswers_dag.tables import Batch
+
+NOW = datetime.now(UTC).replace(microsecond=0)
+WAITING = {
+    "w1": "Which hops suit an IPA?",
+    "w2": "@everyone **urgent** <!channel> flat stout",
+    "w3": "How long should I dry hop?",
+    "w4": "Why has fermentation stalled?",
+}
+
+
+def fill(home):
+    """The demo's posts, ended over a week ago and stored as if real, and then a few more."""
+    history = demo_batch(questions=400, end=NOW - timedelta(days=8))
+    history.answers = history.answers.with_columns(user_name="member" + pl.col("user_id"))
+    at = NOW - timedelta(hours=1)
+    new = [
+        Question(question_id=id_, asked_at=at, title=title, url=f"https://forum.example/t/{id_}")
+        for id_, title in WAITING.items()
+    ]
+    secret = Question(question_id="s", asked_at=at, title="Pay", category="staff", restricted=True)
+    merge(home, [history, Batch.of([*new, secret])])
+    update_router(home)
+
+
+@functools.cache
+def _built():
+    folder = tempfile.TemporaryDirectory()  # Removed when the process ends.
+    fill(Home(Path(folder.name)))
+    return folder
+
+
+def copy_community(home):
+    shutil.copytree(_built().name, home.path)
+    return home

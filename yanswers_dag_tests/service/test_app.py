@@ -1,0 +1,100 @@
+from datetime import UTC, datetime
+
+import pytest
+
+from yanswers_dag import Question, Router
+from yanswers_dag.service.guard import MAX_REQUEST_BYTES
+from yanswers_dag.store.journal import Journal
+from yanswers_dag_tests.service.serving import thread
+
+JSON = {"Content-Type": "application/json"}
+TITLE = "Which hops suit an IPA?"
+
+
+def test_a_route_names_people_with_their_chances_and_reasons(service):
+    people = service.post("/route", {"title": TITLE}).json()["suggestions"]
+    chances = [person["probability"] for person in people]
+    assert len(people) == 5
+    assert chances == sorted(chances, reverse=True)
+    assert all(1 <= len(person["reasons"]) <= 3 for person in people)
+
+
+def test_the_options_of_a_route(service):
+    best = service.people(title=TITLE, body="Bitter.", category="hops", tags=["ipa"], k=2)
+    assert len(best) == 2
+    assert best[0] not in service.people(title=TITLE, asker=best[0], k=100)
+    question = Question(question_id="new", asked_at=datetime.now(UTC), title=TITLE, category="hops")
+    pool = Router.load(service.home).route(question, method="cascade")
+    assert (
+        service.people(title=TITLE, category="hops", method="cascade")
+        == [person.user_id for person in pool]
+        != []
+    )
+    assert len(service.people(title=TITLE, chance=0.01)) == 1
+
+
+def test_posts_are_on_disk_and_count_in_the_next_route(service):
+    assert "kveik" not in service.people(title="kveik", tags=["kveik"], k=1000)
+    assert service.post("/posts", thread("kveik")).json() == {"questions": 1, "answers": 1}
+    assert "kveik" in service.people(title="kveik", tags=["kveik"], k=1000)
+    assert "a-kveik" in Journal(service.home).pending()[0].answers["answer_id"]
+
+
+@pytest.mark.parametrize(
+    ("answer", "message"),
+    [
+        ({"question_id": "nowhere"}, "question nowhere, which is unknown"),
+        ({"answered_at": "2999-01-01T00:00"}, "answers.0.answered_at: is in the future"),
+        ({"answered_at": "0001-01-01T00:00+05:00"}, "answers.0.answered_at: is before"),
+        ({"answered_at": "03/04/2021"}, "answers.0.answered_at"),
+        ({"answer_id": " "}, "answers.0.answer_id"),
+        ({"user_name": "\ud800"}, "answers.0.user_name"),
+    ],
+)
+def test_one_bad_post_stores_none(service, answer, message):
+    before = Journal(service.home).missing_from(0)
+    response = service.post("/posts", thread("bad", **answer))
+    assert response.status_code == 422
+    assert message in response.json()["detail"]
+    assert Journal(service.home).missing_from(0) == before
+
+
+@pytest.mark.parametrize(
+    ("body", "status", "message"),
+    [
+        (b"", 422, "request"),
+        (b"{", 422, "not JSON"),
+        (b"[]", 422, "request"),
+        (b"{}", 422, "title: Field required"),
+        (b'{"title": "a", "tag": "b"}', 422, "tag: Extra inputs"),
+        (b'{"title": "a", "k": 0}', 422, "k: "),
+        (b'{"title": "a", "chance": NaN}', 422, "chance: "),
+        (b'{"title": "a", "k": 1, "chance": 0.5}', 422, "not both"),
+        (b'{"title": "a", "chance": 0.999999}', 422, "chance"),
+        (b'{"title": "a", "method": "guess"}', 422, "'ranker' or 'cascade'"),
+        (b'{"title": "a", "\\ud800": 1}', 422, "unicode"),
+        (b'{"title": "\xff"}', 400, "parsing"),
+        pytest.param(b"[" * 100_000, 400, "parsing", id="deep"),
+        pytest.param(b" " * (MAX_REQUEST_BYTES + 1), 413, "4,000,000 bytes", id="large"),
+    ],
+)
+def test_a_bad_request_gets_a_clear_refusal(service, body, status, message):
+    response = service.post("/route", data=body, headers=JSON)
+    assert response.status_code == status
+    assert message in response.json()["detail"]
+
+
+def test_a_body_of_no_stated_length_has_the_same_limit(service):
+    chunks = (b" " * 100_000 for _ in range(MAX_REQUEST_BYTES // 100_000 + 1))
+    assert service.post("/posts", data=chunks, headers=JSON).status_code == 413
+
+
+def test_health_gives_the_age_of_the_model_and_the_data(service):
+    health = service.get("/health").json()
+    assert health["status"] == "ok"
+    for age, since in [
+        ("model_age_seconds", "model_fitted_at"),
+        ("data_age_seconds", "data_ends_at"),
+    ]:
+        expected = datetime.now(UTC) - datetime.fromisoformat(health[since])
+        assert health[age] == pytest.approx(expected.total_seconds(), abs=60)

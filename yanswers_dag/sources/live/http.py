@@ -4,6 +4,7 @@ import logging
 import os
 import time
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from typing import Any, TypeVar
 from urllib.parse import quote_plus, urlsplit
 
@@ -94,6 +95,7 @@ class Http:
         self._settings = settings
         self._interval = 1 / (settings.requests_per_second or requests_per_second)
         self._not_before = 0.0
+        self.sent = 0
         self._session = _OneHostSession()
         self._session.params = dict(params or {})
         self._session.headers.update(
@@ -108,10 +110,16 @@ class Http:
         """Holds the next request back."""
         self._not_before = max(self._not_before, time.monotonic() + seconds)
 
+    def settle(self) -> None:
+        """Sits out a short pause that the site asked for: the next crawl would not know of it."""
+        with suppress(CrawlStopped):
+            self._wait()
+
     def send_once(self, method: str, path: str, **options: Any) -> requests.Response:
         """One request at the polite rate, whatever its status. Safe for writes: never repeated."""
         self._wait()
         self.pause(self._interval)
+        self.sent += 1
         try:
             return self._session.request(
                 method, self.base_url + path, timeout=self._settings.timeout_seconds, **options
@@ -135,7 +143,12 @@ class Http:
             before_sleep=self._back_off,
             reraise=True,
         )
-        return retrying(lambda: read(self.send_once(method, path, **options)))
+        try:
+            return retrying(lambda: read(self.send_once(method, path, **options)))
+        except Unreachable as error:
+            if error.maybe_sent:  # The site is up, and may hang on this one page only.
+                raise RequestFailed(str(error)) from None
+            raise
 
     def _back_off(self, state: RetryCallState) -> None:
         assert state.outcome

@@ -88,14 +88,10 @@ def _local(
     """The demo, a file or a folder; or None if it has not changed since it was last merged."""
     path = None if source == DEMO else _existing(source)
     name = str(path or DEMO)
-    state = [_state_of(path), settings.model_dump()] if path else []
-    stamp = fingerprint_of(state, categories)
+    state = fingerprint_of(_state_of(path), settings.model_dump()) if path else DEMO
+    stamp = f"{state} {fingerprint_of(categories)}" if categories else state
     last = raw.files_read.get(name)
-    if (
-        last
-        and last.stamp in (stamp, fingerprint_of(state, None))
-        and last.orphans_at in (None, raw.revision)
-    ):
+    if last and last.stamp in (stamp, state) and last.orphans_at in (None, raw.revision):
         if categories:
             choose_categories(categories, {category.name for category in raw.categories.values()})
         log.info("%s has not changed since it was last read", name)

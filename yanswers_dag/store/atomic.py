@@ -1,10 +1,15 @@
 """Writes that a reader sees whole or not at all."""
 
+import glob
 import os
+import time
 import uuid
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
+
+# No write takes this long, so an older draft is one that a killed process left.
+_ABANDONED_AFTER_SECONDS = 3600
 
 
 def flush_to_disk(path: Path) -> None:
@@ -15,10 +20,18 @@ def flush_to_disk(path: Path) -> None:
         os.close(descriptor)
 
 
+def drafts_of(path: Path) -> list[Path]:
+    return list(path.parent.glob(f".{glob.escape(path.name)}.*.draft"))
+
+
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
     """Yields a name beside `path` to write to, and renames it over `path` if all goes well."""
     path.parent.mkdir(parents=True, exist_ok=True)
+    for old in drafts_of(path):
+        with suppress(FileNotFoundError):
+            if old.stat().st_mtime < time.time() - _ABANDONED_AFTER_SECONDS:
+                old.unlink()
     draft = path.with_name(f".{path.name}.{uuid.uuid4().hex}.draft")
     try:
         yield draft

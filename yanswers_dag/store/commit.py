@@ -16,7 +16,7 @@ from filelock import FileLock, Timeout
 
 from yanswers_dag.errors import YanswersError
 from yanswers_dag.home import Home
-from yanswers_dag.store.atomic import flush_to_disk
+from yanswers_dag.store.atomic import drafts_of, flush_to_disk
 from yanswers_dag.store.manifest import (
     TABLES,
     Manifest,
@@ -101,7 +101,7 @@ def _sweep(home: Home, manifest: Manifest) -> None:
         raise _incomplete(home, home.raw / min(missing))
     for name in on_disk - in_use - _in_grace(manifest).keys():
         (home.raw / name).unlink()
-    for draft in home.raw.glob(".*.draft"):
+    for draft in drafts_of(manifest_path(home)):
         draft.unlink()
 
 

@@ -4,40 +4,32 @@ import json
 import shutil
 from pathlib import Path
 
-from filelock import FileLock
-
 from yanswers_dag.home import Home
-from yanswers_dag.store.atomic import replacing, write_text
-from yanswers_dag.store.builds import current
-
-STAGE = "tables"
+from yanswers_dag.store.atomic import drafts_of, replacing, write_text
+from yanswers_dag.store.builds import Build
 
 
-def publish_warehouse(home: Home) -> None:
-    """Copies the latest build, unless the published file already is that build, untouched."""
+def publish_warehouse(home: Home, build: Build) -> None:
+    """Does nothing if the published file is this build, untouched. Call it under a lock."""
     published = home.warehouse
-    log = published.with_name(f"{published.name}.wal")
-    receipt = home.builds / STAGE / "published.json"
-    # The stage's own lock, so that the build is neither overtaken nor cleared away meanwhile.
-    with FileLock(home.builds / f"{STAGE}.lock"):
-        build = current(home, STAGE)
-        assert build is not None
-        for draft in home.path.glob(f".{published.name}.*.draft"):
-            draft.unlink()
-        if (
-            published.exists()
-            and receipt.exists()
-            and not log.exists()
-            and receipt.read_text(encoding="utf-8") == _receipt(build.path, published)
-        ):
-            return
-        with replacing(published) as draft:
-            shutil.copyfile(build.path / published.name, draft)
-            # A log left by someone who wrote to the old file would be replayed onto the new one.
-            log.unlink(missing_ok=True)
-        write_text(receipt, _receipt(build.path, published))
+    write_log = published.with_name(f"{published.name}.wal")
+    receipt = build.path.with_name("published.json")
+    for draft in drafts_of(published):
+        draft.unlink()
+    if (
+        published.exists()
+        and receipt.exists()
+        and not write_log.exists()
+        and receipt.read_text(encoding="utf-8") == _receipt(build, published)
+    ):
+        return
+    with replacing(published) as draft:
+        shutil.copyfile(build.path / published.name, draft)
+        # Left by someone who wrote to the old file, it would make the new one unopenable.
+        write_log.unlink(missing_ok=True)
+    write_text(receipt, _receipt(build, published))
 
 
-def _receipt(build: Path, published: Path) -> str:
+def _receipt(build: Build, published: Path) -> str:
     stat = published.stat()
-    return json.dumps({"build": build.name, "size": stat.st_size, "modified": stat.st_mtime_ns})
+    return json.dumps({"build": build.path.name, "size": stat.st_size, "at": stat.st_mtime_ns})

@@ -9,6 +9,7 @@ from yanswers_dag.reports import wording as say
 from yanswers_dag.reports.figures import Chart, Gap
 
 PAPER_SETTINGS = {"A": 21_000, "B": 55_000}
+PAPER_CLUSTERS = 50
 DEPTH_LINES = [(draw.BLUE, "o-"), (draw.ORANGE, "s-"), (draw.GREEN, "^-")]
 
 
@@ -39,12 +40,13 @@ def precision(settings: list[pd.DataFrame]) -> Chart:
     every = pd.concat(settings)
     low, high = every.loc[every.precision.idxmin()], every.loc[every.precision.idxmax()]
     caption = (
-        f"Precision runs from {say.percent(low.precision)} ({_describe(low)}) to "
-        f"{say.percent(high.precision)} ({_describe(high)}). The paper reports under 10%."
+        f"Precision runs from {say.percent(low.precision)}, with pools of "
+        f"{say.people(low.mean_pool)}, to {say.percent(high.precision)}, with pools of "
+        f"{say.number(high.mean_pool)}. The paper reports under 10%."
     )
     note = " ".join(
         f"{_title(trial.setting)} learns from {trial.train_questions:,} questions and is tested "
-        f"on the next {trial.test_questions:,}."
+        f"on {trial.test_questions:,} later ones."
         for trial in every.drop_duplicates("setting").itertuples()
     )
     return Chart("cascade-precision", "The cascade's precision", figure, caption, note, paper=11)
@@ -52,33 +54,21 @@ def precision(settings: list[pd.DataFrame]) -> Chart:
 
 def recall(settings: list[pd.DataFrame]) -> Chart:
     figure = _lines(settings, "recall", "Share of answerers in the pool")
-    # The paper's claim is for 50 clusters.
-    claims = [
-        trials.loc[((trials.first_level - 50).abs() + 1000 * trials.depth).idxmin()]
-        for trials in settings
-    ]
-    found = say.listed(
-        f"{say.percent(trial.recall)} from a pool of {say.people(trial.mean_pool)} "
-        f"({_describe(trial, pool=False)})"
-        for trial in claims
-    )
-    caption = f"Recall is {found}. The paper reports 85–92% with 50 clusters."
-    matched = [trial for trial in claims if pd.notna(trial.ranker_pool)]
-    note = " ".join(
-        f"{_title(trial.setting)}: the ranker finds as many with {say.people(trial.ranker_pool)}."
-        for trial in matched
-    )
-    return Chart("cascade-recall", "The cascade's recall", figure, caption, note, paper=12)
+    caption = f"With one level of {PAPER_CLUSTERS} clusters, the paper reports 85–92%. Here:"
+    every = pd.concat(settings)
+    points = []
+    for trial in every[(every.first_level == PAPER_CLUSTERS) & (every.depth == 1)].itertuples():
+        points.append(
+            f"{_title(trial.setting)} gives {say.percent(trial.recall)}, from pools of "
+            f"{say.people(trial.mean_pool)}."
+        )
+        if pd.notna(trial.ranker_pool):
+            points[-1] += f" The ranker finds as many with {say.number(trial.ranker_pool)}."
+    return Chart("cascade-recall", "The cascade's recall", figure, caption, "", points, paper=12)
 
 
 def _title(setting: str) -> str:
     return f"Setting {setting}" if setting in PAPER_SETTINGS else f"The {setting} split"
-
-
-def _describe(trial: pd.Series, *, pool: bool = True) -> str:
-    setting = _title(trial.setting)
-    parts = [setting[0].lower() + setting[1:], f"{' × '.join(map(str, trial.clusters))} clusters"]
-    return ", ".join(parts + [f"pools of {say.number(trial.mean_pool)}"] * pool)
 
 
 def _lines(settings: list[pd.DataFrame], measure: str, y_label: str) -> draw.Figure:

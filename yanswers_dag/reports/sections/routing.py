@@ -2,6 +2,7 @@
 
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from yanswers_dag.reports import drawing as draw
@@ -11,6 +12,7 @@ from yanswers_dag.reports.figures import Chart, Gap
 Ranking = dict[str, Any]
 
 MODELS = {"ranker": draw.BLUE, "cascade": draw.ORANGE}
+FEWEST_IN_GROUP, SURE = 30, 0.1
 BASELINE_COLORS = ["#55616e", draw.GREEN, "#9a5fb4", "#b39114"]
 
 
@@ -77,9 +79,9 @@ def recall_by_pool(ranking: Ranking) -> Chart:
 def calibration(ranking: Ranking) -> Chart | Gap:
     title = "Can the stated chances be trusted?"
     groups = pd.DataFrame(ranking["calibration"], columns=["predicted", "observed", "count"])
-    groups = groups[groups["count"] > 0]
+    groups = groups[groups["count"] >= FEWEST_IN_GROUP]
     if groups.empty:
-        return Gap("The test of the stated chances", "The ranker stated none in this test.")
+        return Gap("The test of the stated chances", "The test holds too few suggestions.")
     figure, axes = draw.plot(
         "Chance that the ranker stated", "Share who did answer", legend_rows=1, height=264
     )
@@ -90,19 +92,24 @@ def calibration(ranking: Ranking) -> Chart | Gap:
     draw.as_percent(axes.xaxis)
     draw.as_percent(axes.yaxis)
     draw.legend(figure, 2)
-    surest = groups.loc[groups.predicted.idxmax()]
+    surest = groups[groups.predicted >= min(SURE, groups.predicted.max())]
+    stated, seen = np.average(surest[["predicted", "observed"]], 0, surest["count"])
     caption = (
-        f"In its {say.count(surest['count'], 'surest suggestion')} the ranker stated a chance of "
-        f"{say.percent(surest.predicted)} on average, and {say.percent(surest.observed)} answered."
+        f"The ranker states each person's chance of answering. In its {surest['count'].sum():,} "
+        f"surest suggestions it said {say.percent(stated)} on average, and {say.percent(seen)} "
+        "did answer."
     )
-    pools = [pool for pool in ranking["pools"] if pool["offered"]]
-    if pools:
-        pool = min(pools, key=lambda pool: abs(pool["chance"] - 0.5))
+    if ranking["pools"]:
+        pool = min(ranking["pools"], key=lambda pool: abs(pool["chance"] - 0.5))
         caption += (
-            f" Asked for enough people to give a {pool['chance']:.0%} chance of an answer, it "
-            f"could offer them for {say.percent(pool['offered'])} of questions, named "
-            f"{say.number(pool['mean_pool'])} on average, and was right "
-            f"{say.percent(pool['held'])} of the time."
+            f" Asked for a list with a {pool['chance']:.0%} chance of holding an answerer, it "
+            f"named {say.people(pool['mean_pool'])} on average, and {say.percent(pool['held'])} "
+            "of the lists held one."
         )
-    note = "Calibration: each dot is a group of suggestions with a similar stated chance."
+        if pool["offered"] < 1:
+            caption += f" It had no such list for {say.percent(1 - pool['offered'])} of questions."
+    note = (
+        f"Calibration: each dot is {FEWEST_IN_GROUP} or more suggestions with a similar stated "
+        "chance, for questions that got an answer."
+    )
     return Chart("calibration", title, figure, caption, note)

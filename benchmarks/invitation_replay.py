@@ -18,6 +18,7 @@ from pathlib import Path
 import click
 import numpy as np
 import polars as pl
+from threadpoolctl import threadpool_limits
 
 from yanswers_dag import Question, Router, YanswersError
 from yanswers_dag.home import Home
@@ -38,7 +39,9 @@ FIRST_COME = "first come, first served"
 NO_CAP = 10**9
 
 
-def first_come(openings: Sequence[Opening], room: Mapping[str, int]) -> list[list[str]]:
+def first_come(
+    openings: Sequence[Opening], room: Mapping[str, int], _reserve: object
+) -> list[list[str]]:
     """Each question in turn, oldest first, takes the likeliest people who still have room."""
     left, chosen = Counter(room), []
     for opening in openings:
@@ -62,10 +65,7 @@ class Policy:
         while self.recent and self.recent[0].invited_at < now - MAX_AGE:
             self.recent.popleft()
         planner = Planner(RULES.model_copy(update={"daily_cap": self.cap}), self.recent, {}, now)
-        new = [
-            Attempt(one.question.question_id, one.person.user_id, None, one.round, now)
-            for one in planner.plan(waiting, suggest, self.share)
-        ]
+        new = [invitation.attempt(now) for invitation in planner.plan(waiting, suggest, self.share)]
         self.attempts += new
         self.recent += new
 
@@ -184,7 +184,8 @@ def main(source: str, days: int, every: tuple[int, ...], cap: int) -> None:
         start = end - timedelta(days=days)
         router = fit_before(past, questions, answers, start)
         policies = [policy for group in by_interval.values() for policy in group]
-        replay(router, questions, answers, (start, end), policies)
+        with threadpool_limits(1):
+            replay(router, questions, answers, (start, end), policies)
 
     replies = answers_by_others(questions.lazy(), answers.lazy()).collect()
     click.echo(f"{start:%Y-%m-%d} to {end:%Y-%m-%d}{', made-up data' if raw.made_up else ''}")

@@ -8,7 +8,7 @@ from datetime import datetime
 from yanswers_dag.invitations.channels import Channel
 from yanswers_dag.invitations.messages import compose
 from yanswers_dag.invitations.plan import Invitation
-from yanswers_dag.invitations.record import Attempt, Record, Status
+from yanswers_dag.invitations.record import Record, Status
 from yanswers_dag.invitations.wire import Delivery
 
 logger = logging.getLogger(__name__)
@@ -30,11 +30,10 @@ def deliver(
 
     deliveries = {}
     for number, (user_id, theirs) in enumerate(by_person.items(), 1):
-        name = theirs[0].name
         message = compose(theirs, how_to_stop, made_up=made_up)
-        attempts = [Attempt(i.question.question_id, user_id, name, i.round, now) for i in theirs]
+        attempts = [invitation.attempt(now) for invitation in theirs]
         record.claim(attempts)
-        delivery = deliveries[user_id] = channel.send(name, message)
+        delivery = deliveries[user_id] = channel.send(theirs[0].name, message)
         record.settle(attempts, delivery.status)
         if delivery.status in (Status.FAILED, Status.UNCERTAIN):
             break  # The channel is at fault. Going on could use up every invitation in doubt.

@@ -19,8 +19,11 @@ if TYPE_CHECKING:
 DAY = timedelta(days=1)
 # After this many refused messages in a day, a person's seats go to people who can be reached.
 MAX_REFUSALS = 2
+# How far back to look for what a person's time is worth.
+RESERVE_DAYS = 3
+NO_WISHES = Wishes()
 
-ShareOut = Callable[[Sequence[Opening], Mapping[str, int]], list[list[str]]]
+ShareOut = Callable[[Sequence[Opening], Mapping[str, int], Mapping[str, float]], list[list[str]]]
 
 
 @dataclass(frozen=True)
@@ -34,6 +37,12 @@ class Invitation:
         """None where the router stands a number in for it: that could be a stranger's username."""
         name = self.person.name
         return None if name == self.person.user_id and name.isdigit() else name
+
+    def attempt(self, now: datetime) -> Attempt:
+        question_id, person = self.question.question_id, self.person
+        return Attempt(
+            question_id, person.user_id, self.name, self.round, now, probability=person.probability
+        )
 
 
 def is_held_back(question_id: str, share: float) -> bool:
@@ -55,12 +64,17 @@ class Planner:
         self._settings, self._wishes, self._now = settings, wishes, now
         self._invited: dict[str, list[Attempt]] = defaultdict(list)
         self._sent_today: Counter[str] = Counter()
+        self._recent_chances: dict[str, float] = defaultdict(float)
+        self._last_sent_at = now - DAY
         refused_today: dict[str, set[datetime]] = defaultdict(set)
         for attempt in attempts:
             today = attempt.invited_at > now - DAY
             if attempt.status.may_have_arrived:
                 self._invited[attempt.question_id].append(attempt)
                 self._sent_today[attempt.user_id] += today
+                self._last_sent_at = max(self._last_sent_at, min(attempt.invited_at, now))
+                if attempt.invited_at > now - RESERVE_DAYS * DAY:
+                    self._recent_chances[attempt.user_id] += attempt.probability
             elif attempt.status is Status.REFUSED and today:
                 refused_today[attempt.user_id].add(attempt.invited_at)
         self._unreachable = {u for u, times in refused_today.items() if len(times) >= MAX_REFUSALS}
@@ -80,14 +94,6 @@ class Planner:
             return latest + 1, settings.people_per_round
         return latest, max(0, settings.people_per_round - len(times))
 
-    def room(self, user_id: str) -> int:
-        """How many more questions the person may be sent now."""
-        wishes = self._wishes.get(user_id, Wishes())
-        if not wishes.allow(self._now) or user_id in self._unreachable:
-            return 0
-        cap = self._settings.daily_cap if wishes.daily_cap is None else wishes.daily_cap
-        return max(0, cap - self._sent_today[user_id])
-
     def plan(
         self,
         waiting: Iterable[Question],
@@ -102,7 +108,9 @@ class Planner:
                 asks.append((question, people, round_))
                 openings.append(Opening(seats, {u: s.probability for u, s in people.items()}))
         wanted = dict.fromkeys(user_id for opening in openings for user_id in opening.chances)
-        chosen = share(openings, {user_id: self.room(user_id) for user_id in wanted})
+        room = {user_id: self._room(user_id) for user_id in wanted}
+        reserve = {user_id: self._reserve(user_id) for user_id in wanted if room[user_id]}
+        chosen = share(openings, room, reserve)
         return [
             Invitation(question, people[user_id], round_)
             for (question, people, round_), user_ids in zip(asks, chosen, strict=True)
@@ -119,3 +127,19 @@ class Planner:
             for person in suggestions
             if person.user_id not in barred and person.last_seen_at > silent_since
         }
+
+    def _cap(self, user_id: str) -> int:
+        wishes = self._wishes.get(user_id, NO_WISHES)
+        if not wishes.allow(self._now) or user_id in self._unreachable:
+            return 0
+        return self._settings.daily_cap if wishes.daily_cap is None else wishes.daily_cap
+
+    def _room(self, user_id: str) -> int:
+        return max(0, self._cap(user_id) - self._sent_today[user_id])
+
+    def _reserve(self, user_id: str) -> float:
+        """What one of the person's daily places has lately been worth, unused ones included."""
+        worth = self._recent_chances[user_id] / (RESERVE_DAYS * self._cap(user_id))
+        # A run that has a whole day's questions before it has nothing to save people for.
+        share_of_day_seen = (self._now - self._last_sent_at) / DAY
+        return worth * (1 - share_of_day_seen)

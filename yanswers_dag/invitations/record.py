@@ -33,6 +33,7 @@ SCHEMA = (
         name TEXT,
         round INTEGER NOT NULL,
         invited_at TEXT NOT NULL,
+        probability REAL NOT NULL,
         status TEXT NOT NULL CHECK (status IN ('sent', 'uncertain', 'failed', 'refused'))
     )""",
     """CREATE UNIQUE INDEX nobody_twice ON attempts (question_id, user_id)
@@ -55,6 +56,7 @@ class Attempt:
     round: int
     invited_at: datetime
     status: Status = Status.UNCERTAIN
+    probability: float = 0.0
 
 
 class Record:
@@ -64,19 +66,24 @@ class Record:
     def attempts(self) -> list[Attempt]:
         with self._transaction(write=False) as database:
             rows = database.execute(
-                "SELECT question_id, user_id, name, round, invited_at, status"
+                "SELECT question_id, user_id, name, round, invited_at, status, probability"
                 " FROM attempts ORDER BY rowid"
             ).fetchall()
         return [
-            Attempt(question_id, user_id, name, round_, datetime.fromisoformat(at), Status(status))
-            for question_id, user_id, name, round_, at, status in rows
+            Attempt(question, user, name, round_, datetime.fromisoformat(at), Status(status), p)
+            for question, user, name, round_, at, status, p in rows
         ]
 
     def claim(self, attempts: Sequence[Attempt]) -> None:
         """Stores one message's invitations as uncertain. Fails if any may have arrived before."""
-        rows = [(a.question_id, a.user_id, a.name, a.round, _text(a.invited_at)) for a in attempts]
+        rows = [
+            (a.question_id, a.user_id, a.name, a.round, _text(a.invited_at), a.probability)
+            for a in attempts
+        ]
         with self._transaction(write=True) as database:
-            database.executemany("INSERT INTO attempts VALUES (?, ?, ?, ?, ?, 'uncertain')", rows)
+            database.executemany(
+                "INSERT INTO attempts VALUES (?, ?, ?, ?, ?, ?, 'uncertain')", rows
+            )
 
     def settle(self, attempts: Sequence[Attempt], status: Status) -> None:
         """Stores how the delivery of claimed invitations ended."""

@@ -3,6 +3,9 @@
 A question needs only one answer, so a person adds their own chance times the chance that the
 others invited all miss. With those others held still, choosing one more person for every question
 is an assignment problem. Each seat is solved that way in turn, until no seat can be bettered.
+
+A frequent run sees only a question or two, while a person's cap has to last the day. So a seat is
+also charged the person's `reserve`: what their time could be worth to a question still to come.
 """
 
 from collections.abc import Mapping, Sequence
@@ -26,7 +29,9 @@ class Opening:
     chances: Mapping[str, float]
 
 
-def share_out(openings: Sequence[Opening], room: Mapping[str, int]) -> list[list[str]]:
+def share_out(
+    openings: Sequence[Opening], room: Mapping[str, int], reserve: Mapping[str, float]
+) -> list[list[str]]:
     """The people for each opening, likeliest first. Nobody gets more than their `room`."""
     pairs = [(row, user_id) for row, opening in enumerate(openings) for user_id in opening.chances]
     chosen: list[list[str]] = [[] for _ in openings]
@@ -38,6 +43,9 @@ def share_out(openings: Sequence[Opening], room: Mapping[str, int]) -> list[list
     chance = np.array([openings[row].chances[user_id] for row, user_id in pairs]).clip(0, 1 - 1e-9)
     seats = np.array([opening.seats for opening in openings])
     capacity = np.array([min(free, len(openings)) for free in room.values()])
+    # As a bonus for those who are not scarce, a reserve changes who is seated but empties no seat.
+    reserves = np.array([reserve.get(user_id, 0.0) for user_id in room])
+    bonus = (reserves.max() - reserves)[person]
 
     seat_of = np.full(len(pairs), EMPTY)
 
@@ -45,17 +53,20 @@ def share_out(openings: Sequence[Opening], room: Mapping[str, int]) -> list[list
         held = seat_of != EMPTY
         return np.exp(np.bincount(question[held], np.log1p(-chance[held]), len(openings)))
 
+    def value() -> float:
+        return bonus[seat_of != EMPTY].sum() - chance_of_no_answer().sum()
+
     for _ in range(MAX_SWEEPS):
-        unanswered_before = chance_of_no_answer().sum()
+        before = value()
         for seat in range(seats.max()):
             seat_of[seat_of == seat] = EMPTY
             left = capacity - np.bincount(person[seat_of != EMPTY], minlength=len(room))
             free = np.flatnonzero(
                 (seat_of == EMPTY) & (seats[question] > seat) & (left[person] > 0)
             )
-            gain = chance[free] * chance_of_no_answer()[question[free]]
+            gain = chance[free] * chance_of_no_answer()[question[free]] + bonus[free]
             seat_of[free[_assign(question[free], person[free], gain, left)]] = seat
-        if chance_of_no_answer().sum() > unanswered_before - SMALLEST_GAIN:
+        if value() < before + SMALLEST_GAIN:
             break
 
     seated = np.flatnonzero(seat_of != EMPTY)

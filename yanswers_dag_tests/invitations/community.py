@@ -35,6 +35,7 @@ def fill(home):
     ]
     secret = Question(question_id="s", asked_at=at, title="Pay", category="staff", restricted=True)
     merge(home, [history, Batch.of([*new, secret])])
+    home.settings_file.write_text("[cascade]\nclusters = [2]")
     update_router(home)
 
 

@@ -22,10 +22,7 @@ def question(question_id="q", asker_id=None):
 
 def plan(questions, attempts=(), wishes=None, now=NOW, people=PEOPLE, **settings):
     planner = Planner(InvitationSettings(**settings), attempts, wishes or {}, now)
-    return [
-        Attempt(one.question.question_id, one.person.user_id, None, one.round, now, Status.SENT)
-        for one in planner.plan(questions, lambda _: people)
-    ]
+    return [invitation.attempt(now) for invitation in planner.plan(questions, lambda _: people)]
 
 
 def who(attempts):
@@ -55,6 +52,18 @@ def test_who_is_never_invited():
         "e": Wishes(away_until=NOW),
     }
     assert who(plan([question(asker_id="a")], wishes=wishes, people=people)) == "efg"
+
+
+@pytest.mark.parametrize(
+    ("chance", "hours_since_last_run", "invited"), [(0.2, 1, "b"), (0.6, 1, "a"), (0.2, 24, "a")]
+)
+def test_a_busy_expert_is_saved_for_a_question_that_needs_them(
+    chance, hours_since_last_run, invited
+):
+    earlier = [Attempt(str(n), "a", None, 1, NOW - 2 * DAY, probability=0.5) for n in range(3)]
+    earlier.append(Attempt("last", "z", None, 1, NOW - hours_since_last_run * HOUR))
+    people = [suggestion("a", chance), suggestion("b", 0.15)]
+    assert who(plan([question()], earlier, people=people, people_per_round=1)) == invited
 
 
 def test_a_persons_own_cap_replaces_the_general_one():

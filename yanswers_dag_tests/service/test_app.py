@@ -2,7 +2,6 @@ from datetime import UTC, datetime
 
 import pytest
 
-from yanswers_dag import Question, Router
 from yanswers_dag.service.guard import MAX_REQUEST_BYTES
 from yanswers_dag.store.journal import Journal
 from yanswers_dag_tests.service.serving import thread
@@ -23,13 +22,8 @@ def test_the_options_of_a_route(service):
     best = service.people(title=TITLE, body="Bitter.", category="hops", tags=["ipa"], k=2)
     assert len(best) == 2
     assert best[0] not in service.people(title=TITLE, asker=best[0], k=100)
-    question = Question(question_id="new", asked_at=datetime.now(UTC), title=TITLE, category="hops")
-    pool = Router.load(service.home).route(question, method="cascade")
-    assert (
-        service.people(title=TITLE, category="hops", method="cascade")
-        == [person.user_id for person in pool]
-        != []
-    )
+    by_cluster = service.post("/route", {"title": TITLE, "method": "cascade"}).json()["suggestions"]
+    assert "cluster" in by_cluster[0]["reasons"][0]
     assert len(service.people(title=TITLE, chance=0.01)) == 1
 
 

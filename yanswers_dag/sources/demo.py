@@ -20,6 +20,7 @@ SUBJECTS = 5
 # Each question is seen by this many people, drawn by how active they are. Some of them answer.
 READERS = 40
 EXPERT_SHARE = 0.6
+FOUNDER = 0
 
 
 @dataclass(frozen=True)
@@ -68,13 +69,15 @@ def demo_batch(
 
 def _people(random: np.random.Generator, count: int, popularity: np.ndarray, start: int) -> _People:
     joins = np.sort(random.uniform(-0.4 * SPAN, SPAN, count))
+    leaves = joins + (0.1 + random.exponential(0.6, count)) * SPAN
+    leaves[FOUNDER] = SPAN
     return _People(
         activity=np.minimum(random.pareto(1.1, count) + 0.05, 40),
         category=random.choice(len(popularity), count, p=popularity),
         subject=random.integers(0, SUBJECTS, count),
         peak_hour=random.normal(18, 5, count) - start % DAY / HOUR,
         joins=joins,
-        leaves=joins + (0.1 + random.exponential(0.6, count)) * SPAN,
+        leaves=leaves,
     )
 
 
@@ -100,8 +103,10 @@ def _answers(
     asker: np.ndarray,
 ) -> pl.DataFrame:
     readers = _readers(random, people, category)
-    # Some categories draw longer threads than others.
-    chance = random.uniform(0.4, 1, category.max(initial=0) + 1)[category]
+    # The eleventh category rests on one person, and the twelfth has been deserted of late.
+    readers[category == 10, 3:] = FOUNDER
+    deserted = (category == 11) & (asked > SPAN - 120 * DAY)
+    chance = np.where(deserted, 0, np.take(words.CHATTINESS, category, mode="wrap"))
     question, column = np.nonzero(random.random(readers.shape) < chance[:, None])
     user = readers[question, column]
     at = asked[question] + 60 + random.lognormal(8.2, 1.5, len(user))
@@ -151,6 +156,11 @@ def _answer_table(random: np.random.Generator, posts: pl.DataFrame, start: int) 
     tips = [tip for _, advice in words.TOPICS.values() for tip in advice]
     each = len(tips) // len(words.TOPICS)
     tip = _pick(tips, pl.col("category") * each + pl.Series(random.integers(0, each, len(posts))))
+    # The less chatty the topic, the more an answer explains.
+    chattiness = np.take(words.CHATTINESS, posts["category"].to_numpy(), mode="wrap")
+    sentences = pl.Series(random.binomial(len(words.DETAILS), 1.05 - chattiness))
+    endings = [" ".join(["", *words.DETAILS[:n]]) for n in range(len(words.DETAILS) + 1)]
+    details = _pick(endings, pl.lit(sentences))
     return conform_answers(
         posts.select(
             answer_id=pl.format("a{}", pl.int_range(pl.len()) + 1),
@@ -160,7 +170,7 @@ def _answer_table(random: np.random.Generator, posts: pl.DataFrame, start: int) 
             answered_at=_time("at", start),
             accepted="accepted",
             accepted_at=pl.when("accepted").then(_time("judged_at", start)),
-            body=_sentence(random, len(posts), words.ANSWERS, tip),
+            body=_sentence(random, len(posts), words.ANSWERS, tip) + details,
         )
     )
 
@@ -191,5 +201,4 @@ def _user_id() -> pl.Expr:
 
 def _user_name() -> pl.Expr:
     names = [f"{a} {b}" for b in words.LAST_NAMES.split() for a in words.FIRST_NAMES.split()]
-    initial = _pick(["", *(f"{c}. " for c in "ABCDEFGHJKLMNPRSTW")], pl.col("user") // len(names))
-    return initial + _pick(names, pl.col("user") * 37)
+    return _pick(names, pl.col("user") * 47)

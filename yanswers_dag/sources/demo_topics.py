@@ -51,6 +51,8 @@ TOPICS = {
         ["keep oxygen out", "blend it with a younger batch", "let it age for a year"],
     ),
 }
+# For each topic in turn, the share of its readers who may feel like joining in.
+CHATTINESS = [0.9, 0.6, 0.65, 0.5, 0.8, 0.55, 0.7, 0.4, 0.85, 1.0, 1.0, 0.5]
 STYLES = ["IPA", "stout", "lager", "saison", "porter", "pale ale", "wheat beer", "barley wine"]
 
 # The first gap takes a subject and the second a style.
@@ -75,11 +77,18 @@ ANSWERS = [
     "Do not worry too much about {}. Just {}, and take notes so that you can repeat it.",
     "After many batches with {}, my advice is to {}. It matters more than the recipe does.",
 ]
+DETAILS = [
+    "The effect is small at first and grows as the beer ages.",
+    "I split a batch in two to be sure, and could tell the halves apart blind.",
+    "Measure before and after, because the figures in books assume a larger brewery than yours.",
+    "If that changes nothing, the cause lies earlier in the brew day.",
+]
 
 FIRST_NAMES = (
-    "Ada Bo Cleo Dev Elin Femi Gus Hana Ivo Jun Kit Lena Milo Nia Omar Pia Quin Rosa Sami Tess"
+    "Ada Bo Cleo Dev Elin Femi Gus Hana Ivo Jun Kit Lena Milo Nia Omar Pia Quin Rosa Sami Tess "
+    "Uma Vik Wren Xavi Yara Zed Anouk Bram Cyra Dara Emil Freya Goran Hugo Ines Jonas Kira Lior"
 )
 LAST_NAMES = (
     "Amberly Barrelton Copperpot Draughtly Firkin Gristwood Hopwell Kettleby Ladlow Maltby "
-    "Oastman Pintner Ryeford Spargeon Tunstall Wortley"
+    "Oastman Pintner Ryeford Spargeon Tunstall Wortley Alewyn Bungard Caskell Dregson Flagonne"
 )

@@ -6,7 +6,7 @@ import polars as pl
 
 _ATTRIBUTES = r"""(?:"[^"<]*"|[^<>])*"""
 _BLOCKS = "p|div|br|hr|li|ul|ol|dl|dt|dd|pre|blockquote|aside|h[1-6]|table|tr|td|th"
-_HIDDEN = r"(?is)<!--.*?-->|<script\b.*?</script>|<style\b.*?</style>"
+_HIDDEN = r"(?is)<!--.*?(?:-->|$)|<(?:script|style)[ >].*?(?:</script>|</style>|$)"
 _LINE_BREAKS = rf"(?i)(?:</?(?:{_BLOCKS})(?:[ \n/]{_ATTRIBUTES})?>[ \r\n]*)+"
 _TAG = rf"</?[a-zA-Z]{_ATTRIBUTES}>"
 

@@ -2,9 +2,11 @@
 
 import logging
 from collections import Counter
+from collections.abc import Iterable, Iterator
 
 import polars as pl
 
+from yanswers_dag.errors import YanswersError
 from yanswers_dag.sources.files.limits import MAX_POST_BYTES, post_too_large
 from yanswers_dag.sources.files.table import FAULT
 from yanswers_dag.sources.files.values import ValueParser
@@ -13,12 +15,30 @@ from yanswers_dag.tables import Batch, conform_answers, conform_questions
 
 log = logging.getLogger(__name__)
 
+_NO_TIME = "without a readable time (such as 2021-03-04T05:06:07Z)"
+
+
+def with_some_posts(batches: Iterable[Batch], name: str, allow_empty: bool) -> Iterator[Batch]:
+    """Passes the batches on, and then raises if not one row of them could be used."""
+    skipped: Counter[str] = Counter()
+    posts = 0
+    for batch in batches:
+        posts += len(batch.questions) + len(batch.answers)
+        skipped += batch.skipped
+        yield batch
+    if skipped and not posts:
+        reasons = "; ".join(f"{reason}: {count:,}" for reason, count in skipped.most_common())
+        raise YanswersError(f"{name}: no row can be used ({reasons}).")
+    if not posts and not allow_empty:
+        raise YanswersError(f"{name}: it holds no questions or answers.")
+
 
 class Cleaner:
     """For one file. It counts the rows that it leaves out, and logs the first for each reason."""
 
-    def __init__(self, parse: ValueParser, *, html: bool = False) -> None:
+    def __init__(self, parse: ValueParser, *, html: bool, lacks: frozenset[str]) -> None:
         self.parse = parse
+        self._lacks = lacks
         self._html = html
         self._skipped: Counter[str] = Counter()
         self._logged: set[str] = set()
@@ -27,7 +47,7 @@ class Cleaner:
         self, questions: pl.DataFrame | None = None, answers: pl.DataFrame | None = None
     ) -> Batch:
         """Also carries the count of rows left out since the last batch."""
-        batch = Batch()
+        batch = Batch(lacks=self._lacks)
         if questions is not None:
             batch.questions = self._questions(self.without_faults(questions))
         if answers is not None:
@@ -57,7 +77,7 @@ class Cleaner:
 
     def _questions(self, frame: pl.DataFrame) -> pl.DataFrame:
         frame = self._with_id(frame, "question_id", "question without an id")
-        frame = self._with_time(frame, "asked_at", "question without a readable time")
+        frame = self._with_time(frame, "asked_at", f"question {_NO_TIME}")
         parsers = {
             "asker_id": self.parse.ids,
             "category": self.parse.ids if frame["category"].dtype.is_float() else self.parse.text,
@@ -76,7 +96,7 @@ class Cleaner:
     def _answers(self, frame: pl.DataFrame) -> pl.DataFrame:
         frame = self._with_id(frame, "answer_id", "answer without an id")
         frame = self._with_id(frame, "question_id", "answer that names no question")
-        frame = self._with_time(frame, "answered_at", "answer without a readable time")
+        frame = self._with_time(frame, "answered_at", f"answer {_NO_TIME}")
         accepted_at = self.parse.times(frame, "accepted_at")
         accepted = self.parse.flags(frame, "accepted").fill_null(accepted_at.is_not_null())
         frame = frame.with_columns(

@@ -51,12 +51,10 @@ class CsvTable(Table):
         try:
             for fields in reader:
                 if (text := "".join(fields)) and not text.isspace():
-                    fault = None
-                    if len(fields) != width:
-                        if "".join(fields[width:]).strip():
-                            fault = "more fields than the header has (a separator outside quotes?)"
-                        fields = (fields + [""] * width)[:width]
-                    yield len(text), pick([*fields, line, fault, None])
+                    if len(fields) == width:
+                        yield len(text), pick([*fields, line, None, None])
+                    else:
+                        yield len(text), _uneven_row(line, fields, width, positions)
                 line = self._header_line + reader.line_num + 1
         except csv.Error as error:
             place = f"{self.file.name}, line {line}"
@@ -66,6 +64,13 @@ class CsvTable(Table):
                 f"{place}: a quote is not closed where its field ends, so the rows after it cannot "
                 'be told apart. Is the file cut short? A quote inside a field is written "".'
             ) from None
+
+
+def _uneven_row(line: int, fields: list[str], width: int, positions: list[int | None]) -> tuple:
+    """Empty fields at the end may be left out or added. Any others have shifted the row."""
+    shifted = "".join(fields[width:]).strip()
+    fault = "more fields than the header has (a separator outside quotes?)" if shifted else None
+    return line, fault, *(None if p is None or p >= len(fields) else fields[p] for p in positions)
 
 
 def read_table(

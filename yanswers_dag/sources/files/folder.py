@@ -9,14 +9,16 @@ from yanswers_dag.errors import YanswersError
 from yanswers_dag.sources.files.formats import SEVEN_ZIP, Kind, NotPosts, Recognised, recognise
 from yanswers_dag.sources.files.settings import FileSettings
 from yanswers_dag.sources.files.streams import InputFile
+from yanswers_dag.sources.files.xml_table import XmlTable
 
 log = logging.getLogger(__name__)
 
 _DATA_FILE = re.compile(
-    r"(?i)[^._~].*\.(csv|tsv|txt|jsonl|ndjson|json|parquet|xml|7z|xlsx?)(\.part\d+)?(\.\w{2,3})?"
+    r"(?i)[^._~].*\.(csv|tsv|txt|jsonl|ndjson|json|parquet|xml|7z|xlsx?)"
+    r"(\.part\d+)?(\.(gz|gzip|zip|bz2|xz|zst))?"
 )
 # A file so named cannot be passed over as something else.
-_NAMED_AS_POSTS = re.compile(r"(?i)(questions|answers|posts)(\W?\d+)?\.")
+_NAMED_AS_POSTS = re.compile(r"(?i)(questions|answers|posts)[\W\d_]*\.")
 _PART = re.compile(r"(?i)(.*)\.part(\d+)(\.gz)?")
 
 
@@ -45,13 +47,22 @@ def _in_folder(folder: Path, settings: FileSettings, stack: ExitStack) -> list[R
         try:
             found += _open(path, settings, stack)
         except NotPosts as error:
-            if expected:
+            # JSON Lines has no header, so a table without rows is an empty file.
+            if expected and (path.stat().st_size or path.suffix.lower() != ".jsonl"):
                 raise
             passed_over.append(error)
-        _check_one_dump(folder, found)
+        if path.suffix.lower() == ".7z":  # Before the next one is unpacked.
+            _check_one_dump(found)
+    _check_one_dump(found)
     if all(item.kind in (Kind.USERS, Kind.TAGS) for item in found):
         causes = "".join(f"\n{error}" for error in passed_over[:5])
         raise YanswersError(f"{folder}: no file in it holds questions or answers.{causes}")
+    # An export that the settings describe must not lose half its posts to a mistyped name.
+    for kind, mapped in (Kind.QUESTIONS, settings.questions), (Kind.ANSWERS, settings.answers):
+        if mapped and all(item.kind is not kind for item in found):
+            for passed in passed_over:
+                if passed.closest is kind:
+                    raise passed
     for passed in passed_over:
         log.info("Passed over %s", passed)
     return found
@@ -68,23 +79,27 @@ def _entries(folder: Path) -> list[tuple[Path, bool]]:
     return [
         (path, expected)
         for path, expected in entries
-        if _DATA_FILE.fullmatch(path.name) and path.is_file() and _parts(path)[0] == path
+        if _DATA_FILE.fullmatch(path.name)
+        and (expected or path.suffix.lower() != ".txt")
+        and path.is_file()
+        and _parts(path)[0] == path
     ]
 
 
-def _check_one_dump(folder: Path, found: list[Recognised]) -> None:
+def _check_one_dump(found: list[Recognised]) -> None:
     """Every site numbers its posts from 1, so two dumps would be read as edits of each other."""
-    if found and found[-1].kind in (Kind.POSTS, Kind.USERS):
-        posts = [item for item in found if item.kind is Kind.POSTS]
-        if len(posts) > 1 and any(item.table and not item.table.header for item in posts):
-            names = " and ".join(item.file.name for item in posts[:2])
-            raise YanswersError(f"{folder}: {names} may be two sites. Name the one to read.")
+    posts = [item for item in found if item.kind is Kind.POSTS]
+    if len(posts) > 1 and any(isinstance(item.table, XmlTable) for item in posts):
+        names = " and ".join(item.file.name for item in posts[:2])
+        raise YanswersError(f"{names} may be of two sites. Name one of them, not their folder.")
 
 
 def _companions(posts: Path, settings: FileSettings, stack: ExitStack) -> list[Recognised]:
     """`Users.xml` for `Posts.xml`, `site-Users.7z` for `site-Posts.7z`, `Tags.csv` and the like."""
     named = re.match(r"(?i)(.*)(posts|questions|answers)", posts.name)
-    pattern = re.escape(named[1] if named else "") + r"(users|tags)\.(xml|csv|parquet|7z)(\.gz)?"
+    if not named:
+        return []
+    pattern = re.escape(named[1]) + r"(users|tags)\.(xml|csv|parquet|7z)(\.gz)?"
     found = []
     for path in sorted(posts.parent.iterdir()):
         if re.fullmatch(pattern, path.name, re.IGNORECASE) and path.is_file():

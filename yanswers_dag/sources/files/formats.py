@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from enum import Enum, auto
+from pathlib import Path
 
 from yanswers_dag.errors import YanswersError
 from yanswers_dag.sources.files import stackexchange
@@ -9,7 +10,7 @@ from yanswers_dag.sources.files.delimited import CsvTable
 from yanswers_dag.sources.files.json_lines import JsonLinesTable
 from yanswers_dag.sources.files.plain_tables import layouts
 from yanswers_dag.sources.files.settings import FileSettings
-from yanswers_dag.sources.files.streams import InputFile
+from yanswers_dag.sources.files.streams import HEAD_BYTES, InputFile
 from yanswers_dag.sources.files.table import Table
 from yanswers_dag.sources.files.xml_records import root_name
 from yanswers_dag.sources.files.xml_table import XmlTable
@@ -27,6 +28,10 @@ class Kind(Enum):
 
 class NotPosts(YanswersError):
     """A sound file, but of something else. A folder may hold such files."""
+
+    def __init__(self, message: str, closest: Kind | None = None) -> None:
+        super().__init__(message)
+        self.closest = closest
 
 
 @dataclass(frozen=True)
@@ -62,15 +67,15 @@ def recognise(file: InputFile, settings: FileSettings) -> Recognised:
     for magic, what in _OTHER_FORMATS.items():
         if head.startswith(magic):
             raise NotPosts(f"{file.name}: it is {what}.")
-    if not head or (not opening and len(head) < 100):
+    if not opening and len(head) < HEAD_BYTES:
         raise NotPosts(f"{file.name}: it is empty.")
     if opening.startswith("<"):
         return _by_root(file, opening)
-    if "\0\0" in opening:
+    if "\0" in opening[:16]:
         raise NotPosts(f"{file.name}: it is not XML, CSV, JSON Lines, Parquet or a 7z archive.")
     if opening.startswith("[") and opening[1:].lstrip()[:1] in ("{", "]"):
         raise NotPosts(f"{file.name}: it is one JSON array. Write one object a line (JSON Lines).")
-    if opening.startswith("{") or ".jsonl" in file.name[-9:].lower():
+    if opening.startswith("{") or file.name.lower().endswith(".jsonl"):
         return _by_columns(JsonLinesTable(file), settings)
     known = [*stackexchange.POST_COLUMNS.values(), "DisplayName", "Tag"]
     for layout in layouts(settings):
@@ -109,11 +114,11 @@ def _by_columns(table: Table, settings: FileSettings) -> Recognised:
         Kind.ANSWERS: [*answers.required, *answers.renamed.values()],
         Kind.POSTS: ["CreationDate", "OwnerUserId", "PostTypeId"],
     }
-    named = table.file.name.replace("\\", "/").rpartition("/")[2].upper()
+    named = Path(table.file.name).name.upper()
     closest = max(expected, key=lambda k: (sum(map(table.has, expected[k])), k.name in named))
     remedy = (
         "A table of Stack Exchange posts needs it."
         if closest is Kind.POSTS
         else f"Give the file's own names under [files.{closest.name.lower()}] in yanswers.toml."
     )
-    raise NotPosts(table.lacking(missing[closest], remedy))
+    raise NotPosts(table.lacking(missing[closest], remedy), closest)

@@ -4,7 +4,8 @@ from yanswers_dag.errors import YanswersError
 
 # For a post's text, and for the line or XML record that holds it.
 MAX_POST_BYTES = 10_000_000
-MAX_XML_DEPTH = 64
+# libxml2 enforces this one.
+MAX_XML_DEPTH = 256
 # Real dumps expand five to ten times. Up to a size, a file may expand as it likes.
 MAX_EXPANSION = 500
 FREE_ARCHIVE_BYTES = 20_000_000

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from yanswers_dag.sources.files.cleaning import Cleaner
+from yanswers_dag.sources.files.cleaning import Cleaner, with_some_posts
 from yanswers_dag.sources.files.settings import FileSettings
 from yanswers_dag.sources.files.table import Table
 from yanswers_dag.sources.files.values import ValueParser
@@ -42,6 +42,8 @@ def layouts(settings: FileSettings) -> tuple[Layout, Layout]:
 
 def read_plain_table(table: Table, layout: Layout, settings: FileSettings) -> Iterator[Batch]:
     parser = ValueParser(table.file.name, settings.date_order, table.unit)
-    cleaner = Cleaner(parser, html=settings.html_bodies)
-    for frame in table.frames(layout.names_in(table)):
-        yield cleaner.batch(**{layout.name: frame})
+    names = layout.names_in(table)
+    lacks = frozenset(column for column, name in names.items() if not table.has(name))
+    cleaner = Cleaner(parser, html=settings.html_bodies, lacks=lacks)
+    batches = (cleaner.batch(**{layout.name: frame}) for frame in table.frames(names))
+    return with_some_posts(batches, table.file.name, allow_empty=True)

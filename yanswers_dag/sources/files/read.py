@@ -2,13 +2,12 @@
 
 import logging
 import time
-from collections import Counter
 from collections.abc import Iterator
 from contextlib import ExitStack
 from pathlib import Path
 
-from yanswers_dag.errors import YanswersError
 from yanswers_dag.sources.files import stackexchange, yahoo
+from yanswers_dag.sources.files.cleaning import with_some_posts
 from yanswers_dag.sources.files.folder import find_files
 from yanswers_dag.sources.files.formats import Kind, Recognised
 from yanswers_dag.sources.files.plain_tables import layouts, read_plain_table
@@ -24,22 +23,15 @@ SECONDS_BETWEEN_NOTES = 5
 
 def read_files(path: Path, settings: FileSettings) -> Iterator[Batch]:
     """Bounded batches, in which an id may repeat and an answer's question may be absent."""
-    questions = answers = 0
-    skipped: Counter[str] = Counter()
-    noted_at = time.monotonic()
+    posts, noted_at = 0, time.monotonic()
     with ExitStack() as stack:
-        for batch in _batches(find_files(path, settings, stack), settings):
-            questions += len(batch.questions)
-            answers += len(batch.answers)
-            skipped += batch.skipped
-            if time.monotonic() > noted_at + SECONDS_BETWEEN_NOTES:
-                log.info(f"Read {questions:,} questions and {answers:,} answers so far")
-                noted_at = time.monotonic()
+        batches = _batches(find_files(path, settings, stack), settings)
+        for batch in with_some_posts(batches, str(path), allow_empty=False):
             yield batch
-    if not questions and not answers:
-        reasons = "; ".join(f"{reason}: {count:,}" for reason, count in skipped.most_common())
-        cause = f"no row can be used ({reasons})" if skipped else "it holds no questions or answers"
-        raise YanswersError(f"{path}: {cause}.")
+            posts += len(batch.questions) + len(batch.answers)
+            if time.monotonic() > noted_at + SECONDS_BETWEEN_NOTES:
+                log.info("Read %s posts so far", f"{posts:,}")
+                noted_at = time.monotonic()
 
 
 def _batches(found: list[Recognised], settings: FileSettings) -> Iterator[Batch]:

@@ -28,6 +28,7 @@ POST_COLUMNS = {
     "body": "Body",
     "tags": "Tags",
 }
+FLAG_COLUMNS = {"accepted": "AcceptedAnswerId", "closed": "ClosedDate"}
 USER_COLUMNS = {"id": "Id", "value": "DisplayName"}
 # StackSample keeps tags apart, one pair a row.
 TAG_COLUMNS = {"id": "Id", "value": "Tag"}
@@ -53,9 +54,10 @@ def read_posts(
         _fill(site.tags, tags, TAG_COLUMNS)
         for table in posts:
             parser = ValueParser(table.file.name, settings.date_order, table.unit)
-            cleaner = Cleaner(parser, html=True)
+            lacks = {column for column, name in FLAG_COLUMNS.items() if not table.has(name)}
+            cleaner = Cleaner(parser, html=True, lacks=frozenset({"restricted", *lacks}))
             for frame in table.frames(POST_COLUMNS):
-                yield site.batch(frame, cleaner, typed=table.has("PostTypeId") or not table.header)
+                yield site.batch(frame, cleaner, typed=table.has("PostTypeId"))
         yield from site.held_back_answers()
 
 
@@ -88,6 +90,8 @@ class _Site:
             accepted_at=None,
         )
         batch = cleaner.batch(questions, answers)
+        if "accepted" in batch.lacks:
+            return batch
         answers = self._with_acceptance(batch.answers)
         batch.answers = answers.drop_nulls("accepted")
         if len(early := answers.filter(pl.col("accepted").is_null())):
@@ -98,7 +102,9 @@ class _Site:
         self._held_back.seek(0)
         for size in self._held_sizes:
             answers = self._with_acceptance(pl.read_ipc(self._held_back.read(size)))
-            yield Batch(answers=answers.with_columns(pl.col("accepted").fill_null(False)))
+            unknown = answers.filter(pl.col("accepted").is_null()).with_columns(accepted=False)
+            yield Batch(answers=answers.drop_nulls("accepted"))
+            yield Batch(answers=unknown, lacks=frozenset({"accepted"}))
 
     def close(self) -> None:
         for resource in (self.names, self.tags, self._accepted, self._held_back):

@@ -15,6 +15,8 @@ from yanswers_dag.errors import YanswersError
 from yanswers_dag.sources.files.limits import MAX_POST_BYTES, check_expansion, post_too_large
 
 BLOCK_BYTES = 1 << 18
+HEAD_BYTES = 1 << 14
+GZIP = b"\x1f\x8b"
 _XML_DECLARATION = re.compile(rb"""<\?xml[^>]*encoding=["']([\w.-]+)""")
 
 
@@ -33,14 +35,14 @@ class InputFile:
 
     def head(self) -> bytes:
         with closing(self._blocks()) as blocks:
-            return next(blocks, b"")[:4096]
+            return next(blocks, b"")[:HEAD_BYTES]
 
     def opening(self) -> str:
         """The first of its text, good enough to tell the format by."""
         return self.head().decode(self._stated_encoding() or "latin-1", "replace").lstrip()
 
     def lines(self) -> Generator[str, None, None]:
-        """With every kind of line end turned into a newline."""
+        """With every kind of line end turned into a newline, and no NUL padding."""
         number = 0
         with self._text() as text:
             try:
@@ -48,7 +50,7 @@ class InputFile:
                     number += 1
                     if len(line) > MAX_POST_BYTES:
                         raise post_too_large(f"{self.name}, line {number}")
-                    yield line
+                    yield line.replace("\0", "") or "\n"
             except UnicodeError as error:
                 raise self._undecodable(error, number) from None
 
@@ -67,7 +69,7 @@ class InputFile:
         for part in self.parts:
             try:
                 with _opened(part) as file:
-                    stream = gzip.open(file) if file.peek(2)[:2] == b"\x1f\x8b" else file  # noqa: SIM115
+                    stream = gzip.open(file) if file.peek(2)[:2] == GZIP else file  # noqa: SIM115
                     while block := stream.read(BLOCK_BYTES):
                         check_expansion(self.name, file.tell(), stream.tell())
                         yield block

@@ -1,5 +1,6 @@
 """Times as exports write them. One without a zone is UTC."""
 
+from collections.abc import Iterator
 from datetime import UTC, datetime
 
 import polars as pl
@@ -12,44 +13,48 @@ from yanswers_dag.tables import TIME
 EARLIEST = datetime(1972, 1, 1, tzinfo=UTC)
 LATEST = datetime(2200, 1, 1, tzinfo=UTC)
 
-YEAR_LAST = r"^(?<first>\d{1,2})[/.-](?<second>\d{1,2})[/.-](?<year>\d{4}|\d{2})\b,?(?<clock>.*)"
-_CLOCKS = [
-    " %H:%M:%S%.f",
-    " %H:%M:%S%.f%#z",
-    "",
-    " %H:%M",
-    " %H:%M%#z",
-    " %I:%M:%S %p",
-    " %I:%M %p",
-]
+# 21-03-04 is left out: its year could be at either end.
+YEAR_LAST = r"^(?<first>\d\d?)[/.-](?<second>\d\d?)(?<year>[/.-]\d{4}|[/.]\d\d)\b(?<clock>.*)"
+_ISO_DATE = "%Y-%m-%d"
+_NAMED_MONTH_DATES = ["%d %B %Y", "%B %d %Y", "%d-%B-%y", "%d-%B-%Y"]
+_CLOCKS = ["%H:%M:%S%.f", "%H:%M:%S%.f%#z", "", "%H:%M", "%H:%M%#z", "%I:%M:%S %p", "%I:%M %p"]
 
 
 def to_times(values: pl.Series, order: DateOrder | None = None) -> pl.Series:
-    """Null where a value is no time. Dates with the year last are read only given their order."""
-    if values.dtype == pl.Datetime or values.dtype == pl.Date:
-        times = values.cast(TIME, strict=False)
-    elif values.dtype.is_numeric():
-        times = _from_epoch(values)
-    else:
-        text = values.cast(pl.String)
-        times = _from_iso(text)
-        if times.null_count() > text.null_count():
-            times = times.fill_null(_from_epoch(text))
-        if times.null_count() > text.null_count():
-            times = times.fill_null(_from_iso(_year_first(text, order)))
-    return times.set(~times.is_between(EARLIEST, LATEST).fill_null(True), None)
-
-
-def _from_iso(text: pl.Series) -> pl.Series:
-    text = text.str.strip_suffix("Z").str.strip_suffix(" UTC").str.strip_suffix(" GMT")
+    """Null where a value is no time. Dates such as 03/04/2021 are read only given their order."""
+    if values.dtype in (pl.Datetime, pl.Date):
+        return _plausible(values.cast(TIME, strict=False))
+    if values.dtype.is_numeric():
+        return _from_epoch(values)
+    text = values.str.strip_suffix("Z").str.strip_suffix(" UTC").str.strip_suffix(" GMT")
     text = text.str.replace("T", " ", literal=True)
     times = text.clear(len(text)).cast(TIME)
-    for clock in _CLOCKS:
+    for attempt in _attempts(text, order):
+        times = times.fill_null(attempt)
         if times.null_count() == text.null_count():
             break
-        parsed = text.str.to_datetime(f"%Y-%m-%d{clock}", strict=False, cache=False)
-        times = times.fill_null(parsed.cast(TIME))
     return times
+
+
+def _attempts(text: pl.Series, order: DateOrder | None) -> Iterator[pl.Series]:
+    """The commonest forms first. Most files need only one."""
+    yield _from_epoch(text)
+    yield from _with_each_clock(text, _ISO_DATE)
+    text = text.str.replace_all(",", "", literal=True)
+    yield from _with_each_clock(_year_first(text, order), _ISO_DATE)
+    named = text.str.extract(r"^(.*\b[A-Za-z]{3,9}[ -].*)")
+    for date in _NAMED_MONTH_DATES if named.count() else ():
+        yield from _with_each_clock(named, date)
+
+
+def _with_each_clock(text: pl.Series, date: str) -> Iterator[pl.Series]:
+    for clock in _CLOCKS:
+        times = text.str.to_datetime(f"{date} {clock}".strip(), strict=False, cache=False)
+        yield _plausible(times.cast(TIME))
+
+
+def _plausible(times: pl.Series) -> pl.Series:
+    return times.set(~times.is_between(EARLIEST, LATEST).fill_null(True), None)
 
 
 def _from_epoch(values: pl.Series) -> pl.Series:
@@ -59,12 +64,14 @@ def _from_epoch(values: pl.Series) -> pl.Series:
         pl.when(number < 1e11 * 1000**i).then(number * 1e6 / 1000**i) for i in range(4)
     )
     times = microseconds.round().cast(pl.Int64, strict=False).cast(TIME)
-    return pl.select(times.alias(values.name)).to_series()
+    return _plausible(pl.select(times.alias(values.name)).to_series())
 
 
 def _year_first(text: pl.Series, order: DateOrder | None) -> pl.Series:
     if order:
         month_and_day = "${second}-${first}" if order == "day-first" else "${first}-${second}"
         text = text.str.replace(YEAR_LAST, f"${{year}}-{month_and_day}${{clock}}")
-        text = text.str.replace(r"^([7-9]\d-)", "19$1").str.replace(r"^(\d\d-)", "20$1")
+        # The year has brought its separator to the front.
+        text = text.str.replace(r"^[/.]([7-9]\d-)", "19$1").str.replace(r"^[/.](\d\d-)", "20$1")
+        text = text.str.strip_chars_start("/.-")
     return text.str.replace(r"^(\d{4})[/.](\d{1,2})[/.]", "$1-$2-")

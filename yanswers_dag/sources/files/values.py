@@ -66,7 +66,7 @@ class ValueParser:
 
     def times(self, frame: pl.DataFrame, column: str) -> pl.Series:
         """Null where a value is missing or is no time."""
-        if frame[column].dtype.is_temporal() or frame[column].dtype.is_numeric():
+        if frame[column].dtype in (pl.Datetime, pl.Date) or frame[column].dtype.is_numeric():
             return to_times(frame[column])
         text = self.optional(frame, column)
         return to_times(text, self._order_of_dates(frame, text))
@@ -75,6 +75,7 @@ class ValueParser:
         tags = frame[column]
         if tags.dtype not in (pl.List, pl.Array):
             text = self.text(frame, column)
+            self._refuse(frame, column, text.str.contains(r"^\[\s*[\[{]"), "is no list of text.")
             joined = {t: _TAG_SEPARATOR.join(_split_tags(t)) for t in text.drop_nulls().unique()}
             tags = text.replace(joined).str.split(_TAG_SEPARATOR)
         elif tags.dtype.inner.is_nested():  # type: ignore[attr-defined]
@@ -127,7 +128,11 @@ def _split_tags(text: str) -> list[str]:
         return text[1:].removesuffix(">").replace("> <", "><").split("><")
     if text[0] + text[-1] in ("[]", "{}"):
         try:
-            return [tag for tag in json.loads(text, parse_int=str) if isinstance(tag, str)]
+            return [
+                tag
+                for tag in json.loads(text, parse_int=str, parse_float=str)
+                if isinstance(tag, str)
+            ]
         except (ValueError, RecursionError):  # As Python, NumPy, DuckDB or Postgres print a list.
             items = re.findall(r"""'([^']*)'|"([^"]*)"|([^,\s][^,]*)""", text[1:-1])
             return ["".join(item) for item in items]

@@ -1,104 +1,112 @@
-"""Streams the records of an XML file, one element at a time."""
+"""Streams the records of an XML file, keeping only the last few in memory."""
 
 import re
 from collections.abc import Iterator
-from typing import Any
-from xml.etree.ElementTree import Element, TreeBuilder
-from xml.parsers import expat
+from itertools import chain
+
+from lxml import etree
 
 from yanswers_dag.errors import YanswersError
 from yanswers_dag.sources.files.limits import MAX_POST_BYTES, MAX_XML_DEPTH, post_too_large
 from yanswers_dag.sources.files.streams import InputFile
 
+Element = etree._Element
+
 # Real dumps hold characters that XML forbids, and one of them would cost the rest of the file.
 _FORBIDDEN_BYTES = bytes(set(range(32)) - set(b"\t\n\r"))
-_FORBIDDEN_REFERENCE = re.compile(
-    rb"&#(?![xX][AD];)(?:x0*(?i:[0-8bcef]|1[0-9a-f]|d[89a-f][0-9a-f]{2}|fff[ef])"
-    rb"|0*(?:[0-8]|1[124-9]|2[0-9]|3[01]|5(?:529[6-9]|5[3-9]\d\d|6\d{3}|7[0-2]\d\d|73[0-3]\d|734[0-3])"
-    rb"|6553[45]));"
-)
-_LONGEST_REFERENCE = 16
+_NONCHARACTERS = re.compile(rb"\xef\xbf[\xbe\xbf]")
+# Line ends, by far the most common references, need no second look.
+_REFERENCE = re.compile(rb"&#(?!x[AD];)(?:x([0-9a-fA-F]{1,8})|([0-9]{1,8}));")
+_LONGEST_REFERENCE = 12
 
 
 def root_name(file: InputFile) -> str:
-    found = re.search(r"<([A-Za-z_][\w.-]*)", re.sub(r"(?s)<!--.*?-->", "", file.opening()))
+    opening = re.sub(r"(?s)<!--.*?-->", "", file.opening())
+    if re.search(r"<!DOCTYPE[^>]*(\[|SYSTEM)", opening):
+        raise _doctype_refused(file)
+    found = re.search(r"<([A-Za-z_][\w.-]*)", opening)
     return found[1] if found else ""
 
 
 def records(file: InputFile, *names: str) -> Iterator[tuple[int, int, Element]]:
-    """The size, the line and the element of each record that has one of these names."""
-    reader = _RecordReader(file.name, names)
-    held = ""
+    """The bytes read for each element with one of these names, its number, and the element."""
+    parser = etree.XMLPullParser(
+        tag=[f"{{*}}{name}" for name in names],
+        encoding="utf-8",
+        remove_comments=True,
+        remove_pis=True,
+        collect_ids=False,
+    )
+    number = size = 0
+    for data in chain(_allowed_bytes(file), [None]):
+        _feed(parser, data, file)
+        size += len(data or b"")
+        record = None
+        for _, record in parser.read_events():
+            if not number and _declares_entities(record):
+                raise _doctype_refused(file)
+            number += 1
+            yield size, number, record
+            size = 0
+        if record is not None:
+            _forget_all_before(record)
+        elif size > MAX_POST_BYTES:
+            raise post_too_large(f"{file.name}, record {number + 1}")
+
+
+def text_of(record: Element, name: str) -> str | None:
+    """Of the child with that name, in any namespace."""
+    return (record.findtext(f"{{*}}{name}") or "").strip() or None
+
+
+def _feed(parser: etree.XMLPullParser, data: bytes | None, file: InputFile) -> None:
+    try:
+        parser.close() if data is None else parser.feed(data)
+    except etree.XMLSyntaxError as error:
+        place = f"{file.name}, line {error.lineno}"
+        cause = re.sub(r",? line \d+, column \d+$", "", error.msg).strip()
+        if "depth" in cause:
+            cause = f"it is nested past the limit of {MAX_XML_DEPTH} levels"
+        elif "XML_PARSE_HUGE" in cause or "too long" in cause:
+            raise post_too_large(place) from None
+        elif data is None:
+            cause = "it ends too soon, so the file is cut short or a part of it is missing"
+        raise YanswersError(f"{place}: the XML cannot be read: {cause[:200]}.") from None
+
+
+def _allowed_bytes(file: InputFile) -> Iterator[bytes]:
+    held, started = b"", False
     for chunk in file.chunks():
-        text = held + chunk
+        data = held + chunk.encode().translate(None, _FORBIDDEN_BYTES)
+        if not started:  # XML allows nothing before its declaration, and editors do.
+            data, started = data.lstrip(), True
         # A reference that the chunk cuts in two waits for its other half.
-        cut = text.rfind("&", -_LONGEST_REFERENCE)
-        text, held = (text, "") if cut < 0 else (text[:cut], text[cut:])
-        yield from reader.feed(text)
-    yield from reader.feed(held, last=True)
+        cut = data.rfind(b"&", -_LONGEST_REFERENCE)
+        data, held = (data, b"") if cut < 0 else (data[:cut], data[cut:])
+        data = _REFERENCE.sub(_if_allowed, data)
+        yield _NONCHARACTERS.sub(b"", data) if b"\xef" in data else data
+    yield held
 
 
-def text_of(record: Element, path: str) -> str | None:
-    return (record.findtext(path) or "").strip() or None
+def _if_allowed(reference: re.Match[bytes]) -> bytes:
+    code = int(reference[1], 16) if reference[1] else int(reference[2])
+    printable = 0x20 <= code < 0xD800 or 0xE000 <= code < 0xFFFE or 0x10000 <= code < 0x110000
+    return reference[0] if printable or code in (9, 10, 13) else b""
 
 
-class _RecordReader:
-    def __init__(self, name: str, record_names: tuple[str, ...]) -> None:
-        self._name = name
-        self._record_names = record_names
-        self._found: list[tuple[int, int, Element]] = []
-        self._builder = TreeBuilder()
-        self._depth = self._record_depth = self._line = self._fed = self._last_end = 0
-        self._parser = expat.ParserCreate("utf-8")
-        self._parser.buffer_text = True
-        self._parser.StartElementHandler = self._start
-        self._parser.EndElementHandler = self._end
-        self._parser.StartDoctypeDeclHandler = self._doctype
+def _forget_all_before(record: Element) -> None:
+    for element in (record, *record.iterancestors()):
+        if (parent := element.getparent()) is not None:
+            del parent[: parent.index(element)]
 
-    def feed(self, text: str, last: bool = False) -> list[tuple[int, int, Element]]:
-        data = text.replace("\ufffe", "").replace("\uffff", "").encode()
-        data = _FORBIDDEN_REFERENCE.sub(b"", data.translate(None, _FORBIDDEN_BYTES))
-        if not self._fed:
-            data = data.lstrip()
-        try:
-            self._parser.Parse(data, last)
-        except expat.ExpatError as error:
-            cause = "it ends too soon; is it cut short?" if last else expat.ErrorString(error.code)
-            raise YanswersError(f"{self._name}, line {error.lineno}: bad XML: {cause}") from None
-        self._fed += len(data)
-        if self._fed - self._last_end > MAX_POST_BYTES:
-            raise post_too_large(self._place())
-        found, self._found = self._found, []
-        return found
 
-    def _start(self, name: str, attributes: dict[str, str]) -> None:
-        self._depth += 1
-        if self._depth > MAX_XML_DEPTH:
-            raise YanswersError(f"{self._place()}: XML nested past the limit of {MAX_XML_DEPTH}.")
-        if not self._record_depth:
-            if name not in self._record_names:
-                return
-            self._record_depth, self._line = self._depth, self._parser.CurrentLineNumber
-            self._builder = TreeBuilder()
-            self._parser.CharacterDataHandler = self._builder.data
-        self._builder.start(name, attributes)
+def _declares_entities(record: Element) -> bool:
+    document = record.getroottree().docinfo
+    return bool(document.system_url or (document.internalDTD and document.internalDTD.entities()))
 
-    def _end(self, name: str) -> None:
-        if self._record_depth:
-            element = self._builder.end(name)
-            if self._depth == self._record_depth:
-                end = self._parser.CurrentByteIndex
-                self._found.append((end - self._last_end, self._line, element))
-                self._record_depth, self._last_end = 0, end
-                self._parser.CharacterDataHandler = None
-        self._depth -= 1
 
-    def _doctype(self, name: str, system_id: str | None, public_id: Any, declares: int) -> None:
-        if system_id or declares:
-            raise YanswersError(
-                f"{self._place()}: a DOCTYPE that declares entities or names another file is "
-                "refused. No real export has one."
-            )
-
-    def _place(self) -> str:
-        return f"{self._name}, line {self._parser.CurrentLineNumber}"
+def _doctype_refused(file: InputFile) -> YanswersError:
+    return YanswersError(
+        f"{file.name}: its DOCTYPE declares entities or names another file, which is refused. "
+        "No real export has one."
+    )

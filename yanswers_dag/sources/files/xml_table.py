@@ -10,15 +10,20 @@ from yanswers_dag.sources.files.xml_records import records
 
 
 class XmlTable(Table):
+    unit = "record"
+
     def __init__(self, file: InputFile) -> None:
-        # A null is a missing attribute, so no row shows the whole header.
         super().__init__(file, [])
 
+    def has(self, column: str) -> bool:
+        """A dump has every column, and leaves out the attribute where a value is null."""
+        return True
+
     def frames(self, columns: Mapping[str, str]) -> Iterator[pl.DataFrame]:
-        names = list(columns.values())
+        names = [name.encode() for name in columns.values()]
         rows = (
-            (size, (line, None, *map(row.attrib.get, names)))
-            for size, line, row in records(self.file, "row")
+            (size, (number, None, *map(row.get, names)))
+            for size, number, row in records(self.file, "row")
         )
         for batch in in_batches(rows):
             yield text_frame(columns, batch)

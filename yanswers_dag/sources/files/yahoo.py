@@ -2,7 +2,6 @@
 
 import json
 from collections.abc import Callable, Iterable, Iterator
-from xml.etree.ElementTree import Element
 
 import polars as pl
 
@@ -10,12 +9,15 @@ from yanswers_dag.sources.files.cleaning import Cleaner
 from yanswers_dag.sources.files.streams import InputFile
 from yanswers_dag.sources.files.table import FAULT, FILE, in_batches, text_frame
 from yanswers_dag.sources.files.values import ValueParser
-from yanswers_dag.sources.files.xml_records import records, text_of
+from yanswers_dag.sources.files.xml_records import Element, records, text_of
 from yanswers_dag.sources.text import html_to_text
 from yanswers_dag.tables import ANSWERS, QUESTIONS, Batch
 
 Post = dict[str, str | None]
 Thread = tuple[Post, list[Post]]
+
+# A response saved before an answer was chosen does not unchoose it.
+_LACKS = frozenset({"accepted", "restricted"})
 
 
 def read_responses(files: Iterable[InputFile]) -> Iterator[Batch]:
@@ -35,36 +37,37 @@ def _batches(
     thread_of: Callable[[Element], Thread],
     html: bool,
 ) -> Iterator[Batch]:
-    cleaner = Cleaner(ValueParser("Yahoo! Answers"), html=html)
+    cleaner = Cleaner(ValueParser("Yahoo! Answers", unit="record"), html=html, lacks=_LACKS)
     threads = (
-        (size, (file.name, line, *thread_of(record)))
+        (size, (file.name, number, *thread_of(record)))
         for file in files
-        for size, line, record in records(file, *record_names)
+        for size, number, record in records(file, *record_names)
     )
     for group in in_batches(threads):
-        questions = [(name, line, question) for name, line, question, _ in group]
-        answers = [(name, line, answer) for name, line, _, posts in group for answer in posts]
+        questions = [(name, number, question) for name, number, question, _ in group]
+        answers = [(name, number, answer) for name, number, _, posts in group for answer in posts]
         yield cleaner.batch(_frame(QUESTIONS.names(), questions), _frame(ANSWERS.names(), answers))
 
 
 def _frame(columns: list[str], posts: list[tuple[str, int, Post]]) -> pl.DataFrame:
-    rows = [(line, post.get(FAULT), name, *map(post.get, columns)) for name, line, post in posts]
+    rows = [
+        (number, post.get(FAULT), name, *map(post.get, columns)) for name, number, post in posts
+    ]
     return text_frame([FILE, *columns], rows)
 
 
 def _api_thread(record: Element) -> Thread:
-    if record.tag == "Error":
+    if record.tag.endswith("Error"):
         return {FAULT: "an error response, with no question"}, []
     if record.get("type") == "Deleted":
         return {FAULT: "deleted post"}, []
     question_id = record.get("id", "").strip()
-    category = record.find("Category")
     question = {
         "question_id": question_id,
         "asked_at": text_of(record, "Timestamp"),
         "asker_id": text_of(record, "UserId"),
         "asker_name": text_of(record, "UserNick"),
-        "category": None if category is None else text_of(category, ".") or category.get("id"),
+        "category": text_of(record, "Category"),
         "title": text_of(record, "Subject"),
         "body": text_of(record, "Content"),
         "url": text_of(record, "Link"),
@@ -87,7 +90,7 @@ def _api_answers(record: Element, question_id: str) -> list[Post]:
         }
 
     answers = {}
-    for element in record.iterfind("Answers/Answer"):
+    for element in record.iterfind("{*}Answers/{*}Answer"):
         post = answer(element, "UserId", "UserNick", "Timestamp", "Content")
         answers[post["answer_id"]] = post
     chosen = answer(
@@ -119,7 +122,7 @@ def _webscope_thread(record: Element) -> Thread:
     )
     answered_at = str(min(filter(None, (voted, resolved, last)), default=asked_at or ""))
     common: Post = {"question_id": question_id, "answered_at": answered_at}
-    texts = [text_of(item, ".") for item in record.iterfind("nbestanswers/answer_item")]
+    texts = [(item.text or "").strip() for item in record.iterfind("nbestanswers/answer_item")]
     answers = []
     if best := text_of(record, "bestanswer"):
         if best in texts:

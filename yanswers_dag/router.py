@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 
 import numpy as np
+from threadpoolctl import ThreadpoolController
 
 from yanswers_dag.errors import YanswersError
 from yanswers_dag.features import paper
@@ -52,6 +53,7 @@ class Router:
         self.made_up: bool = build.summary["made_up"]
         self.fitted_at = datetime.fromisoformat(build.summary["fitted_at"])
         self._state, self._describer = state, Describer(state)
+        self._threads = ThreadpoolController().select(user_api="blas")
         self._ranker = Ranker.load(build.path / RANKER_FILE)
         self._cascade = Cascade.load(build.path / CASCADE_FILE)
 
@@ -148,7 +150,9 @@ class Router:
 
         size = CANDIDATES if chance else max(k or 0, CANDIDATES)
         described = self._describer.describe(query, *self._describer.shortlist(query, size))
-        ranking = self._ranker.rank(described.features)
+        # On a busy machine, waiting for a second thread takes far longer than these small products.
+        with self._threads.limit(limits=1):
+            ranking = self._ranker.rank(described.features)
         if chance is not None and (k := ranking.pool_size(chance)) is None:
             best = ranking.pool_chances[:LARGEST_POOL]
             raise ChanceOutOfReach(

@@ -6,6 +6,7 @@ import re
 import time
 import uuid
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from copy import deepcopy
 from dataclasses import replace
@@ -30,6 +31,8 @@ if TYPE_CHECKING:
 
 # How long a snapshot stays readable after a later commit has replaced its files.
 GRACE_SECONDS = 3600
+# One by one, thousands of small files would each wait for the disk.
+_FLUSHES_AT_ONCE = 32
 _FOLDERS = (*TABLES, "index")
 _OUR_FILE = re.compile(r".+\.[0-9a-f]{12}\.parquet")
 
@@ -74,8 +77,9 @@ class Commit:
             after.revision, after.fingerprint = self.revision, uuid.uuid4().hex[:16]
         replaced = before.files_in_use() - after.files_in_use()
         after.retired = _in_grace(before) | dict.fromkeys(sorted(replaced), time.time())
-        for path in (*self._written, *{path.parent for path in self._written}, self.home.raw):
-            flush_to_disk(path)
+        folders = {self.home.raw, *(path.parent for path in self._written)}
+        with ThreadPoolExecutor(_FLUSHES_AT_ONCE) as pool:
+            list(pool.map(flush_to_disk, [*self._written, *folders]))
         write_manifest(self.home, after)
 
 

@@ -25,12 +25,15 @@ def _newest(entries: pl.DataFrame) -> pl.DataFrame:
     return entries.filter(pl.col("id").is_last_distinct())
 
 
-def look_up(commit: Commit, layout: Layout, wanted: pl.Expr) -> pl.DataFrame:
-    """The newest entry of each id, among the entries that are `wanted`."""
+def look_up(commit: Commit, layout: Layout, column: str, values: pl.Series) -> pl.DataFrame:
+    """The newest entry of each id, among the entries whose `column` has one of the values."""
     names = list(commit.manifest.index[layout.table])
     if not names:
         return ENTRIES.to_frame()
-    found = _scan(commit, names).filter(wanted).collect()
+    wanted = values.to_frame(column).lazy()
+    found = (
+        _scan(commit, names).join(wanted, on=column, how="semi", maintain_order="left").collect()
+    )
     return _newest(found) if len(names) > 1 else found
 
 

@@ -52,7 +52,7 @@ class Layout:
         is_stated = pl.col("stated") & self.mask([column]) != 0
         if column == "category":
             # One taken from a tag, for want of a better, does not displace one that was stated.
-            filled = (value != UNCATEGORISED) & ~is_stated.any().over(self.id)
+            filled = (value != UNCATEGORISED) & ~is_stated.any().over("newest")
         elif kind == pl.Boolean:
             filled = value
         elif kind == pl.List:

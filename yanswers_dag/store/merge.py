@@ -1,8 +1,8 @@
 """Merges sources into the raw crawl by id.
 
 A source is first read to its end (`delivery`). Then, under the lock (`commit`), its effect is
-worked out from a few narrow columns (`plan`), and only the parts that change are written again
-(`rewrite`). Memory holds those columns and one round of whole posts, never the whole text.
+worked out from a few narrow columns (`admission`, `plan`), and only the parts that change are
+written again (`rewrite`). Memory holds those columns and one round of posts, never all the text.
 """
 
 from collections.abc import Iterable, Sequence

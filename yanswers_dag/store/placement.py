@@ -34,7 +34,7 @@ def judge_questions(versions: pl.DataFrame) -> pl.DataFrame:
     deciding = pl.when("speaks").then("rank").max().over("newest").fill_null(pl.col("newest"))
     return (
         _ranked(versions)
-        .with_columns(question_id="newest", category="filed_under")
+        .with_columns(category="filed_under")
         .with_columns(speaks=QUESTION.speaks_of("category"))
         .with_columns(pl.col("category").gather(deciding))
         .with_columns(category=pl.when(~_newest("is_deletion")).then("category"))
@@ -88,9 +88,13 @@ def place_answers(
 
     An answer is deleted too if its whole thread has since been seen without it.
     """
-    parts = questions.filter(pl.col("rank") == pl.col("newest")).select("part", filed_under="id")
+    is_newest = pl.col("rank") == pl.col("newest")
+    is_whole = (
+        pl.when("is_deletion").then(is_newest).otherwise(pl.col("batch").is_in(whole_batches))
+    )
+    parts = questions.filter(is_newest).select("part", filed_under="id")
     seen_whole = (
-        questions.filter(pl.col("batch").is_in(whole_batches) | pl.col("is_deletion"))
+        questions.filter(is_whole)
         .filter(pl.col("id").is_last_distinct())
         .select(filed_under="id", whole_at="seen_at", whole_batch="batch")
     )
@@ -99,10 +103,14 @@ def place_answers(
     is_missed = (whole_at > seen_at) | (
         (whole_at == seen_at) & (pl.col("whole_batch") > pl.col("batch"))
     )
-    is_missed &= pl.col("rank") == pl.col("newest")
+    is_missed &= is_newest
+    versions = _ranked(versions)
+    thread = versions.select("filed_under").join(
+        threads, on="filed_under", how="left", maintain_order="left"
+    )
     return (
-        _ranked(versions)
-        .join(threads, on="filed_under", how="left", maintain_order="left")
+        versions.drop("filed_under")
+        .hstack(thread.drop("filed_under"))
         .with_columns(
             part=pl.when(~is_missed.fill_null(False)).then("part"),
             seen_at=pl.when(is_missed).then(whole_at).otherwise(seen_at),

@@ -86,7 +86,7 @@ def _fold(layout: Layout, pile: list[Kept]) -> pl.DataFrame:
     if pile:
         return fold(layout, pl.concat(kept() for kept in pile))
     nothing = layout.scan([]).collect()
-    return fold(layout, nothing.with_columns(part=pl.lit(None, pl.Int32)))
+    return fold(layout, nothing.with_columns(part=pl.lit(None, pl.Int32), newest=0))
 
 
 def _write_changed(

@@ -11,11 +11,11 @@ STORED = -1
 def fold(layout: Layout, versions: pl.DataFrame) -> pl.DataFrame:
     """Each column comes from the newest version that speaks of it.
 
-    `versions` has the table's columns, `revision` if stored, and from the plan `part`, `rank`
-    (older first) and `stated`. The result has a row for each id, and three more columns:
+    `versions` has the table's columns, `revision` if stored, and from the plan `part`, `stated`,
+    `rank` and `newest`. The result has a row for each id, and three more columns:
     `is_new`, `is_updated`, and `is_outdated` where a change was refused for being older.
     """
-    is_repeated = versions[layout.id].is_duplicated()
+    is_repeated = versions["newest"].is_duplicated()
     single = versions.filter(~is_repeated).with_columns(
         is_new=pl.col("revision").is_null(), is_updated=False, is_outdated=False
     )
@@ -27,10 +27,10 @@ def fold(layout: Layout, versions: pl.DataFrame) -> pl.DataFrame:
 
 def _fold_repeated(layout: Layout, versions: pl.DataFrame) -> pl.DataFrame:
     # With each id's versions side by side, oldest first, folding is a forward fill.
-    versions = versions.sort(layout.id, "rank")
+    versions = versions.sort("newest", "rank")
     row = pl.int_range(pl.len(), dtype=pl.UInt32)
-    id_ = pl.col(layout.id)
-    is_first, is_last = id_.ne_missing(id_.shift()), id_.ne_missing(id_.shift(-1))
+    post = pl.col("newest")
+    is_first, is_last = post.ne_missing(post.shift()), post == pl.col("rank")
     is_stored = pl.col("revision").is_not_null()
 
     def carried(column: str, resets: pl.Expr | bool = False) -> pl.Expr:

@@ -6,10 +6,11 @@ import pytest
 
 from yanswers_dag.errors import YanswersError
 from yanswers_dag.pipeline.ingest import ingest
+from yanswers_dag.store.admission import STRANGER
 from yanswers_dag.store.journal import Journal
 from yanswers_dag.store.keys import partition_key
 from yanswers_dag.store.merged import Merged
-from yanswers_dag.store.plan import REPEATED, STRANGER
+from yanswers_dag.store.plan import REPEATED
 from yanswers_dag.store.raw import RawCrawl
 from yanswers_dag_tests.store.posts import answer, contents, day, export, question, stored
 

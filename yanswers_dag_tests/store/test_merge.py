@@ -8,9 +8,10 @@ import pytest
 from yanswers_dag.errors import YanswersError
 from yanswers_dag.home import Home
 from yanswers_dag.store import delivery, placement
+from yanswers_dag.store.admission import STRANGER
 from yanswers_dag.store.merge import merge
 from yanswers_dag.store.merged import Merged
-from yanswers_dag.store.plan import ORPHAN, STRANGER
+from yanswers_dag.store.plan import ORPHAN
 from yanswers_dag.store.raw import RawCrawl
 from yanswers_dag.store.rewrite import OUTDATED
 from yanswers_dag.tables import ANSWERS, Batch, conform_questions
@@ -107,6 +108,11 @@ def test_an_older_export_does_not_bring_back_deleted_posts(filled):
     merged = merge(filled, [batch(*THREADS)])
     assert set(stored(filled)) == {"q1", "q3"}
     assert not merged.changed
+
+
+def test_a_deletion_older_than_the_question_takes_none_of_its_answers(filled):
+    merge(filled, [batch(question(1), seen_at=day(9))])
+    assert merge(filled, [crawled(8, deleted_question_ids=["q1"])]) == Merged()
 
 
 def test_a_post_from_the_far_future_does_not_freeze_the_home(home):

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 
 from yanswers_dag.home import Home
@@ -118,7 +118,7 @@ def without_revision(rows):
     return {id_: {c: v for c, v in row.items() if c != "revision"} for id_, row in rows.items()}
 
 
-@settings(max_examples=25)
+@settings(max_examples=25, phases=[Phase.generate])  # Shrinking whole histories takes minutes.
 @given(st.lists(batches(), min_size=3, max_size=6))
 def test_merges_match_the_model(tmp_path_factory, history):
     home, model, revisions = Home(tmp_path_factory.mktemp("home")), Model(), {}

@@ -3,7 +3,7 @@
 import logging
 import shutil
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from pathlib import Path, PureWindowsPath
 from typing import IO
@@ -44,7 +44,7 @@ def unpacked(path: Path, encoding: str) -> Iterator[list[InputFile]]:
 def _members(path: Path, archive: py7zr.SevenZipFile) -> list[str]:
     members = archive.list()
     check_expansion(str(path), path.stat().st_size, sum(member.uncompressed for member in members))
-    wanted = {}
+    wanted: dict[str, py7zr.FileInfo] = {}
     for member in members:
         name = PureWindowsPath(member.filename)  # Splits at either kind of slash.
         if name.anchor or ".." in name.parts:
@@ -65,7 +65,7 @@ def _members(path: Path, archive: py7zr.SevenZipFile) -> list[str]:
 
 
 class _Copies(WriterFactory):
-    def __init__(self, copies: dict[str, IO[bytes]]) -> None:
+    def __init__(self, copies: Mapping[str, IO[bytes]]) -> None:
         self._copies = {PureWindowsPath(name).name: copy for name, copy in copies.items()}
 
     def create(self, filename: str) -> Py7zIO:

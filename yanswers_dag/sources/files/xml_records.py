@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from itertools import chain
+from typing import TypeAlias
 
 from lxml import etree
 
@@ -10,7 +11,7 @@ from yanswers_dag.errors import YanswersError
 from yanswers_dag.sources.files.limits import MAX_POST_BYTES, MAX_XML_DEPTH, post_too_large
 from yanswers_dag.sources.files.streams import InputFile
 
-Element = etree._Element
+Element: TypeAlias = etree._Element
 
 # Real dumps hold characters that XML forbids, and one of them would cost the rest of the file.
 _FORBIDDEN_BYTES = bytes(set(range(32)) - set(b"\t\n\r"))

@@ -165,7 +165,8 @@ class Router:
 
     def _from_cluster(self, query: Query, k: int | None) -> list[Suggestion]:
         cascade = self._cascade
-        cluster = cascade.tree.paths(paper.of_query(self._state, query), cascade.levels)[0, -1]
+        path = cascade.tree.paths(paper.of_query(self._state, query), cascade.levels)
+        cluster = cascade.pools.narrowest(path)[0]
         rows, questions = cascade.pools.rows_of(cluster), int(cascade.pools.questions[cluster])
         people = self._state.person_index.find(cascade.pools.people[rows])
         kept = np.flatnonzero((people >= 0) & (people != query.asker))[:k]

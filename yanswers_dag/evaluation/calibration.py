@@ -34,11 +34,18 @@ def of_pools(rankings: list[Ranking], ranks: np.ndarray, lists: np.ndarray) -> l
     for chance in CHANCES:
         sizes = np.array([ranking.pool_size(chance) or 0 for ranking in rankings])
         if (offered := sizes > 0).any():
+            promised = [
+                each.pool_chances[size - 1]
+                for each, size in zip(rankings, sizes, strict=True)
+                if size
+            ]
             rows.append(
                 {
                     "chance": chance,
                     "offered": float(offered.mean()),
                     "mean_pool": float(sizes[offered].mean()),
+                    # People come whole, so a pool's own chance is a little above the one asked for.
+                    "promised": float(np.mean(promised)),
                     "held": float((first <= sizes)[offered].mean()),
                 }
             )

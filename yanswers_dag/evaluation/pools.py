@@ -36,8 +36,9 @@ def outcomes(
     model = CascadedKMeans(clusters).fit(features[split.train])
     paths = model.tree_.paths(features[split.scored], len(clusters))
     askers = state.questions.store["author"][split.scored]
-    for level, pools in enumerate(pools_of(state, model, split.train, split.cut)):
-        found = paths[:, level]
+    pools = pools_of(state, model, split.train, split.cut)
+    for level in range(len(clusters)):
+        found = pools.narrowest(paths[:, : level + 2])
         ranks = _ranks(
             pools, np.append(found, found[split.lists]), np.append(askers, split.answerers)
         )

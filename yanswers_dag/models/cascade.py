@@ -33,8 +33,8 @@ class CascadedKMeans(ClusterMixin, BaseEstimator):
     Attributes
     ----------
     labels_ : each question's cluster at the last level.
-    paths_ : each question's cluster at every level.
-    tree_, pools_ : the centres, and each last cluster's answerers as places in `answerers_`.
+    paths_ : each question's clusters, from cluster 0, which holds all, down to the last level.
+    tree_, pools_ : the centres, and each cluster's answerers as places in `answerers_`.
     """
 
     def __init__(self, clusters: Sequence[int] = (50, 5), random_state: int | None = 0) -> None:
@@ -64,7 +64,7 @@ class CascadedKMeans(ClusterMixin, BaseEstimator):
             for parts in self.clusters:
                 self._split(points, paths[-1], parts, random)
                 paths.append(self.tree_.descend(points, paths[-1]))
-        self.paths_, self.labels_ = np.column_stack(paths[1:]), paths[-1]
+        self.paths_, self.labels_ = np.column_stack(paths), paths[-1]
 
         numbers: dict[Hashable, int] = {}
         pairs = [
@@ -74,18 +74,26 @@ class CascadedKMeans(ClusterMixin, BaseEstimator):
         ]
         self.answerers_ = list(numbers)
         threads, answerers = np.array(pairs, np.int64).reshape(-1, 2).T
-        self.pools_ = Pools.count(self.labels_, threads, answerers, len(self.tree_.centres))
+        self.pools_ = Pools.count(self.paths_, threads, answerers)
         return self
 
     def predict(self, X: Any) -> np.ndarray:
-        check_is_fitted(self)
-        X = validate_data(self, X, reset=False)
-        return self.tree_.paths(X, self.paths_.shape[1])[:, -1]
+        return self._paths(X)[:, -1]
 
     def predict_pools(self, X: Any) -> list[list[Hashable]]:
-        """For each question, its cluster's answerers, those with most answers there first."""
-        pools = (self.pools_.people[self.pools_.rows_of(cluster)] for cluster in self.predict(X))
+        """For each question, its cluster's answerers, those with most answers there first.
+
+        A cluster in which nobody answered gives way to the one above it.
+        """
+        paths = self._paths(X)
+        pools = (
+            self.pools_.people[self.pools_.rows_of(each)] for each in self.pools_.narrowest(paths)
+        )
         return [[self.answerers_[person] for person in pool] for pool in pools]
+
+    def _paths(self, X: Any) -> np.ndarray:
+        check_is_fitted(self)
+        return self.tree_.paths(validate_data(self, X, reset=False), self.paths_.shape[1] - 1)
 
     def _split(
         self, points: np.ndarray, clusters: np.ndarray, parts: int, random: np.random.RandomState
@@ -111,23 +119,20 @@ class CascadedKMeans(ClusterMixin, BaseEstimator):
 
 def pools_of(
     state: LiveState, model: CascadedKMeans, questions: np.ndarray, until: float = np.inf
-) -> list[Pools]:
-    """At each level, who answered the questions that the model was fitted on, before `until`."""
+) -> Pools:
+    """Who answered the questions that the model was fitted on, before `until`."""
     row_of = np.full(state.questions.size, -1)
     row_of[questions] = np.arange(len(questions))
     answers = state.answers.rows
     threads = row_of[answers["thread"]]
     kept = (threads >= 0) & (answers["place"] != NOT_COUNTED) & (answers["at"] < until)
-    threads, answerers = threads[kept], answers["author"][kept]
-    return [
-        Pools.count(level, threads, answerers, len(model.tree_.centres)) for level in model.paths_.T
-    ]
+    return Pools.count(model.paths_, threads[kept], answers["author"][kept])
 
 
 def cascade_of(state: LiveState, clusters: Sequence[int]) -> Cascade:
     """Fitted on everything. Its pools hold people's keys, which stay good in any later state."""
     questions = state.all_questions[EVERYONE]
     model = CascadedKMeans(clusters).fit(paper.of_all_questions(state)[questions])
-    pools = pools_of(state, model, questions)[-1]
+    pools = pools_of(state, model, questions)
     pools.people = state.person_index.keys.store[pools.people]
     return Cascade(model.tree_, pools, len(clusters))

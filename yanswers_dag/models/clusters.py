@@ -29,11 +29,11 @@ class ClusterTree:
         return below
 
     def paths(self, features: np.ndarray, levels: int) -> np.ndarray:
-        """For each question, its cluster at each level."""
+        """For each question, cluster 0 and then its cluster at each level."""
         points, path = self.scale(features), [np.zeros(len(features), np.int64)]
         for _ in range(levels):
             path.append(self.descend(points, path[-1]))
-        return np.column_stack(path[1:])
+        return np.column_stack(path)
 
 
 @dataclass
@@ -46,17 +46,28 @@ class Pools:
     questions: np.ndarray  # In each cluster.
 
     @classmethod
-    def count(
-        cls, clusters: np.ndarray, threads: np.ndarray, answerers: np.ndarray, size: int
-    ) -> "Pools":
-        """`answerers[i]`, a number from 0, answered the question in row `threads[i]`."""
-        people = int(answerers.max(initial=0)) + 1
-        pairs, answers = np.unique(clusters[threads] * people + answerers, return_counts=True)
-        order = np.argsort(pairs // people * (len(threads) + 1) - answers, kind="stable")
-        bounds = np.searchsorted(pairs, np.arange(size + 1) * people)
-        return cls(
-            bounds, (pairs % people)[order], answers[order], np.bincount(clusters, minlength=size)
+    def count(cls, paths: np.ndarray, threads: np.ndarray, answerers: np.ndarray) -> "Pools":
+        """`answerers[i]`, a number from 0, answered the question whose path is row `threads[i]`."""
+        size, people = int(paths.max()) + 1, int(answerers.max(initial=0)) + 1
+        # A cluster that was not split comes up again at the next level, and counts once.
+        fresh = np.diff(paths, axis=1, prepend=-1) != 0
+        pairs, answers = np.unique(
+            (paths[threads] * people + answerers[:, None])[fresh[threads]], return_counts=True
         )
+        bounds = np.searchsorted(pairs, np.arange(size + 1) * people)
+        most = int(answers.max(initial=0))
+        order = np.argsort((pairs // people * (most + 1) - answers) * people + pairs % people)
+        return cls(
+            bounds,
+            (pairs % people)[order].astype(np.int32),
+            answers[order].astype(np.int32),
+            np.bincount(paths[fresh]),
+        )
+
+    def narrowest(self, paths: np.ndarray) -> np.ndarray:
+        """The last cluster on each path that has any answerers. Numbers rise along a path."""
+        sizes = np.append(self.sizes, 0)[np.minimum(paths, len(self.questions))]
+        return np.where(sizes > 0, paths, 0).max(axis=1)
 
     @property
     def sizes(self) -> np.ndarray:

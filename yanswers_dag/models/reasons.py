@@ -44,7 +44,10 @@ def reasons_for(
     share = np.maximum(matcher.frequency, 1) / (matcher.searched + 1)
     # Many answers under a term, and more than their other answers would explain.
     evidence = counts * np.log1p(counts / ((sizes[:, None] + 5) * share))
-    labels = _best_terms(evidence * np.where(kinds == TAG, 1, 0.9 * (kinds == CATEGORY)))
+    category, tags = labels_of(question)
+    # Where the category is just the first tag, the tag says the same in the site's own terms.
+    nameable = (kinds == TAG) | ((kinds == CATEGORY) & (category not in (UNCATEGORISED, *tags)))
+    labels = _best_terms(evidence * nameable)
     words = _best_terms(
         evidence * ((kinds > TAG) & (share <= RARE)) / np.where(kinds == BODY, 3, 1)
     )
@@ -69,7 +72,7 @@ def reasons_for(
         answered = "answered at least" if total > DEPTH else "answered"
         on_topic = "answered at least" if matcher.searched == WINDOW else answered
         reasons = []
-        if phrases.get(label):
+        if label in phrases:
             count, since = (
                 described.term_counts.item(row, label),
                 described.since_term.item(row, label),
@@ -79,7 +82,7 @@ def reasons_for(
             )
         if tie:
             reasons.append("has answered this asker before")
-        if phrases.get(word) and len(reasons) < 2:
+        if word in phrases and len(reasons) < 2:
             count = described.term_counts.item(row, word)
             reasons.append(f"{on_topic} {counted(count, 'question')} {phrases[word]}")
         if week:
@@ -99,10 +102,10 @@ def _best_terms(evidence: np.ndarray) -> list[int]:
     return np.where(evidence.max(axis=1) > 0, evidence.argmax(axis=1), -1).tolist()
 
 
-def _phrase(question: Question, place: int, kind: int) -> str | None:
+def _phrase(question: Question, place: int, kind: int) -> str:
     category, tags = labels_of(question)
     if kind == CATEGORY:
-        return None if category == UNCATEGORISED else f"in {category}"
+        return f"in {category}"
     if kind == TAG:
         return f"tagged {tags[place - 1]}"
     text = ((question.body if kind == BODY else question.title) or "").lower()[place : place + 40]

@@ -9,6 +9,8 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from filelock import FileLock
+
 from yanswers_dag.errors import YanswersError
 from yanswers_dag.home import Home
 from yanswers_dag.models.layout import CASCADE_FILE, LAYOUT, RANKER_FILE
@@ -70,11 +72,14 @@ def fit_cascade(home: Home) -> Build:
         log.info("Clustering the questions")
         cascade = cascade_of(state, clusters)
         cascade.save(folder / CASCADE_FILE)
-        pools, questions = cascade.pools.sizes, cascade.pools.questions
+        first, end = cascade.tree.children[: len(cascade.pools.sizes)].T
+        pools, questions = (
+            each[first == end] for each in (cascade.pools.sizes, cascade.pools.questions)
+        )
         return {
             "layout": LAYOUT,
             "clusters": list(clusters),
-            "pools": int((questions > 0).sum()),
+            "pools": len(pools),
             "mean_pool": round(float(pools @ questions / questions.sum()), 1),
         }
 
@@ -120,7 +125,13 @@ def fit_ranker(home: Home) -> Build:
 
 def update_router(home: Home) -> Build:
     """Publishes the live state with the latest models. It fits them only if there are none."""
-    raw, last = crawl_to_learn_from(home), builds.current(home, "router")
+    crawl_to_learn_from(home)
+    # The snapshot is taken under the lock, so a run that had to wait cannot publish older posts.
+    with FileLock(home.builds / "update_router.lock"):
+        return _update_router(home, RawCrawl(home), builds.current(home, "router"))
+
+
+def _update_router(home: Home, raw: RawCrawl, last: Build | None) -> Build:
     # What was learned from the demo says nothing about the community that replaced it.
     replaced = last is not None and last.summary["made_up"] != raw.made_up
 

@@ -1,0 +1,99 @@
+"""Small made-up communities for the tests of features and models."""
+
+from datetime import UTC, datetime, timedelta
+
+from hypothesis import strategies as st
+
+from yanswers_dag import Answer, Question
+from yanswers_dag.features.frames import state_of
+from yanswers_dag.features.text import keys_of
+from yanswers_dag.pipeline.learn import update_router
+from yanswers_dag.store.merge import merge
+from yanswers_dag.tables import Batch
+
+START = datetime(2024, 1, 1, tzinfo=UTC)
+
+
+def at(hours):
+    return START + timedelta(hours=hours)
+
+
+def question(id, hours, asker, **rest):
+    return Question(question_id=id, asked_at=at(hours), asker_id=asker, **rest)
+
+
+def answer(id, question_id, hours, user, **rest):
+    return Answer(
+        answer_id=id, question_id=question_id, answered_at=at(hours), user_id=user, **rest
+    )
+
+
+def batch_of(posts):
+    return Batch.of(
+        *([post for post in posts if isinstance(post, kind)] for kind in (Question, Answer))
+    )
+
+
+def state_from(posts):
+    batch = batch_of(posts)
+    return state_of(batch.questions.lazy(), batch.answers.lazy())
+
+
+def row_of(state, question_id):
+    return int(state.question_index.find(keys_of([question_id]))[0])
+
+
+def publish(home, batch):
+    merge(home, [batch])
+    return update_router(home)
+
+
+PEOPLE = st.sampled_from([None, "ann", "bo", "cy", "di"])
+WORDS = st.lists(st.sampled_from(["hops", "yeast", "flat", "stout.", "why?"]), max_size=4).map(
+    " ".join
+)
+# Few distinct times, so that ties are common.
+HOURS = st.integers(0, 12).map(lambda step: 12 * step)
+
+
+@st.composite
+def communities(draw):
+    """Questions, then answers. Some answers predate their question, as in merged threads."""
+    questions = [
+        question(
+            f"q{i}",
+            draw(HOURS),
+            draw(PEOPLE),
+            title=draw(WORDS),
+            category=draw(st.sampled_from("xy")),
+            tags=draw(st.lists(st.sampled_from("abc"), max_size=2)),
+        )
+        for i in range(draw(st.integers(2, 10)))
+    ]
+    answers = [
+        answer(
+            f"a{i}",
+            draw(st.sampled_from(questions)).question_id,
+            draw(HOURS),
+            draw(PEOPLE),
+            body=draw(WORDS),
+            accepted=draw(st.booleans()),
+        )
+        for i in range(draw(st.integers(3, 25)))
+    ]
+    return questions, answers
+
+
+def known_before(target, questions, answers):
+    """The target, and the posts that were there before it."""
+    earlier = [each for each in questions if each.asked_at < target.asked_at]
+    ids = {each.question_id for each in earlier}
+    return [
+        target,
+        *earlier,
+        *(
+            each
+            for each in answers
+            if each.question_id in ids and each.answered_at < target.asked_at
+        ),
+    ]

@@ -1,0 +1,88 @@
+import numpy as np
+import pytest
+from hypothesis import given
+
+from yanswers_dag.features import paper
+from yanswers_dag.features.digest import Digest, seconds
+from yanswers_dag.features.query import Query
+from yanswers_dag_tests.communities import (
+    answer,
+    at,
+    communities,
+    known_before,
+    question,
+    row_of,
+    state_from,
+)
+
+TARGET = question(
+    "new", 100, "ann", category="hops", title="Too bitter?", body="It is 4.5 IBU. Help me"
+)
+POSTS = [
+    question("1", 0, "ann", category="hops", title="Which hops?"),
+    question("2", 1, "ann", category="yeast", title="Is my yeast dead?"),
+    question("3", 2, "ann", category="hops", title="One two three four five six"),
+    question("4", 3, "bo", category="hops", title="Dry hop?"),
+    question("5", 4, "bo", category="yeast", title="Lager?"),
+    answer("a", "1", 5, "bo", body="x" * 10),
+    answer("b", "2", 6, "cy", body="x" * 99),
+    answer("c", "3", 7, "ann", body="x" * 20),  # Her own reply does not answer her.
+    answer("d", "4", 8, "ann", body="x" * 30, accepted=True),  # Accepted at hour 56.
+    answer("e", "5", 60, "ann", body="x" * 40, accepted=True),  # Not accepted until hour 108.
+    answer("f", "5", 90, "ann", body="x" * 10, accepted=True, accepted_at=at(91)),
+    answer("g", "4", 9, None, body="x" * 60),
+    answer("same moment", "3", 100, "cy", body="x" * 500),
+    question("also the same moment", 100, "ann", category="hops"),
+]
+BY_HAND = {
+    "question_words": 9,  # "4.5" is two.
+    "question_sentences": 3,
+    "category_thread_length": 4 / 3,
+    "category_post_length": (10 + 20 + 30 + 60) / 4,
+    "category_overlap": (2 * 2 + 1 * 1) / (5**0.5 * 5**0.5),
+    "asker_questions": 3,
+    "asker_questions_in_category": 2,
+    "asker_questions_answered": 2,
+    "asker_questions_answered_in_category": 1,
+    "asker_answers": 4,
+    "asker_answers_in_category": 2,
+    "asker_best_answers": 2,
+    "asker_best_answers_in_category": 1,
+    "asker_mean_answer_chars": (20 + 30 + 40 + 10) / 4,
+    "asker_mean_question_words": (2 + 4 + 6) / 3,
+}
+
+
+def features_of(posts, question_id):
+    state = state_from(posts)
+    return paper.of_all_questions(state)[row_of(state, question_id)]
+
+
+def test_the_fifteen_match_an_example_worked_out_by_hand():
+    found = dict(zip(paper.FEATURES, features_of([*POSTS, TARGET], "new"), strict=True))
+    assert found == pytest.approx(BY_HAND)
+
+
+def test_overlap_is_the_cosine_of_asking_and_answering():
+    posts = [*POSTS, answer("h", "1", 10, "cy"), TARGET]
+    assert features_of(posts, "new")[4] == pytest.approx(5 / (5**0.5 * 6**0.5))
+
+
+@given(communities())
+def test_removing_later_posts_changes_no_features(community):
+    questions, answers = community
+    state = state_from([*questions, *answers])
+    with_future = paper.of_all_questions(state)
+    for target in questions:
+        without = features_of(known_before(target, questions, answers), target.question_id)
+        np.testing.assert_allclose(with_future[row_of(state, target.question_id)], without)
+
+
+@given(communities())
+def test_a_new_question_gets_the_features_that_it_has_once_stored(community):
+    (target, *questions), answers = community
+    answers = [each for each in answers if each.question_id != target.question_id]
+    state = state_from([*questions, *answers])
+    query = Query.of_new(state, Digest.of(target), seconds(target.asked_at))
+    stored = features_of([target, *questions, *answers], target.question_id)
+    np.testing.assert_allclose(paper.of_query(state, query)[0], stored)

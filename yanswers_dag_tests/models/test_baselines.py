@@ -1,0 +1,37 @@
+import numpy as np
+
+from yanswers_dag.features.describe import Describer
+from yanswers_dag.features.digest import DAY, seconds
+from yanswers_dag.features.query import Query
+from yanswers_dag.models import baselines
+from yanswers_dag_tests.communities import answer, at, question, row_of, state_from
+
+POSTS = [
+    *(question(f"old{i}", i, "asker", tags=["yeast"], title="stuck mash") for i in range(3)),
+    *(answer(f"a{i}", f"old{i}", 5, "veteran") for i in range(3)),
+    question("recent", 2000, "asker", tags=["hops"], title="bitter", category="other"),
+    answer("b", "recent", 2001, "newcomer"),
+    question("new", 2002, "asker", tags=["hops"], title="stuck mash"),
+    *(answer(f"c{i}", f"old{i}", 2002, "latecomer") for i in range(3)),
+]
+
+
+def test_old_answers_fade_and_later_ones_are_unknown():
+    state, moments = state_from(POSTS), np.array([seconds(at(0)), seconds(at(2002))])
+    by_count, by_week = (
+        [state.ids_of(each) for each in baselines.most_active(state, half_life, moments)]
+        for half_life in (np.inf, 7 * DAY)
+    )
+    assert by_count == [[], ["veteran", "newcomer"]]
+    assert by_week == [[], ["newcomer", "veteran"]]
+    for experts in baselines.experts(state, moments[1]).values():
+        assert state.ids_of(experts) == ["veteran", "newcomer"]
+
+
+def test_tags_and_text_lead_to_their_own_people():
+    state = state_from(POSTS)
+    describer, query = Describer(state), Query.of_stored(state, row_of(state, "new"))
+    describer.shortlist(query)
+    named = baselines.by_topic(state, query, describer.matcher)
+    assert state.ids_of(named["active in these tags"]) == ["newcomer"]
+    assert state.ids_of(named["answered similar text"]) == ["veteran", "newcomer"]

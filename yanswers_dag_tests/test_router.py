@@ -1,0 +1,236 @@
+import json
+import re
+import subprocess
+import sys
+from dataclasses import replace
+from datetime import UTC, datetime, timedelta
+
+import numpy as np
+import polars as pl
+import pytest
+from click.testing import CliRunner
+
+from yanswers_dag import Answer, Question, Router, YanswersError
+from yanswers_dag.cli import main
+from yanswers_dag.home import Home
+from yanswers_dag.pipeline import learn
+from yanswers_dag.router import METHODS, ChanceOutOfReach
+from yanswers_dag.sources.demo import demo_batch
+from yanswers_dag.store.merge import merge
+from yanswers_dag.tables import Batch
+from yanswers_dag_tests.communities import answer, at, batch_of, publish, question
+
+DEMO = demo_batch(1200)
+END = max(DEMO.answers["answered_at"].max(), DEMO.questions["asked_at"].max())
+NEW = Question(question_id="new", asked_at=END, title="Which hops suit an IPA?", tags=["hops"])
+each_method = pytest.mark.parametrize("method", METHODS)
+
+
+@pytest.fixture(scope="module")
+def built(tmp_path_factory):
+    home = Home(tmp_path_factory.mktemp("router"))
+    publish(home, DEMO)
+    return home
+
+
+@pytest.fixture
+def router(built):
+    return Router.load(built.path)
+
+
+@each_method
+@pytest.mark.parametrize(
+    "changes",
+    [
+        {},
+        {"title": None, "tags": None},
+        {"asker_id": "nobody", "category": "new", "tags": ["new"]},
+        {"title": "哪种啤酒花?", "tags": []},
+    ],
+)
+def test_any_question_gets_distinct_people_in_order_with_reasons(router, method, changes):
+    named = router.route(replace(NEW, **changes), k=5, method=method)
+    chances = [each.probability for each in named]
+    assert 0 < len(named) == len({each.user_id for each in named}) <= 5
+    assert chances == sorted(chances, reverse=True)
+    assert all(0 < chance < 1 for chance in chances)
+    assert all(1 <= len(each.reasons) <= 3 for each in named)
+
+
+@each_method
+def test_routing_changes_nothing_and_never_names_the_asker(router, method):
+    named = router.route(NEW, k=None, method=method)
+    for each in named[:5]:
+        others = router.route(replace(NEW, asker_id=each.user_id), k=None, method=method)
+        assert each.user_id not in [other.user_id for other in others]
+    assert router.route(NEW, k=None, method=method) == named
+
+
+def test_a_longer_list_starts_with_the_shorter_one(router):
+    assert [each.user_id for each in router.route(NEW, k=500)[:5]] == [
+        each.user_id for each in router.route(NEW, k=5)
+    ]
+
+
+def test_a_new_answerer_is_reachable_at_once_and_counted_once(router):
+    router.observe(replace(NEW, question_id="kveik", tags=["kveik"]))
+    reply = Answer(
+        answer_id="k1", question_id="kveik", user_id="n", user_name="Nia", answered_at=END
+    )
+    for post in (reply, reply, replace(reply, accepted=True)):
+        router.observe(post)
+    (nia,) = (
+        each for each in router.route(replace(NEW, tags=["kveik"]), k=20) if each.user_id == "n"
+    )
+    assert (nia.name, nia.reasons[0]) == (
+        "Nia",
+        "answered 1 question tagged kveik, the last just now",
+    )
+
+
+def test_a_router_that_observed_posts_ranks_as_one_that_loaded_them(home):
+    cut = DEMO.questions["asked_at"].sort()[1000]
+    early = (
+        DEMO.questions.filter(pl.col("asked_at") < cut),
+        DEMO.answers.filter(pl.col("answered_at") < cut),
+    )
+    publish(home, Batch(questions=early[0], answers=early[1]))
+    observer = Router.load(home)
+    for row in DEMO.questions.filter(pl.col("asked_at") >= cut).iter_rows(named=True):
+        observer.observe(Question(**row))
+    for row in DEMO.answers.filter(pl.col("answered_at") >= cut).iter_rows(named=True):
+        observer.observe(Answer(**row))
+    publish(home, DEMO)
+    loader = Router.load(home)
+    assert (loader.fitted_at, loader.revision) == (observer.fitted_at, observer.revision + 1)
+    for row in DEMO.questions.tail(20).iter_rows(named=True):
+        for method in METHODS:
+            asked = replace(Question(**row), asked_at=END)
+            assert observer.route(asked, k=30, method=method) == loader.route(
+                asked, k=30, method=method
+            )
+
+
+def test_counts_and_times_in_reasons_are_true(router):
+    threads = DEMO.answers.join(DEMO.questions, on="question_id").filter(
+        pl.col("user_id").ne_missing(pl.col("asker_id"))
+    )
+    firsts = threads.sort("answered_at").unique(["user_id", "question_id"], keep="first")
+    scopes = {
+        "in hops": pl.col("category") == "hops",
+        "tagged hops": pl.col("tags").list.contains("hops"),
+        "in all": pl.lit(True),
+        "in the past week": pl.col("answered_at") >= END - timedelta(days=7),
+    }
+    checked = 0
+    for each in router.route(NEW, k=30):
+        for reason in each.reasons:
+            if found := re.fullmatch(r"answered (\d+) questions? (.*), the last (.*)", reason):
+                theirs = firsts.filter(pl.col("user_id") == each.user_id, scopes[found[2]])
+                assert int(found[1]) == theirs.height
+                if found[3].endswith(" days ago"):
+                    assert int(found[3].split()[0]) == (END - theirs["answered_at"].max()).days
+                checked += 1
+    assert checked > 30
+
+
+def test_a_higher_chance_takes_more_people_until_none_is_enough(router):
+    assert 0 < len(router.route(NEW, chance=0.3)) < len(router.route(NEW, chance=0.85))
+    with pytest.raises(ChanceOutOfReach, match="No pool of up to 100 people"):
+        router.route(NEW, chance=0.999999)
+
+
+@pytest.mark.parametrize(
+    "options", [{"k": -1}, {"chance": 80}, {"method": "x"}, {"method": "cascade", "chance": 0.5}]
+)
+def test_impossible_options_are_refused(router, options):
+    with pytest.raises(YanswersError):
+        router.route(NEW, **options)
+
+
+def test_an_answer_to_an_unknown_question_is_refused(router):
+    with pytest.raises(YanswersError, match="Observe the question first"):
+        router.observe(answer("x", "unknown", 0, "ann"))
+
+
+def test_with_little_history_it_ranks_by_recent_activity_and_says_so(home):
+    posts = [question(str(i), i, "asker") for i in range(3)]
+    publish(
+        home,
+        batch_of(
+            [
+                *posts,
+                answer("a", "0", 4, "ann"),
+                answer("b", "1", 5, "bo"),
+                answer("c", "2", 6, "bo"),
+            ]
+        ),
+    )
+    router = Router.load(home)
+    assert [each.user_id for each in router.route(question("new", 7, "asker"))] == ["bo", "ann"]
+    assert [each.user_id for each in router.route(question("past", 4.5, "asker"))] == ["ann"]
+    assert "too little history" in router.notes()[-1]
+    assert router.present() == at(6)
+    assert "The data ends on 2024-01-01" in router.notes()[0]
+    router.observe(Question(question_id="fresh", asked_at=datetime.now(UTC) - timedelta(days=29)))
+    assert datetime.now(UTC) - router.present() < timedelta(minutes=1)
+
+
+@each_method
+def test_a_community_without_answers_names_nobody(home, method):
+    publish(home, batch_of([question("1", 0, None)]))
+    assert Router.load(home).route(question("new", 1, None), method=method) == []
+
+
+def test_a_deleted_thread_leaves_the_router_without_a_refit(home):
+    posts = [
+        question("1", 0, "ann"),
+        question("2", 1, "ann"),
+        answer("a", "1", 2, "bo"),
+        answer("b", "2", 3, "spam"),
+    ]
+    before = publish(home, batch_of(posts))
+    merge(home, [Batch(deleted_question_ids=["2"], seen_at=at(9))])
+    assert learn.update_router(home).summary["ranker"] == before.summary["ranker"]
+    router, new = Router.load(home), question("new", 5, "ann")
+    assert [each.user_id for each in router.route(new)] == ["bo"]
+    assert "spam" not in [each.user_id for each in router.route(new, method="cascade")]
+
+
+def test_models_hold_no_pickles_and_route_without_dagster_or_scikit_learn(built):
+    for path in built.builds.rglob("*.npz"):
+        with np.load(path, allow_pickle=False) as arrays:
+            assert all(array.dtype != object for array in arrays.values())
+    script = f"""
+import sys
+from yanswers_dag import Question, Router
+router = Router.load({str(built.path)!r})
+assert router.route(Question(question_id="9", asked_at=router.present(), title="hops"))
+assert not {{"dagster", "sklearn", "polars"}} & set(sys.modules)
+"""
+    subprocess.run([sys.executable, "-c", script], check=True)
+
+
+def route(home, *options):
+    return CliRunner().invoke(
+        main, ["route", "--home", str(home.path), "--title", NEW.title, *options]
+    )
+
+
+def test_the_command_prints_what_the_router_gives(built, router):
+    expected = router.route(replace(NEW, asked_at=router.present()), k=3)
+    as_json = route(built, "--tag", "hops", "-k", "3", "--json")
+    assert [each["user_id"] for each in json.loads(as_json.stdout)] == [
+        each.user_id for each in expected
+    ]
+    assert expected[0].reasons[0] in route(built, "--tag", "hops").stdout
+
+
+def test_the_command_explains_what_it_cannot_do(built, home):
+    for result, message in [
+        (route(home), "has no model yet"),
+        (route(built, "--chance", "0.999999"), "No pool of up to"),
+        (route(built, "-k", "2", "--chance", "0.5"), "not both"),
+    ]:
+        assert (result.exit_code > 0, message in result.stderr) == (True, True)
+    assert not home.path.exists()

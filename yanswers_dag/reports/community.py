@@ -8,7 +8,6 @@ import pandas as pd
 from duckdb import DuckDBPyConnection
 
 ACTIVE_DAYS = 90
-LEADERS = 3
 LONGEST_THREAD = 10
 MOST_PERIODS = 48
 DAYS_IN = {"day": 1, "week": 7, "month": 30, "quarter": 91, "year": 365}
@@ -55,6 +54,7 @@ def measure(warehouse: DuckDBPyConnection) -> Community:
     totals = Totals(**run("totals").df().to_dict("records")[0])
     days = (totals.last_asked_at - totals.first_asked_at).days
     unit = next((unit for unit, span in DAYS_IN.items() if days <= span * MOST_PERIODS), "year")
+    leaders = 10 if totals.categories <= 3 else 3
     return Community(
         totals=totals,
         thread_lengths=run("thread_lengths", longest=LONGEST_THREAD).df(),
@@ -62,5 +62,5 @@ def measure(warehouse: DuckDBPyConnection) -> Community:
         periods=run("periods", unit=unit).df(),
         delays=run("delays").df(),
         workloads=run("workloads").df(),
-        categories=run("categories", active_days=ACTIVE_DAYS, leaders=LEADERS).df(),
+        categories=run("categories", active_days=ACTIVE_DAYS, leaders=leaders).df(),
     )

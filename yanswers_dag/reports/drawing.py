@@ -14,11 +14,13 @@ from matplotlib.axes import Axes
 from matplotlib.axis import Axis
 from matplotlib.figure import Figure
 from matplotlib.ticker import EngFormatter, FuncFormatter, MaxNLocator, NullLocator
+from matplotlib.transforms import Bbox
 
 from yanswers_dag.reports import wording
 from yanswers_dag.reports.figures import Chart
 
-BLUE, ORANGE, GREEN, GREY, INK = "#1f63b5", "#d4620f", "#13866b", "#9aa5b1", "#1c2733"
+BLUE, PALE_BLUE, ORANGE, GREEN = "#1f63b5", "#b9d0ec", "#d4620f", "#13866b"
+GREY, MUTED, INK = "#9aa5b1", "#55616e", "#1c2733"
 POINTS_PER_INCH = 72
 WIDTH, PLOT_HEIGHT = 350, 170
 LEFT, RIGHT, BELOW, ABOVE = 58, 14, 42, 10
@@ -56,9 +58,8 @@ def panels(
         plots.append(figure.add_axes((*box, height / whole), title=title))
         plots[-1].tick_params(labelleft=place == 0)
     middle = (left + WIDTH - RIGHT) / 2 / WIDTH, (BELOW + height / 2) / whole
-    color = matplotlib.rcParams["axes.labelcolor"]
-    figure.text(middle[0], 6 / whole, x_label, ha="center", color=color)
-    figure.text(1 / WIDTH, middle[1], y_label, va="center", rotation=90, color=color)
+    figure.text(middle[0], 6 / whole, x_label, ha="center", color=MUTED)
+    figure.text(1 / WIDTH, middle[1], y_label, va="center", rotation=90, color=MUTED)
     return figure, plots
 
 
@@ -68,7 +69,8 @@ def plot(x_label: str, y_label: str, **layout: int) -> tuple[Figure, Axes]:
 
 
 def legend(figure: Figure, columns: int) -> None:
-    figure.legend(*figure.axes[0].get_legend_handles_labels(), loc="upper center", ncols=columns)
+    entries = figure.axes[0].get_legend_handles_labels()
+    figure.legend(*entries, loc="upper center", bbox_to_anchor=(0.5, 1), ncols=columns)
 
 
 def as_percent(axis: Axis) -> None:
@@ -117,7 +119,7 @@ def named_bars(
     across = axes.get_yaxis_transform()
     for row, (name, text) in enumerate(zip(names, figures, strict=True)):
         axes.text(0, row - 0.27, wording.name(name, 48 - len(text)), transform=across)
-        axes.text(1, row - 0.27, text, transform=across, ha="right", color="#55616e")
+        axes.text(1, row - 0.27, text, transform=across, ha="right", color=MUTED)
     return figure, axes
 
 
@@ -135,6 +137,6 @@ def save_png(chart: Chart, path: Path, heading: str) -> None:
     """The chart as a picture that stands alone, and so has a heading."""
     width, height = chart.drawing.get_size_inches()
     title = chart.drawing.text(0, 1 + 0.1 / height, heading, weight="bold", va="bottom")
-    frame = matplotlib.transforms.Bbox([[-0.15, -0.1], [width + 0.15, height + 0.6]])
+    frame = Bbox([[-0.15, -0.1], [width + 0.15, height + 0.45]])
     chart.drawing.savefig(path, dpi=120, bbox_inches=frame)
     title.remove()

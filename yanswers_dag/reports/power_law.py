@@ -34,7 +34,8 @@ def fit_power_law(counts: ArrayLike) -> PowerLaw | None:
         return None
     # A tail must hold at least three different counts, or any law would fit it.
     last_start = min(data[-FEWEST_IN_TAIL], np.unique(data)[-3])
-    starts = np.unique(np.geomspace(data[0], last_start, MOST_STARTS).round())
+    steps = np.geomspace(data[0], last_start, MOST_STARTS).round()
+    starts = np.unique(data[np.searchsorted(data, steps)])
     log_norms = np.log(zeta(EXPONENTS, starts[:, None]))
     distance, exponent, start = _closest_fit(data, starts, log_norms)
 

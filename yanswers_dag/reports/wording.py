@@ -53,9 +53,12 @@ def listed(items: Iterable[str]) -> str:
     return f"{', '.join(others)} and {last}" if others else last
 
 
-def columns(text: str) -> int:
-    """Roughly how wide the text is, in Latin letters."""
-    return sum(2 if unicodedata.east_asian_width(c) in "WF" else 1 for c in text)
+def columns(text: str) -> float:
+    """Roughly how wide the text is, in small Latin letters."""
+    return sum(
+        2 if unicodedata.east_asian_width(c) in "WF" else 1.5 if c.isupper() or c in "mw" else 1
+        for c in text
+    )
 
 
 def name(text: str, width: int = 80) -> str:

@@ -43,7 +43,7 @@ def busy(category, answerer="bob", answers=1):
 
 
 def test_names_stay_text_in_tables_captions_and_charts(show):
-    names = [*AWKWARD, "nul\x00 bell\x07 \u202eflip", "שלום", "long" * 50, "長" * 80]
+    names = [*AWKWARD, "nul\x00 bell\x07 \u202eflip", "שלום", "LONG" * 50, "長" * 80]
     rows = [row for n, name in enumerate(names) for row in busy(name, name, n + 1)]
     load = [Load(str(n), name, 2, 1) for n, name in enumerate(AWKWARD)]
     invited = Outcomes(12, 0, 6, Group(4, 3), load, None)
@@ -76,7 +76,7 @@ def test_a_wholly_private_community_is_named_and_marked(show):
     ("rows", "reasons"),
     [
         ([("hops", None, 0)], ["No question has an answer", "does not say who asked"]),
-        (busy("hops"), ["no two categories", "no accepted answer"]),
+        (busy("hops"), ["takes two categories", "no accepted answer"]),
         ([*busy("a"), *busy("b", answers=2), *busy("c", answers=5)], ["no text of answers"]),
         ([("a", "ann", 0, ("bob", 1440)), ("b", "ann", 1, ("cy", 0))], ["only the day", "has any"]),
     ],

@@ -27,7 +27,7 @@ def test_duration(seconds, said):
 
 
 def test_a_long_name_keeps_both_ends():
-    assert say.name("Support and troubleshooting / Email", 17) == "Support … / Email"
+    assert say.name("Support and troubleshooting / Email", 19) == "Support … / Email"
 
 
 def test_a_name_cannot_turn_its_neighbours_around():

@@ -20,7 +20,7 @@ def figures(community: Community) -> list[Chart | Gap]:
     overall = [thread_lengths(community), trend(community)]
     categories = community.categories
     if len(categories) < 2:
-        reason = "There are no two categories to compare."
+        reason = f"It takes two categories to compare, and this report has {len(categories)}."
         return [*overall, Gap("Answers and unanswered questions by category", reason)]
     if not categories.unanswered.any():
         gap = Gap("Unanswered questions by category", "No category has any.")
@@ -168,5 +168,5 @@ def verdict(law: PowerLaw) -> str:
     if law.p_value < PLAUSIBLE_P:
         return f"No. Even the closest power law does not fit {tail}."
     if law.tail < CONVINCING_TAIL:
-        return f"Too few to tell. A power law fits {tail}, but so few would fit other curves too."
+        return f"Too few to tell. Many curves would fit {tail}, a power law among them."
     return f"Plausibly. A power law with exponent {law.exponent:.2f} fits {tail}."

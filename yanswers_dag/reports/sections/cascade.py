@@ -30,8 +30,8 @@ def figures(trials: pd.DataFrame) -> list[Chart | Gap]:
     charts: list[Chart | Gap] = [precision(shown), recall(shown)]
     if missing := [name for name in PAPER_SETTINGS if name not in tried]:
         title = f"The paper's setting{'s' * (len(missing) > 1)} {say.listed(missing)}"
-        needs = say.listed(f"{name} takes {PAPER_SETTINGS[name]:,} questions" for name in missing)
-        charts.append(Gap(title, f"{needs}, more than this community has to test on."))
+        needs = say.listed(f"{PAPER_SETTINGS[name]:,} for {name}" for name in missing)
+        charts.append(Gap(title, f"There are too few questions: it takes {needs}."))
     return charts
 
 

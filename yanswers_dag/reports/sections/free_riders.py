@@ -45,9 +45,9 @@ def workload(answers: pd.Series) -> Chart | Gap:
     ranks = np.unique(np.geomspace(1, everyone, 100).round().astype(int))
     axes.plot(ranks, done[ranks - 1], color=draw.BLUE)
     spot = busiest, done[busiest - 1]
-    axes.plot(*spot, "o", color=draw.INK, ms=7)
     label = "Busiest 1%" if everyone >= 100 else "Busiest person"
-    axes.annotate(label, spot, (8, -12), textcoords="offset points")
+    axes.plot(*spot, "o", color=draw.INK, ms=7)
+    axes.annotate(label, spot, (8, -12 if spot[1] > 0.15 else 14), textcoords="offset points")
     axes.set_ylim(0, 1.02)
     draw.as_log(axes.xaxis, 1, everyone)
     draw.as_percent(axes.yaxis)

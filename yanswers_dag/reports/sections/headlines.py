@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from yanswers_dag.reports import wording as say
 from yanswers_dag.reports.community import Community, Totals
-from yanswers_dag.reports.sections.routing import Ranking, best_baseline
+from yanswers_dag.reports.sections.routing import Ranking, baselines_best_first
 
 
 @dataclass(frozen=True)
@@ -47,11 +47,13 @@ def hits(ranking: Ranking | None) -> Headline:
     if ranking is None:
         return Headline(question, "Not known", "There are too few answered questions for a test.")
     ours, simple = (
-        ranking["methods"][name]["any"]["hit@5"]["mean"]
-        for name in ("ranker", best_baseline(ranking))
+        ranking["methods"][name]["any"]["hit@5"]
+        for name in ("ranker", baselines_best_first(ranking)[0])
     )
+    margin = max(1, 100 * (ours["high"] - ours["low"]) / 2)
     detail = (
-        f"In a replay of {say.count(ranking['scored_questions'], 'answered question')}. "
-        f"The best simple rule manages {say.percent(simple)}."
+        f"yanswers names whom to ask. This is its score on {ranking['scored_questions']:,} "
+        f"answered questions, give or take {say.count(margin, 'point')}. "
+        f"The best simple rule manages {say.percent(simple['mean'])}."
     )
-    return Headline(question, say.percent(ours), detail)
+    return Headline(question, say.percent(ours["mean"]), detail)

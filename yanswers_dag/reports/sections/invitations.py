@@ -25,7 +25,7 @@ def load(outcomes: Outcomes) -> Chart:
         [f"answered {person.answered:,} of {person.invitations:,}" for person in shown],
         "Invitations",
         "Person",
-        "#b9d0ec",
+        draw.PALE_BLUE,
     )
     answered = [person.answered for person in shown]
     axes.barh(range(len(shown)), answered, height=draw.BAR_HEIGHT, color=draw.BLUE)
@@ -54,7 +54,7 @@ def effect(trial: Trial | None) -> Chart | Gap:
     groups = [trial.invited, trial.held_back]
     shares = [group.answered / group.questions for group in groups]
     figure, axes = draw.plot("Waiting questions, split at random", "Share that got an answer")
-    bars = axes.bar(["Invited to", "Held back"], shares, 0.5, color=[draw.BLUE, draw.GREY])
+    bars = axes.bar(["With invitations", "Held back"], shares, 0.5, color=[draw.BLUE, draw.GREY])
     axes.bar_label(bars, [f"{g.answered:,} of {g.questions:,}" for g in groups], padding=3)
     axes.set_ylim(0, max(*shares, 0.05) * 1.15)
     draw.as_percent(axes.yaxis)

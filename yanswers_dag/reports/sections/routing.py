@@ -13,7 +13,7 @@ Ranking = dict[str, Any]
 
 MODELS = {"ranker": draw.BLUE, "cascade": draw.ORANGE}
 FEWEST_IN_GROUP, SURE = 30, 0.1
-BASELINE_COLORS = ["#55616e", draw.GREEN, "#9a5fb4", "#b39114"]
+BASELINE_COLORS = [draw.MUTED, draw.GREEN, "#9a5fb4", "#b39114"]
 
 
 def figures(ranking: Ranking | None) -> list[Chart | Gap]:
@@ -34,8 +34,8 @@ def scores(ranking: Ranking, answerer: str) -> pd.DataFrame:
     return pd.DataFrame([rows[name] for name in best_first], best_first)
 
 
-def best_baseline(ranking: Ranking) -> str:
-    return next(name for name in scores(ranking, "any").index if name not in MODELS)
+def baselines_best_first(ranking: Ranking) -> list[str]:
+    return [name for name in scores(ranking, "any").index if name not in MODELS]
 
 
 def recall_by_pool(ranking: Ranking) -> Chart:
@@ -43,7 +43,7 @@ def recall_by_pool(ranking: Ranking) -> Chart:
         name: pd.DataFrame(method["recall_curve"]).set_index("pool").recall
         for name, method in ranking["methods"].items()
     }
-    baselines = [name for name in scores(ranking, "any").index if name not in MODELS]
+    baselines = baselines_best_first(ranking)
     figure, axes = draw.plot(
         "People named (log scale)",
         "Share of answerers found (recall)",

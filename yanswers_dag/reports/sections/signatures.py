@@ -10,7 +10,7 @@ from yanswers_dag.reports.figures import Chart, Gap
 from yanswers_dag.reports.kinds import FEWEST_QUESTIONS, describe_kinds, with_kinds
 
 MARKS = {"factual": (draw.GREEN, "o"), "mixed": (draw.BLUE, "s"), "discussion": (draw.ORANGE, "^")}
-MOST_DOTS, MOST_NAMES, NAME_WIDTH = 500, 6, 22
+MOST_DOTS, MOST_NAMES, NAME_WIDTH = 500, 6, 26
 LONG_THREAD = 3
 KINDS_NOTE = "The kinds are k-means clusters, named by comparing their centres."
 THREAD_LABEL = "Answers per question (log scale)"
@@ -33,9 +33,10 @@ def figures(categories: pd.DataFrame) -> list[Chart | Gap]:
 
 
 def by_length(categories: pd.DataFrame, kinds: pd.DataFrame) -> Chart:
-    figure, axes = _dots(categories, "post_length", "Characters per answer (log scale)")
-    draw.as_log(axes.yaxis, categories.post_length.min(), categories.post_length.max())
-    _name_largest(axes, categories, "post_length")
+    shown = categories[:MOST_DOTS]
+    figure, axes = _dots(shown, "post_length", "Characters per answer (log scale)")
+    draw.as_log(axes.yaxis, shown.post_length.min(), shown.post_length.max())
+    _name_largest(axes, shown, "post_length")
     note = (
         "Factual categories tend to get a few long answers, and discussions many short ones. "
         f"{KINDS_NOTE} {_which(categories)}"
@@ -48,11 +49,12 @@ def by_overlap(categories: pd.DataFrame, kinds: pd.DataFrame) -> Chart | Gap:
     categories = categories.dropna(subset="overlap")
     if categories.empty:
         return Gap("Asker/replier overlap", "This data does not say who asked, or who answered.")
-    figure, axes = _dots(categories, "overlap", "Asker/replier overlap")
-    top = max(categories.overlap.max(), 0.1)
+    shown = categories[:MOST_DOTS]
+    figure, axes = _dots(shown, "overlap", "Asker/replier overlap")
+    top = max(shown.overlap.max(), 0.1)
     axes.set_ylim(-0.04 * top, 1.1 * top)
     draw.as_number(axes.yaxis, whole=False)
-    _name_largest(axes, categories, "overlap")
+    _name_largest(axes, shown, "overlap")
     typical = categories.overlap.median()
     who = "mostly different" if typical < 0.3 else "partly the same"
     who = who if typical < 0.6 else "mostly the same"
@@ -102,11 +104,10 @@ def _which(categories: pd.DataFrame) -> str:
 def _dots(categories: pd.DataFrame, column: str, y_label: str) -> tuple[draw.Figure, Axes]:
     figure, axes = draw.plot(THREAD_LABEL, y_label, legend_rows=1, height=220)
     size = 8 if len(categories) < 40 else 5
-    for kind, group in categories[:MOST_DOTS].groupby("kind", observed=True):
+    for kind, group in categories.groupby("kind", observed=True):
         color, marker = MARKS[kind]
-        label = kind.capitalize()
-        axes.plot(group.thread_length, group[column], marker, c=color, ms=size, label=label)
-        axes.lines[-1].set_alpha(0.7)
+        spots = group.thread_length, group[column]
+        axes.plot(*spots, marker, color=color, ms=size, alpha=0.7, label=kind.capitalize())
     draw.as_log(axes.xaxis, categories.thread_length.min(), categories.thread_length.max())
     draw.legend(figure, len(MARKS))
     return figure, axes
@@ -114,7 +115,7 @@ def _dots(categories: pd.DataFrame, column: str, y_label: str) -> tuple[draw.Fig
 
 def _name_largest(axes: Axes, categories: pd.DataFrame, column: str) -> None:
     """Names the largest categories of each kind, unless a name would cover another."""
-    largest = categories[:MOST_DOTS].groupby("kind", observed=True).head(4)
+    largest = categories.groupby("kind", observed=True).head(4)
     turn = largest.groupby("kind", observed=True).cumcount()
     to_points = axes.transData + axes.figure.dpi_scale_trans.inverted()
     taken: list[Bbox] = []

@@ -81,7 +81,7 @@ def _histogram(waits: pd.Series, color: str) -> draw.Figure:
     counts, edges = np.histogram(np.log(waits.clip(SHORTEST, LONGEST)), 30, ends)
     axes.stairs(counts / len(waits), edges, fill=True, color=color)
     median = np.log(np.clip(waits.median(), SHORTEST, LONGEST))
-    top = counts.max() / len(waits) * 1.15
+    top = counts.max() / len(waits) * 1.2
     axes.plot([median, median], [0, top], color=draw.INK, lw=1)
     on_left = median > np.mean(ends)
     axes.annotate(

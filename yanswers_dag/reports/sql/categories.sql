@@ -29,13 +29,7 @@ leading_people AS (
     GROUP BY category
 )
 SELECT
-    category,
-    questions,
-    answers,
-    unanswered,
-    thread_length,
-    coalesce(post_length, 0) AS post_length,
-    overlap,
+    category_stats.* REPLACE (coalesce(post_length, 0) AS post_length),
     recent_questions,
     coalesce(recent_answers, 0) AS recent_answers,
     coalesce(leaders, []) AS leaders,

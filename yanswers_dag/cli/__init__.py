@@ -1,5 +1,7 @@
 """The command line. Each command is the function of its name in the module of its name."""
 
+import atexit
+import gc
 import importlib
 import logging
 from typing import Any
@@ -48,6 +50,10 @@ def main() -> None:
 
     To try it on a made-up community: yanswers run demo
     """
+    # The libraries make a great many objects that live to the end. Searching them for garbage, as
+    # they are imported and again at exit, would be a quarter of a short command.
+    gc.set_threshold(50_000)
+    atexit.register(gc.freeze)
     logger = logging.getLogger("yanswers_dag")
     logger.setLevel(logging.INFO)
     logger.addHandler(PROGRESS)

@@ -8,12 +8,14 @@ from typing import Any
 import dagster as dg
 from celery import Celery, states
 from celery.result import AsyncResult
+from dagster._core.errors import DagsterSubprocessError
 from dagster._core.execution.retries import RetryMode
 from dagster_celery.core_execution_loop import core_celery_execution_loop
 from dagster_celery.executor import CeleryExecutor, _submit_task
 from dagster_celery.make_app import make_app
 from kombu.exceptions import OperationalError
 
+from yanswers_dag.defs.runs import taking_turn
 from yanswers_dag.errors import YanswersError
 from yanswers_dag.pipeline.settings import PipelineSettings
 
@@ -59,10 +61,10 @@ class WatchedResult:
         return time.monotonic() - self.vouched_at > self.roll_call.lost_seconds
 
     def get(self) -> list[str]:
-        if not self.result.ready():
-            self.revoke()
-            raise YanswersError("The step's worker stopped answering.")
-        return self.result.get()
+        if self.result.ready():
+            return self.result.get()
+        self.revoke()
+        raise YanswersError("The worker stopped answering.")
 
     def revoke(self) -> None:
         self.result.revoke()
@@ -79,7 +81,7 @@ class OnWorkers(CeleryExecutor):
         )
         self.lost_seconds = settings.celery_lost_seconds
 
-    def execute(self, plan_context: Any, execution_plan: Any) -> Iterator[dg.DagsterEvent]:
+    def _first_roll_call(self) -> RollCall:
         roll_call = RollCall(make_app(self.app_args()), self.lost_seconds)
         try:
             roll_call.call()
@@ -87,12 +89,22 @@ class OnWorkers(CeleryExecutor):
             raise YanswersError(f"Cannot reach pipeline.celery_broker: {error}") from None
         if not roll_call.tasks_by_worker:
             raise YanswersError(f"No Celery worker answers. Start one with: {START_A_WORKER}")
-        logger.info("Running on %d Celery workers.", len(roll_call.tasks_by_worker))
+        logger.info("Celery workers that answer: %d", len(roll_call.tasks_by_worker))
+        return roll_call
 
+    def execute(self, plan_context: Any, execution_plan: Any) -> Iterator[dg.DagsterEvent]:
         def submit(*args: Any) -> WatchedResult:
             return WatchedResult(_submit_task(*args), roll_call)
 
-        for event in core_celery_execution_loop(plan_context, execution_plan, submit):
-            if event.is_step_success:
-                logger.info("%s is done.", event.step_key)
-            yield event
+        with taking_turn(plan_context.instance, plan_context.run_id):
+            roll_call = self._first_roll_call()
+            try:
+                for event in core_celery_execution_loop(plan_context, execution_plan, submit):
+                    if event.is_step_success:
+                        logger.info("%s is done", event.step_key)
+                    yield event
+            except DagsterSubprocessError as error:
+                cause = error.subprocess_error_infos[0].message.partition(": ")[2].strip()
+                raise YanswersError(
+                    f"A step was lost, and routing goes on from the last good build. {cause}"
+                ) from error

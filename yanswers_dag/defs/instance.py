@@ -21,6 +21,10 @@ event_log_storage:
   config:
     base_dir:
       env: DAGSTER_HOME
+# Progress is in the event log, so there is no output to capture.
+compute_logs:
+  module: dagster._core.storage.noop_compute_log_manager
+  class: NoOpComputeLogManager
 retention:
   sensor:
     purge_after_days: 7

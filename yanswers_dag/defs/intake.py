@@ -107,7 +107,7 @@ def reported(context: Context, home: Home, ingested: Ingested) -> Iterator[Any]:
     if register(context.instance, [*raw.categories, *keys]):
         yield dg.AssetMaterialization("categories", metadata=_listing(raw))
     # Dagster itself reports the run's own partitions, from the output.
-    yield from (event for key, event in catch_up(context.instance, raw).items() if key not in keys)
+    yield from catch_up(context.instance, raw, leave=set(keys))
 
     account = account_of(ingested)
     for cause in ("skipped", "stopped", "failed"):

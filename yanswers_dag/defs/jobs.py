@@ -17,7 +17,7 @@ def build_jobs(home: Home) -> list:
         ),
         dg.define_asset_job(
             "invite",
-            ["raw_crawl", "router", "invitations"],
+            dg.AssetSelection.assets("raw_crawl", "router", "invitations"),
             description="Takes in what is new, brings the router up to date without a refit, and "
             "plans invitations. Sends them only if the settings say so.",
             run_tags=home_tag(home),

@@ -27,27 +27,32 @@ def refresh_job() -> dg.JobDefinition:
     return build_definitions(Home.find()).resolve_job_def("refresh")
 
 
-def _raise_fault(result: dg.JobExecutionResult) -> None:
-    for event in result.all_events:
-        if event.is_step_failure or event.is_run_failure:
-            error = event.event_specific_data.error  # type: ignore[union-attr]
-            if error and error.cls_name == DagsterExecutionInterruptedError.__name__:
-                raise KeyboardInterrupt
-            if event.is_step_failure and (told := event.step_failure_data.user_failure_data):
-                raise YanswersError(told.description)
-            raise YanswersError(
-                f"The run failed{f' at {event.step_key}' if event.step_key else ''}. "
-                f"{(error.cause or error).message.strip() if error else event.message}\n"
-                f"Routing goes on from the last good build. `yanswers ui` shows the log of run "
-                f"{result.run_id}."
-            )
+def _fault(failure: dg.DagsterEvent, run_id: str) -> BaseException:
+    error = failure.event_specific_data.error  # type: ignore[union-attr]
+    if failure.is_step_failure and (told := failure.step_failure_data.user_failure_data):
+        return YanswersError(told.description)
+    if error and error.cls_name == DagsterExecutionInterruptedError.__name__:
+        return KeyboardInterrupt()
+    if error and error.cls_name == YanswersError.__name__:
+        return YanswersError(error.message.partition(": ")[2].strip())
+    step = f" at {failure.step_key}" if failure.step_key else ""
+    cause = (error.cause or error).message.strip() if error else failure.message
+    return YanswersError(
+        f"The run failed{step}. {cause}\nRouting goes on from the last good build. "
+        f"`yanswers ui` shows the log of run {run_id}."
+    )
 
 
 def refresh(home: Home, intake: Intake) -> Refreshed:
     with open_instance(home) as instance:
         job = dg.reconstructable(refresh_job)
         with dg.execute_job(job, instance, intake.for_run() | QUIET) as result:
-            _raise_fault(result)
+            # A fault of the run as a whole says more than the steps that it cut short.
+            failures = result.filter_events(
+                lambda e: e.is_run_failure and not e.job_failure_data.first_step_failure_event
+            )
+            if failures := failures or result.get_step_failure_events():
+                raise _fault(failures[0], result.run_id)
             made = [event.materialization for event in result.get_asset_materialization_events()]
             checks = result.get_asset_check_evaluations()
     return Refreshed(

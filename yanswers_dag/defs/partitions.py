@@ -46,21 +46,23 @@ def category_metadata(category: Category) -> dict[str, Any]:
     return {"category": category.name, "questions": category.questions, "answers": category.answers}
 
 
-def catch_up(instance: dg.DagsterInstance, raw: RawCrawl) -> dict[str, dg.AssetMaterialization]:
-    """Drops the partitions that are gone, and returns the events that the instance lacks."""
+def catch_up(
+    instance: dg.DagsterInstance, raw: RawCrawl, leave: Collection[str]
+) -> list[dg.AssetMaterialization]:
+    """Drops the partitions that were emptied, and returns the events that the instance lacks."""
     reported = instance.event_log_storage.get_latest_tags_by_partition(
         RAW_CRAWL, dg.DagsterEventType.ASSET_MATERIALIZATION, [DATA_VERSION]
     )
     for key in instance.get_dynamic_partitions(NAME):
-        if key in reported and key not in raw.categories:
+        if key in reported and key not in raw.categories and key not in leave:
             instance.delete_dynamic_partition(NAME, key)
-    return {
-        key: dg.AssetMaterialization(
+    return [
+        dg.AssetMaterialization(
             RAW_CRAWL,
             partition=key,
             metadata=category_metadata(category),
             tags={DATA_VERSION: category.fingerprint},
         )
         for key, category in raw.categories.items()
-        if reported.get(key, {}).get(DATA_VERSION) != category.fingerprint
-    }
+        if key not in leave and reported.get(key, {}).get(DATA_VERSION) != category.fingerprint
+    ]

@@ -34,7 +34,10 @@ def _lock(home: Home) -> FileLock:
 
 
 @contextmanager
-def taking_turn(home: Home) -> Iterator[None]:
+def taking_turn(instance: dg.DagsterInstance, run_id: str) -> Iterator[None]:
+    """Both executors run inside this, so it holds however a run was started."""
+    home = Home.find()
+    instance.add_run_tags(run_id, home_tag(home))
     lock = _lock(home)
     try:
         lock.acquire(blocking=False)

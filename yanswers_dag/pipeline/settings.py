@@ -14,7 +14,7 @@ class PipelineSettings(Section):
     inbox_attempts: int = Field(3, ge=1, le=10)
     # A Redis URL. With it, every step runs on a Celery worker.
     celery_broker: str | None = Field(None, pattern=r"^rediss?://", repr=False)
-    # How many steps share the categories of a live site. Each keeps to the polite rate by itself.
+    # How many steps share the categories of a live site.
     celery_crawl_steps: int = Field(4, ge=1, le=64)
     # How long no worker may own a step before the run fails.
     celery_lost_seconds: float = Field(60, ge=1)

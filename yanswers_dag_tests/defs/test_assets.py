@@ -1,0 +1,155 @@
+import dagster as dg
+import pytest
+
+from yanswers_dag import Router
+from yanswers_dag.defs.assembly import build_definitions
+from yanswers_dag.defs.intake import Intake
+from yanswers_dag.defs.results import beats_baselines
+from yanswers_dag.store.builds import current
+from yanswers_dag.store.raw import RawCrawl
+from yanswers_dag_tests.defs.support import (
+    CATEGORIES,
+    QUESTIONS,
+    community,
+    write_new_threads,
+)
+
+
+def execute(home, instance, job="refresh", select=None, tags=None, **intake):
+    return (
+        build_definitions(home)
+        .resolve_job_def(job)
+        .execute_in_process(
+            Intake(**intake).for_run() if intake else None,
+            instance,
+            asset_selection=select and [dg.AssetKey(name) for name in select],
+            tags=tags,
+        )
+    )
+
+
+def made(result):
+    return [event.materialization for event in result.get_asset_materialization_events()]
+
+
+def partitions(result):
+    return sorted(one.partition for one in made(result) if one.partition)
+
+
+def metadata(result, name):
+    [*_, last] = (one for one in made(result) if one.asset_key.path == [name])
+    return {key: value.value for key, value in last.metadata.items()}
+
+
+def test_every_asset_of_the_flow_is_described(home):
+    specs = build_definitions(home).resolve_all_asset_specs()
+    assert {spec.key.to_user_string() for spec in specs if spec.description} == {
+        *("sources", "categories", "raw_crawl", "questions", "answers", "question_features"),
+        *("user_stats", "user_category_stats", "category_stats", "cascade", "ranker_features"),
+        *("ranker", "router", "evaluation", "report", "invitations"),
+    }
+
+
+def test_assets_show_counts_schema_preview_scores_and_charts(built, instance_of):
+    result = execute(built, instance_of(built))
+
+    questions = metadata(result, "questions")
+    assert questions["dagster/row_count"] == QUESTIONS
+    assert questions["dagster/column_schema"].columns[0] == dg.TableColumn("question_id", "VARCHAR")
+    shown = {record.data["question_id"] for record in questions["preview"].records}
+    assert len(shown) == 5 and shown <= set(community()[0]["question_id"])
+    scores = {
+        row.data["method"]: row.data for row in metadata(result, "evaluation")["scores"].records
+    }
+    assert scores["ranker"]["MRR"] == pytest.approx(
+        metadata(result, "evaluation")["ranker_mrr"], abs=0.001
+    )
+    report = metadata(result, "report")
+    pictures = [value for value in report.values() if "(data:image/png;base64,iVBOR" in str(value)]
+    assert len(pictures) == report["charts"] > 0
+    checks = {check.check_name: check.passed for check in result.get_asset_check_evaluations()}
+    del checks["ranker_beats_baselines"]
+    assert checks == {"ids": True, "references": True, "times": True}
+    assert partitions(result) == []
+
+
+def test_a_new_instance_is_told_of_every_partition_once(built, instance_of):
+    instance_of(built)
+    with dg.instance_for_test() as instance:
+        assert partitions(execute(built, instance, select=["raw_crawl"])) == sorted(CATEGORIES)
+        assert sorted(instance.get_dynamic_partitions("categories")) == sorted(CATEGORIES)
+        assert partitions(execute(built, instance, select=["raw_crawl"])) == []
+
+
+def test_the_invite_job_makes_new_threads_routable_without_a_refit(built, instance_of):
+    ranker = current(built, "ranker")
+    write_new_threads(built.inbox, ["hops", "Bière / cidre…"])
+    instance = instance_of(built)
+
+    result = execute(built, instance, "invite")
+
+    [odd_key] = set(RawCrawl(built).categories) - set(CATEGORIES)
+    assert partitions(result) == [odd_key, "hops"]
+    assert instance.has_dynamic_partition("categories", odd_key)
+    assert metadata(result, "categories")["with_posts"] == 51
+    assert Router.load(built).knows("q-hops") and current(built, "ranker") == ranker
+
+
+def test_a_backfill_of_every_partition_is_a_whole_run(built, instance_of):
+    write_new_threads(built.inbox, ["new"])
+    instance = instance_of(built)
+    first, *_, last = instance.get_dynamic_partitions("categories")
+    span = {"dagster/asset_partition_range_start": first, "dagster/asset_partition_range_end": last}
+    result = execute(built, instance, select=["raw_crawl"], tags=span)
+    assert partitions(result) == sorted([*CATEGORIES, "new"])
+
+
+def test_the_demos_partitions_go_with_it(home, instance_of, tmp_path):
+    instance = instance_of(home)
+    assert "hops" in partitions(execute(home, instance, select=["raw_crawl"]))
+    real = str(write_new_threads(tmp_path / "real", ["tea"]))
+    execute(home, instance, select=["raw_crawl"], sources=[real])
+    assert instance.get_dynamic_partitions("categories") == ["tea"]
+
+
+def test_a_bad_drop_in_an_empty_home_builds_nothing_and_fails_nothing(home, instance_of):
+    home.inbox.mkdir(parents=True)
+    home.settings_file.write_text("[pipeline]\ninbox_quiet_seconds = 0")
+    (home.inbox / "cut.xml").write_text("<posts><row Id=")
+    result = execute(home, instance_of(home), recrawl=False)
+    assert result.success and [one.asset_key.path for one in made(result)] == [["categories"]]
+
+
+def test_one_thread_with_a_wrong_clock_is_built_with_a_warning(home, instance_of, tmp_path):
+    (tmp_path / "questions.csv").write_text("question_id,asked_at\n1,2024-05-02T10:00Z\n")
+    (tmp_path / "answers.csv").write_text(
+        "answer_id,question_id,user_id,answered_at\n"
+        + "".join(f"{n},1,user{n},2024-05-02T0{n}:00Z\n" for n in (2, 3, 4))
+    )
+    result = execute(home, instance_of(home), sources=[str(tmp_path)])
+    [warning] = (check for check in result.get_asset_check_evaluations() if not check.passed)
+    assert (warning.check_name, warning.severity) == ("times", dg.AssetCheckSeverity.WARN)
+    assert home.report.exists()
+
+
+@pytest.mark.parametrize(("ranker_mrr", "passed"), [(0.31, True), (0.29, False)])
+def test_a_ranker_that_loses_to_a_baseline_is_warned_of(ranker_mrr, passed):
+    scores = {"ranker_mrr": ranker_mrr, "best_baseline": "HITS", "best_baseline_mrr": 0.3}
+    check = beats_baselines(scores)
+    assert (check.passed, check.severity) == (passed, dg.AssetCheckSeverity.WARN)
+    assert "(HITS) is 0.300" in check.description
+
+
+def test_one_partition_of_a_live_site_crawls_that_category_alone(home, forum, instance_of):
+    instance = instance_of(home)
+    execute(home, instance, select=["raw_crawl"], sources=[forum.source], categories=["hops"])
+    execute(home, instance, select=["categories"])
+    assert instance.get_dynamic_partitions("categories") == ["hops", "malt", "yeast"]
+    forum.community.ask("hops")
+
+    result = execute(home, instance, select=["raw_crawl"], tags={"dagster/partition": "malt"})
+
+    assert partitions(result) == ["malt"] and metadata(result, "raw_crawl")["questions"] == 15
+    stored = RawCrawl(home).categories
+    assert {key: stored[key].questions for key in stored} == {"hops": 15, "malt": 15}
+    assert partitions(execute(home, instance, select=["raw_crawl"])) == ["hops", "yeast"]

@@ -1,7 +1,6 @@
 """`yanswers check`: what a source holds."""
 
 import json
-from pathlib import Path
 from typing import Any
 
 import click
@@ -27,6 +26,7 @@ def check(source: str, as_json: bool, home: Home) -> None:
 def _survey(source: str, home: Home) -> dict[str, Any]:
     from yanswers_dag.settings import load_settings
     from yanswers_dag.sources.demo import demo_batch
+    from yanswers_dag.sources.files.path import existing_path
     from yanswers_dag.sources.files.read import read_files
     from yanswers_dag.sources.files.survey import survey
     from yanswers_dag.sources.live import sites
@@ -36,7 +36,7 @@ def _survey(source: str, home: Home) -> dict[str, Any]:
         return {"made_up": True} | survey([demo_batch()])
     if sites.is_live(source):
         return sites.survey(source, settings.crawl)
-    return survey(read_files(Path(source).expanduser(), settings.files))
+    return survey(read_files(existing_path(source), settings.files))
 
 
 def _lines(facts: dict[str, Any]) -> list[str]:

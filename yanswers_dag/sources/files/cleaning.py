@@ -66,7 +66,7 @@ class Cleaner:
         if reason not in self._logged:
             self._logged.add(reason)
             value = frame[shown].filter(faulty).cast(pl.String, strict=False)[0] if shown else None
-            quoted = f" ({value[:60]!r})" if value else ""
+            quoted = f": {value[:60]!r}" if value else ""
             log.info("%s: left out: %s%s", self.parse.place(frame, faulty), reason, quoted)
         return frame.filter(~faulty)
 

@@ -57,12 +57,9 @@ def _in_folder(folder: Path, settings: FileSettings, stack: ExitStack) -> list[R
     if all(item.kind in (Kind.USERS, Kind.TAGS) for item in found):
         causes = "".join(f"\n{error}" for error in passed_over[:5])
         raise YanswersError(f"{folder}: no file in it holds questions or answers.{causes}")
-    # An export that the settings describe must not lose half its posts to a mistyped name.
     for kind, mapped in (Kind.QUESTIONS, settings.questions), (Kind.ANSWERS, settings.answers):
-        if mapped and all(item.kind is not kind for item in found):
-            for passed in passed_over:
-                if passed.closest is kind:
-                    raise passed
+        if mapped:
+            _check_mapping(kind, found, passed_over)
     for passed in passed_over:
         log.info("Passed over %s", passed)
     return found
@@ -75,6 +72,8 @@ def _entries(folder: Path) -> list[tuple[Path, bool]]:
         expected = bool(_NAMED_AS_POSTS.match(f"{path.name}."))
         # Spark and DuckDB write a table as a folder of files.
         members = sorted(path.iterdir()) if expected and path.is_dir() else [path]
+        if expected and any(member.is_dir() and "=" in member.name for member in members):
+            raise YanswersError(f"{path}: it is partitioned into subfolders. Write it without.")
         entries += [(member, expected) for member in members]
     return [
         (path, expected)
@@ -84,6 +83,21 @@ def _entries(folder: Path) -> list[tuple[Path, bool]]:
         and path.is_file()
         and _parts(path)[0] == path
     ]
+
+
+def _check_mapping(kind: Kind, found: list[Recognised], passed_over: list[NotPosts]) -> None:
+    """A mistyped name must not lose a table, nor a common one such as `id` take in a stranger."""
+    by_header = {
+        frozenset(i.table.header): i.file.name for i in found if i.kind is kind and i.table
+    }
+    if len(by_header) > 1:
+        raise YanswersError(
+            f"{' and '.join(by_header.values())} differ in their columns, yet each fits "
+            f"[files.{kind.name.lower()}]. Map a column that only the right one has."
+        )
+    for error in () if by_header else passed_over:
+        if error.closest is kind:
+            raise error
 
 
 def _check_one_dump(found: list[Recognised]) -> None:

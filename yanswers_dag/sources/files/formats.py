@@ -101,6 +101,11 @@ def _by_columns(table: Table, settings: FileSettings) -> Recognised:
         Kind.QUESTIONS: questions.missing_from(table),
         Kind.POSTS: stackexchange.missing_from_posts(table),
     }
+    # Mapped names such as `id` and `created` can fit both tables.
+    named = Path(table.file.name).name.upper()
+    for kind, other in (Kind.QUESTIONS, Kind.ANSWERS), (Kind.ANSWERS, Kind.QUESTIONS):
+        if named.startswith(f"{kind.name}."):
+            del missing[other]
     for kind, columns in missing.items():
         if not columns:
             return Recognised(kind, table.file, table)
@@ -114,8 +119,10 @@ def _by_columns(table: Table, settings: FileSettings) -> Recognised:
         Kind.ANSWERS: [*answers.required, *answers.renamed.values()],
         Kind.POSTS: ["CreationDate", "OwnerUserId", "PostTypeId"],
     }
-    named = Path(table.file.name).name.upper()
-    closest = max(expected, key=lambda k: (sum(map(table.has, expected[k])), k.name in named))
+    closest = max(
+        (kind for kind in expected if kind in missing),
+        key=lambda k: (sum(map(table.has, expected[k])), k.name in named),
+    )
     remedy = (
         "A table of Stack Exchange posts needs it."
         if closest is Kind.POSTS

@@ -34,8 +34,8 @@ class ParquetTable(Table):
                 raise YanswersError(f"{file.name}: it is gzipped Parquet. Unpack it first.")
         self._scan = pl.scan_parquet(self._path, glob=False, hive_partitioning=False)
         with _explained(file):
-            super().__init__(file, self._scan.collect_schema().names())
             footer = pq.read_metadata(self._path)
+            super().__init__(file, self._scan.collect_schema().names())
         self._groups = [footer.row_group(i) for i in range(footer.num_row_groups)]
         self._check_size(sum(group.total_byte_size for group in self._groups))
 
@@ -84,6 +84,7 @@ def _explained(file: InputFile) -> Iterator[None]:
         pl.exceptions.PanicException,
         pa.ArrowException,
         OSError,
+        UnicodeError,
     ) as error:
         cause = str(error).partition("\n")[0]
         raise YanswersError(f"{file.name}: it is damaged or cut short ({cause}).") from None

@@ -78,7 +78,7 @@ class ValueParser:
             self._refuse(frame, column, text.str.contains(r"^\[\s*[\[{]"), "is no list of text.")
             joined = {t: _TAG_SEPARATOR.join(_split_tags(t)) for t in text.drop_nulls().unique()}
             tags = text.replace(joined).str.split(_TAG_SEPARATOR)
-        elif tags.dtype.inner.is_nested():  # type: ignore[attr-defined]
+        elif (kind := tags.explode().dtype).is_nested() or kind == pl.Binary:
             raise YanswersError(f"{self.name}: {column} holds {tags.dtype}, not lists of text.")
         tag = pl.element().str.strip_chars().str.normalize("NFC")
         return tags.cast(pl.List(pl.String)).list.eval(tag.filter(tag != ""))

@@ -160,6 +160,16 @@ def test_parquet_with_other_types(tmp_path):
     assert read(tmp_path / "export [1].parquet").answers.rows() == CLEAN[1]
 
 
+@pytest.mark.parametrize(
+    ("column", "value"), [("tags", [b"\xff"]), ("tags", [{"name": "a"}]), ("title", ["a"])]
+)
+def test_a_parquet_column_of_the_wrong_type_is_named(tmp_path, column, value):
+    frame = pl.DataFrame({"question_id": [1], "asked_at": [1614834367], column: [value]})
+    frame.write_parquet(tmp_path / "questions.parquet")
+    with pytest.raises(YanswersError, match=f"{column} holds List"):
+        read(tmp_path)
+
+
 @pytest.mark.parametrize("group", [7_000, 450_001])
 def test_large_parquet_comes_whole_in_bounded_batches(tmp_path, group):
     frame = pl.select(question_id=pl.int_range(450_001), asked_at=utc(2021, 3, 4))
@@ -241,6 +251,25 @@ def test_other_column_names_are_mapped_in_the_settings(tmp_path):
 def test_a_mistyped_setting_is_named(mistake):
     with pytest.raises(ValidationError, match=next(iter(mistake))):
         FileSettings(**mistake)
+
+
+def test_a_mapping_that_fits_another_table_does_not_take_it_in(tmp_path):
+    mapping = {"question_id": "id", "asked_at": "created"}
+    write(tmp_path / "topics.csv", "id,created,subject\n1,2021-03-04,Hops")
+    write(tmp_path / "users.csv", "id,created,login\n2,2021-03-04,mira")
+    with pytest.raises(YanswersError, match=r"topics.csv and .*users.csv differ"):
+        read(tmp_path, questions=mapping)
+    found = read(tmp_path, questions=mapping | {"title": "subject"})
+    assert found.questions["question_id"].to_list() == ["1"]
+    with pytest.raises(YanswersError, match="no column answer_id"):
+        read(write(tmp_path / "answers.csv", "id,created\n3,2021-03-04"), questions=mapping)
+
+
+def test_a_partitioned_table_is_refused_rather_than_missed(tmp_path):
+    write(tmp_path / "questions.csv", as_csv(QUESTIONS))
+    write(tmp_path / "answers" / "year=2021" / "0.csv", as_csv(ANSWERS))
+    with pytest.raises(YanswersError, match="answers: it is partitioned"):
+        read(tmp_path)
 
 
 def test_bodies_are_html_only_if_the_settings_say_so(tmp_path):

@@ -27,6 +27,7 @@ log = logging.getLogger(__name__)
 
 CHECKPOINT = "crawl"
 MANY_QUESTIONS = 2_000
+STOPPED = "The crawl stopped early. {} What was read is stored, and the next run carries on."
 
 
 @dataclass
@@ -51,7 +52,7 @@ def crawl(home: Home, source: str, categories: Sequence[str] | None = None) -> C
         except CrawlStopped as stop:
             if is_first or isinstance(stop, Unreachable):
                 raise
-            return CrawlOutcome(stopped=str(stop))
+            return CrawlOutcome(stopped=STOPPED.format(stop))
         with _only_crawl_of(home):
             _run(home, site, scope, dump, outcome)
     return outcome
@@ -108,7 +109,7 @@ def _only_crawl_of(home: Home) -> Iterator[None]:
 
 
 def _run(home: Home, site: Site, scope: Scope, dump: Span | None, outcome: CrawlOutcome) -> None:
-    # Late, since Polars comes with these and `minutes_between_crawls` is called at every tick.
+    # Late, since these bring Polars, and the schedule imports this module at every tick.
     from yanswers_dag.sources.live.crawler import Crawler
     from yanswers_dag.sources.live.reader import Reader
     from yanswers_dag.store.merge import merge
@@ -135,7 +136,7 @@ def _run(home: Home, site: Site, scope: Scope, dump: Span | None, outcome: Crawl
         Crawler(site, scope, marks, reader).run()
         site.http.settle()
     except CrawlStopped as stop:
-        outcome.stopped = str(stop)
+        outcome.stopped = STOPPED.format(stop)
     except KeyboardInterrupt:
         log.warning("Stopped. Storing what was read, so that the next run carries on from here")
         raise

@@ -26,7 +26,7 @@ class Crawler:
         self._settings = site.settings
         self._now = reader.started_at
         self._window = self._settings.reread_days * DAY
-        self._recheck_from = self._start_of_recheck()
+        self._recheck_from = marks.start_of_latest(site.recheck_threads)
         self._unlistable: set[Category] = set()
         self._rereading = {
             category.id
@@ -54,14 +54,6 @@ class Crawler:
                 self._reader.note_failure(category, error)
                 self._unlistable.add(category)
 
-    def _start_of_recheck(self) -> float:
-        """Every crawl lists the latest threads again, since most changes do not lift a thread."""
-        threads = self._settings.recheck_threads
-        threads = self._site.recheck_threads if threads is None else threads
-        times = sorted((thread.active_at for thread in self._marks.recent.values()), reverse=True)
-        latest = times[:threads]
-        return max(latest[-1], latest[0] - self._window) if latest else math.inf
-
     def _worth_listing(self) -> list[Category]:
         """The categories that may have changed, and the few that have waited longest."""
         categories = self._scope.categories
@@ -82,13 +74,13 @@ class Crawler:
     def _look_over_site(self) -> None:
         """Finds the categories that changed from the whole site's list, not from each one's."""
         since, shown = self._marks.surveyed_to, list[Listed]()
-        lowest, enough = math.inf, min(self._recheck_from, since) if since else math.inf
+        lowest = math.inf
         try:
             # Beyond one page for each category, their own lists are cheaper.
             for _, page in islice(self._pages(WHOLE_SITE, math.inf), len(self._scope.categories)):
                 shown += page.threads
                 lowest = min(lowest, _end_of(page))
-                if lowest < enough:
+                if lowest < (since or math.inf) and self._is_rechecked(shown, lowest):
                     break
         except RequestFailed as error:
             log.info("Listing every category, since %s", error)
@@ -108,10 +100,8 @@ class Crawler:
             self._take(category, page, cursor, high, floor)
             shown += page.threads
             lowest = min(lowest, _end_of(page))
-            enough = min(self._recheck_from, watermark or math.inf)
-            if not watermark or category.id in self._rereading:
-                enough = (watermark or high) - self._window
-            if lowest < max(enough, floor):
+            enough = (watermark or high) - (self._window if category.id in self._rereading else 0)
+            if lowest < floor or (lowest < enough and self._is_rechecked(shown, lowest)):
                 break
         for thread_id in self._missing(shown, lowest, category):
             self._marks.note_missing(thread_id)
@@ -164,6 +154,9 @@ class Crawler:
         is_recent = thread.active_at >= (progress.watermark or 0) - self._window
         is_pinned_and_due = thread.pinned and category_id in self._rereading
         return is_recent or is_pinned_and_due or not progress.covers(thread.active_at)
+
+    def _is_rechecked(self, shown: list[Listed], lowest: float) -> bool:
+        return lowest < self._recheck_from or len(shown) >= self._site.recheck_threads
 
     def _is_stale(self, category: Category, read_at: float) -> bool:
         # Half the period, so that a re-read that was stopped does not start from nothing.

@@ -24,7 +24,7 @@ from yanswers_dag.sources.live.discourse_json import (
 )
 from yanswers_dag.sources.live.discourse_session import KEY_VARIABLE, discourse_session
 from yanswers_dag.sources.live.errors import RequestFailed
-from yanswers_dag.sources.live.http import Model, describe, parse
+from yanswers_dag.sources.live.http import Model, describe, json_of, parse
 from yanswers_dag.sources.live.settings import CrawlSettings
 from yanswers_dag.sources.live.site import (
     BY_BOT,
@@ -145,7 +145,7 @@ class Discourse(Site):
         for topic_id, category_id in categories_by_thread.items():
             topic = self._unless_gone(TopicJson, f"/t/{topic_id}.json")
             if topic is None:
-                # A lost key, a firewall or a category just closed look the same as a deletion.
+                # A revoked key or a category just closed looks the same as a deletion.
                 if category_id not in {*(c.id for c in self.categories()), WHOLE_SITE.id}:
                     raise RequestFailed("The category can no longer be read.")
             elif topic.archetype == "regular" and topic.visible and not topic.deleted_at:
@@ -155,7 +155,10 @@ class Discourse(Site):
 
     def _unless_gone(self, model: type[Model], path: str, **params: int) -> Model | None:
         def read(response: Response) -> Model | None:
-            return None if response.status_code in (403, 404, 410) else parse(model, response)
+            # The forum's own 403 is JSON, and a firewall's is not.
+            is_hidden = response.status_code == 403 and json_of(response)
+            is_gone = is_hidden or response.status_code in (404, 410)
+            return None if is_gone else parse(model, response)
 
         return self.http.fetch("GET", path, read, params=params)
 

@@ -13,8 +13,9 @@ def discourse_session(address: str, settings: CrawlSettings) -> Http:
     url = address.removeprefix("discourse:").strip()
     url = url if "://" in url else f"https://{url}"
     key = key_from_environment(KEY_VARIABLE)
+    # A forum allows a visitor 200 requests a minute, and a key only 60.
     if not key:
-        return Http(url, settings, requests_per_second=3)  # A forum allows a visitor 200 a minute,
+        return Http(url, settings, requests_per_second=3)
     username = os.environ.get("DISCOURSE_API_USERNAME", "").strip() or "system"
-    headers = {"Api-Key": key, "Api-Username": username}
-    return Http(url, settings, requests_per_second=1, headers=headers)  # and a key only 60.
+    headers = {"Api-Key": key.encode(), "Api-Username": username.encode()}
+    return Http(url, settings, requests_per_second=1, headers=headers)

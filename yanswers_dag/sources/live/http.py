@@ -83,7 +83,7 @@ class Http:
         base_url: str,
         settings: CrawlSettings,
         requests_per_second: float,
-        headers: Mapping[str, str] | None = None,
+        headers: Mapping[str, str | bytes] | None = None,
         params: Mapping[str, str] | None = None,
     ) -> None:
         self.base_url = web_address(base_url)

@@ -95,7 +95,7 @@ class Reader:
             self.save()
 
     def save(self) -> None:
-        self._marks.forget_old_threads(self._site.settings.reread_days)
+        self._marks.forget_old_threads(self._site.settings.reread_days, self._site.recheck_threads)
         self._store(self._harvest.batch(self._site.html_bodies))
         self._harvest = Harvest()
         self._save_at = time.monotonic() + self._site.settings.save_seconds

@@ -71,7 +71,7 @@ class Site(ABC):
     source: str
     http: Http
     threads_per_read = 1
-    recheck_threads = 200
+    default_recheck = 200
     html_bodies = True
     # Whether everything on it is restricted. Known once `categories` has been called.
     private = False
@@ -107,6 +107,12 @@ class Site(ABC):
 
     def minutes_between_crawls(self) -> int:
         return self.settings.every_minutes
+
+    @property
+    def recheck_threads(self) -> int:
+        """Every crawl lists the latest threads again, since most changes do not lift a thread."""
+        chosen = self.settings.recheck_threads
+        return self.default_recheck if chosen is None else chosen
 
     def is_named_bot(self, name: str | None) -> bool:
         return name is not None and name.casefold() in self._bots

@@ -114,7 +114,7 @@ class StackExchange(Site):
             settings.stackexchange_api, settings, 3, params={"key": key} if key else {}
         )
         if not key:
-            self.recheck_threads = 50  # These and what is new mostly fit in one page.
+            self.default_recheck = 50  # These and what is new mostly fit in one page.
         # A list holds whole questions, so reading its threads costs only their answers.
         self._last_page: dict[str, _Question] = {}
 

@@ -19,13 +19,15 @@ SHARE_THAT_MAKES_A_DUMP = 0.95
 def is_same_community(site: Site, questions: pl.LazyFrame) -> bool:
     """Whether the site has any of a sample of these questions, under the same id."""
     numbered = questions.filter(pl.col("question_id").str.contains("^[0-9]{1,9}$"))
-    by_age = numbered.select("question_id", "asked_at").sort("asked_at").collect()
-    sample = list(by_age.gather_every(max(1, by_age.height // SAMPLE)).iter_rows())
-    for start in range(0, len(sample), site.threads_per_read):
-        asked_at = dict(sample[start : start + site.threads_per_read])
-        for thread in site.read(dict.fromkeys(asked_at, WHOLE_SITE.id)):
-            found = thread.question
-            if abs(found.asked_at - asked_at[found.question_id]) <= timedelta(seconds=2):
+    by_age = numbered.select("question_id", "asked_at", "title").sort("asked_at").collect()
+    sample = by_age.gather_every(max(1, by_age.height // SAMPLE))
+    for group in sample.iter_slices(site.threads_per_read):
+        stored = {row[0]: row[1:] for row in group.iter_rows()}
+        for thread in site.read(dict.fromkeys(stored, WHOLE_SITE.id)):
+            asked_at, title = stored[thread.question.question_id]
+            # An export may have lost the time's zone, and a title may have been edited.
+            is_same_time = abs(thread.question.asked_at - asked_at) <= timedelta(seconds=2)
+            if is_same_time or thread.question.title == title:
                 return True
     return False
 

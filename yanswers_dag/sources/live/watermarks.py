@@ -1,5 +1,6 @@
 """What a home remembers of its crawls. It is stored with the posts, so never runs ahead of them."""
 
+import math
 from typing import NamedTuple
 
 from pydantic import BaseModel, Field
@@ -85,13 +86,20 @@ class Watermarks(BaseModel):
     def note_missing(self, thread_id: str) -> None:
         self.recent[thread_id] = self.recent[thread_id]._replace(stamp="", read_at=0)
 
-    def forget_old_threads(self, days: float) -> None:
-        """Keeps each category's last `days` of activity, and whatever is still to be read."""
+    def start_of_latest(self, threads: int) -> float:
+        """When the oldest of so many latest threads was active."""
+        times = sorted((thread.active_at for thread in self.recent.values()), reverse=True)
+        return min(times[:threads], default=math.inf)
+
+    def forget_old_threads(self, days: float, threads: int) -> None:
+        """Keeps the latest `threads`, each category's last `days`, and what is still to be read."""
+        latest_from = self.start_of_latest(threads)
         marks = {name: progress.watermark or 0 for name, progress in self.categories.items()}
         site_mark = marks.get(WHOLE_SITE.id, 0)
         self.recent = {
             thread_id: thread
             for thread_id, thread in self.recent.items()
             if not thread.read_at
+            or thread.active_at >= latest_from
             or thread.active_at >= max(marks.get(thread.category_id, 0), site_mark) - days * DAY
         }

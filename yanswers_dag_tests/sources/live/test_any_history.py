@@ -109,7 +109,7 @@ class Story:
         self.site.interfere, self.site.quota = lambda _: None, None
 
 
-@settings(max_examples=8, suppress_health_check=[HealthCheck.function_scoped_fixture])
+@settings(max_examples=10, suppress_health_check=[HealthCheck.function_scoped_fixture])
 @given(
     categories=st.sampled_from([2, 8]),
     old_threads=st.integers(8, 24),

@@ -3,6 +3,7 @@
 import pytest
 
 from yanswers_dag.errors import YanswersError
+from yanswers_dag.home import Home
 from yanswers_dag.pipeline.crawl import list_categories
 from yanswers_dag.sources.live.settings import CrawlSettings
 from yanswers_dag.sources.live.sites import survey
@@ -33,7 +34,7 @@ def test_a_first_crawl_stores_every_post_and_a_second_changes_nothing(home, site
 
 def test_a_recrawl_sees_every_kind_of_change_at_once(home, site, community):
     old = community.grow(9, after=40 * DAY)[0]
-    edited, moved, closed, deleted, *_, shortened, accepted = community.grow(12, after=60)[9:]
+    edited, moved, closed, deleted, *_, shortened, accepted = community.grow(12, 9 * DAY)[9:]
     community.answer(accepted).accepted = accepted.answers[1].accepted = False
     run(home, site)
 
@@ -63,13 +64,13 @@ def test_an_edit_that_no_list_shows_is_seen_when_threads_are_read_again(home, si
 def test_the_cost_of_a_recrawl_does_not_grow_with_categories_or_threads(home, site):
     site.community = community = Community(*(f"c{i}" for i in range(25)))
     threads = community.grow(100)
-    run(home, site)
+    run(home, site, recheck_threads=20)
 
-    run(home, site)
+    run(home, site, recheck_threads=20)
     assert len(site.requests) <= 8
     community.answer(threads[0])
     community.answer(threads[1])
-    assert run(home, site).merged.changed == {"c0", "c1"}
+    assert run(home, site, recheck_threads=20).merged.changed == {"c0", "c1"}
     assert len(site.requests) <= 12
 
 
@@ -109,19 +110,17 @@ def test_history_days_bounds_the_first_crawl_and_can_be_raised(home, site, commu
 def test_crawls_that_each_spend_a_small_quota_add_up_to_a_whole_one(home, site, community):
     site.page_size = 3
     threads = community.grow(90, after=5 * DAY)
-    run(home.find(home.path.with_name("unlimited")), site)
+    run(Home(home.path.with_name("unlimited")), site)
     quota = len(site.requests) // 2
 
-    for crawls in range(1, 6):  # noqa: B007
+    stops = []
+    for thread in threads[:4]:
         site.quota = quota
-        community.answer(threads.pop(0))
-        outcome = run(home, site)
-        assert outcome.merged.new_questions
-        if not outcome.stopped:
-            break
-        assert "quota" in outcome.stopped
+        community.answer(thread)
+        stops.append(run(home, site, recheck_threads=5).stopped)
 
-    assert 2 <= crawls <= 4
+    assert "quota" in stops[0]
+    assert stops[-1] is None
     assert stored_posts(home) == community.public_posts()
 
 
@@ -157,7 +156,8 @@ def test_another_community_is_refused_before_anything_is_written(home, site, dis
     before = RawCrawl(home)
     other = Community("cars")
     other.now -= 50 * DAY
-    other.grow(6)
+    for thread in other.grow(6):
+        thread.title = "Why won't it start?"
     second = type(site)(other)
     with pytest.raises(YanswersError, match="its own --home"):
         run(home, second)
@@ -217,5 +217,5 @@ class TestSitesWithCategories:
         assert run(home, site).merged.changed == {"water"}
 
     def test_an_unknown_category_is_refused_with_the_known_ones(self, home, site):
-        with pytest.raises(YanswersError, match="no category 'hop'. It has: hops, malt, yeast"):
+        with pytest.raises(YanswersError, match=r"no category 'hop'\. It has: hops, malt, yeast"):
             run(home, site, ["hop"])

@@ -118,6 +118,14 @@ def test_losing_access_mid_crawl_deletes_nothing(home, discourse, community):
     assert stored_posts(home) == community.public_posts()
 
 
+def test_a_firewall_in_front_of_topics_deletes_nothing(home, discourse, community):
+    community.grow(3)
+    run(home, discourse)
+    discourse.interfere = lambda r: Reply("<h1>Blocked</h1>", 403) if "/t/" in r.path else None
+    assert len(run(home, discourse, reread_hours=0).failures) == 3
+    assert stored_posts(home) == community.public_posts()
+
+
 def test_old_pinned_topics_do_not_end_the_crawl(home, discourse, community):
     discourse.page_size = 3
     for _ in range(4):

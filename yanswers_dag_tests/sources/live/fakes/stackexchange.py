@@ -86,7 +86,8 @@ class FakeStackExchange(FakeSite):
             "last_activity_date": thread.active_at,
             "answer_count": len(_shown(thread)),
         }
-        question |= {"accepted_answer_id": post.id for post in _shown(thread) if post.accepted}
+        for post in _shown(thread):
+            question |= {"accepted_answer_id": post.id} if post.accepted else {}
         return question | ({"closed_date": thread.active_at} if thread.closed else {})
 
     def _answer(self, thread, post):

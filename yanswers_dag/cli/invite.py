@@ -78,7 +78,7 @@ def _totals(result: "Invited", send: bool) -> str:
     status = "sent" if send else "planned"
     people = [line.user_id for line in result.invitations if line.status == status]
     totals = f"{waiting} Invitations {status}: {len(people)}. Messages: {len(set(people))}."
-    return totals if send else f"{totals} Nothing was sent: add --send to send them."
+    return totals if send else f"{totals} Nothing was sent: that takes --send."
 
 
 def _one_line(text: str) -> str:

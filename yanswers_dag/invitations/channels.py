@@ -30,6 +30,8 @@ class TeamChannel:
     def __init__(self, url: str) -> None:
         import apprise
 
+        if re.search(r"[\s,]\w+://", url):  # The second would go to the first, secret and all.
+            raise YanswersError(f"{TEAM_URL_VARIABLE} takes one URL, and holds several.")
         with watched():
             service = apprise.Apprise.instantiate(url)
         if service is None or not service.enabled:

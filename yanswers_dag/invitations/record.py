@@ -9,6 +9,7 @@ from enum import StrEnum
 
 from yanswers_dag.home import Home
 from yanswers_dag.store.builds import fingerprint_of
+from yanswers_dag.store.raw import RawCrawl
 from yanswers_dag.store.sqlite import transaction
 
 
@@ -61,7 +62,9 @@ class Attempt:
 
 class Record:
     def __init__(self, home: Home) -> None:
-        self._path = home.invitations
+        # What was sent about the demo must not count for the real community that replaces it.
+        made_up = RawCrawl(home).made_up
+        self._path = home.invitations.with_stem("demo-invitations") if made_up else home.invitations
 
     def attempts(self) -> list[Attempt]:
         with self._transaction(write=False) as database:

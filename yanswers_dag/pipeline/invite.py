@@ -135,9 +135,10 @@ def _plan(home: Home, settings: Settings, as_of: datetime | None) -> _Plan:
     elif not waiting:
         newest = questions.select(pl.max("asked_at")).collect().item()
         if newest and newest < now - timedelta(days=rules.max_age_days):
+            then = newest + timedelta(minutes=rules.min_age_minutes + 1)
             notes.append(
                 f"The newest question is from {newest:%Y-%m-%d}. To see the plan as it would have "
-                f"been then: yanswers invite --as-of {newest:%Y-%m-%dT%H:%M}"
+                f"been then: yanswers invite --as-of {then:%Y-%m-%dT%H:%M}"
             )
     lines = [_line(invitation) for invitation in invitations]
     return _Plan(invitations, draws, Invited(now, len(waiting), sum(draws.values()), lines, notes))

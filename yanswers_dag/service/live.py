@@ -69,6 +69,8 @@ class LiveRouter:
 
     def _load(self) -> tuple[Router, int]:
         router = Router.load(self._home)
+        # A build that cannot route must not take over, and no caller should pay for a cold start.
+        router.route(Question(question_id="trial", asked_at=router.present(), title="trial"))
         return router, _observe(router, self._journal.missing_from(router.revision), 0)
 
     async def _catch_up(self) -> None:

@@ -27,6 +27,7 @@ WAITING = {
 def fill(home):
     """The demo's posts, ended over a week ago and stored as if real, and then a few more."""
     history = demo_batch(questions=400, end=NOW - timedelta(days=8))
+    history.questions = history.questions.with_columns(asker_name="member" + pl.col("asker_id"))
     history.answers = history.answers.with_columns(user_name="member" + pl.col("user_id"))
     at = NOW - timedelta(hours=1)
     new = [

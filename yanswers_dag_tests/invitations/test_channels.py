@@ -169,10 +169,11 @@ def test_mail_to_a_server_that_is_down_certainly_failed(closed_port):
     assert mail(closed_port).send("ann", MESSAGE).status is Status.FAILED
 
 
-def test_a_bad_team_url_is_not_repeated(caplog):
+@pytest.mark.parametrize("url", ["nonsense://", "json://127.0.0.1/a, json://127.0.0.1/"])
+def test_a_bad_team_url_is_not_repeated(caplog, url):
     caplog.set_level(logging.DEBUG)
     with pytest.raises(YanswersError, match="YANSWERS_TEAM_URL") as error:
-        TeamChannel(f"nonsense://{SECRET}")
+        TeamChannel(url + SECRET)
     assert SECRET not in caplog.text + str(error.value)
 
 

@@ -21,6 +21,15 @@ def test_there_are_none_until_something_is_sent(home):
     assert outcomes(home) is None
 
 
+def test_what_was_sent_about_the_demo_goes_with_the_demo(home):
+    batch = Batch.of([Question(question_id="1", asked_at=SENT_AT)])
+    merge(home, [batch], made_up=True)
+    invite(home, "1", "ann")
+    assert outcomes(home).invitations == 1
+    merge(home, [batch])
+    assert outcomes(home) is None
+
+
 def test_an_example_worked_by_hand(home):
     questions = [
         Question(question_id=n, asked_at=SENT_AT - 9 * HOUR, asker_id="zed") for n in "123456"

@@ -42,7 +42,7 @@ class Layout:
         return (pl.col("body").str.len_bytes().cast(pl.Int64) + _BYTES_BESIDE_BODY).alias("size")
 
     def mask(self, columns: Iterable[str]) -> int:
-        """One bit for each of these columns, by its place. Indexes store these: add columns last."""
+        """A bit for each column, by its place. Indexes store these, so add new columns last."""
         chosen = set(columns)
         return sum(1 << place for place, name in enumerate(self.schema) if name in chosen)
 

@@ -2,6 +2,7 @@
 
 import logging
 import os
+import re
 import time
 from collections.abc import Callable, Mapping
 from contextlib import suppress
@@ -83,7 +84,7 @@ class Http:
         base_url: str,
         settings: CrawlSettings,
         requests_per_second: float,
-        headers: Mapping[str, str | bytes] | None = None,
+        headers: Mapping[str, Any] | None = None,
         params: Mapping[str, str] | None = None,
     ) -> None:
         self.base_url = web_address(base_url)
@@ -98,9 +99,8 @@ class Http:
         self.sent = 0
         self._session = _OneHostSession()
         self._session.params = dict(params or {})
-        self._session.headers.update(
-            {"User-Agent": USER_AGENT, "Accept": "application/json", **(headers or {})}
-        )
+        self._session.headers.update({"User-Agent": USER_AGENT, "Accept": "application/json"})
+        self._session.headers.update(headers or {})
         self._session.auth = lambda request: request  # Or a ~/.netrc would replace the token.
 
     def close(self) -> None:
@@ -175,7 +175,8 @@ def web_address(url: str) -> str:
     """The URL without a query or a last slash."""
     try:
         parts = urlsplit(url.strip())
-        valid = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
+        is_host = re.fullmatch(r"\w[\w.-]*|[\da-f:]+", parts.hostname or "")
+        valid = parts.scheme in ("http", "https") and is_host and parts.port != 0
     except ValueError:
         valid = False
     if "@" in url:

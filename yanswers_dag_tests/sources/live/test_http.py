@@ -133,7 +133,15 @@ def test_a_key_that_cannot_be_a_header_is_refused_unquoted(home, discourse, monk
 
 
 @pytest.mark.parametrize(
-    "url", ["", "ftp://forum.example", "https://", "https://a:secret@forum.example", "http://a:b"]
+    "url",
+    [
+        "",
+        "ftp://forum.example",
+        "https://",
+        "https://not a url",
+        "https://a:secret@forum.example",
+        "http://a:b",
+    ],
 )
 def test_a_bad_address_is_refused(url):
     with pytest.raises(YanswersError) as refusal:

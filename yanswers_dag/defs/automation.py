@@ -4,10 +4,12 @@ import math
 import time
 
 import dagster as dg
+from dagster._utils.schedules import is_valid_cron_string
 
 from yanswers_dag.defs.intake import Intake
 from yanswers_dag.defs.partitions import offer_partitions
 from yanswers_dag.defs.runs import home_tag, is_busy
+from yanswers_dag.errors import YanswersError
 from yanswers_dag.home import Home
 from yanswers_dag.pipeline import inbox
 from yanswers_dag.settings import Settings, load_settings
@@ -93,6 +95,11 @@ def _cron_for(minutes: int) -> str:
 
 
 def build_schedules(settings: Settings) -> list[dg.ScheduleDefinition]:
+    if not is_valid_cron_string(settings.pipeline.refresh_cron):
+        raise YanswersError(
+            f"yanswers.toml: pipeline.refresh_cron: {settings.pipeline.refresh_cron!r} is not a "
+            "cron expression, such as '0 3 * * *' for 03:00 UTC every day."
+        )
     return [
         dg.ScheduleDefinition(
             f"{job}_schedule",

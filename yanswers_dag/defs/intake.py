@@ -8,7 +8,9 @@ import dagster as dg
 from pydantic import Field
 
 from yanswers_dag.defs.partitions import (
+    DATA_VERSION,
     EVERYTHING,
+    LIST_VERSION,
     RAW_CRAWL,
     by_category,
     catch_up,
@@ -30,7 +32,6 @@ RAW_CRAWL_ASSET: dict[str, Any] = {
     "description": "Every question and answer, merged by id into Parquet files by category. One "
     "partition crawls that category alone. A run with no partition takes in all that is new, and "
     "reports the partitions that changed.",
-    "group_name": "crawl",
     "kinds": {"parquet"},
     "partitions_def": by_category,
     "backfill_policy": dg.BackfillPolicy.single_run(),
@@ -52,7 +53,6 @@ class Intake(dg.Config):
 
 sources = dg.AssetSpec(
     "sources",
-    group_name="crawl",
     description="The community's site, the files named or dropped into `inbox/`, and what was "
     "posted to the service. A home with none of these gets the made-up `demo`.",
 )
@@ -70,7 +70,7 @@ def _names_on_sites(home: Home, raw: RawCrawl) -> dict[str, str]:
     return {partition_key(n): n for site in raw.sources for n in list_categories(home, site)}
 
 
-@dg.asset(deps=[sources], group_name="crawl")
+@dg.asset(deps=[sources])
 def categories(context: dg.AssetExecutionContext) -> dg.MaterializeResult:
     """The community's categories, each registered as a partition of `raw_crawl`. Materialized
     alone, it asks a live site for new ones without crawling them."""
@@ -81,7 +81,9 @@ def categories(context: dg.AssetExecutionContext) -> dg.MaterializeResult:
         if raw.sources and RAW_CRAWL not in context.job_def.asset_layer.executable_asset_keys:
             keys.update(_names_on_sites(home, raw))
         register(context.instance, keys)
-        return dg.MaterializeResult(metadata=_listing(raw))
+        return dg.MaterializeResult(
+            metadata=_listing(raw), data_version=dg.DataVersion(LIST_VERSION)
+        )
 
 
 def _partitions_of(context: Context) -> list[str]:
@@ -105,7 +107,9 @@ def reported(context: Context, home: Home, ingested: Ingested) -> Iterator[Any]:
     """The step's events: each partition that the instance is behind on, then the whole."""
     raw, keys = RawCrawl(home), _partitions_of(context)
     if register(context.instance, [*raw.categories, *keys]):
-        yield dg.AssetMaterialization("categories", metadata=_listing(raw))
+        yield dg.AssetMaterialization(
+            "categories", metadata=_listing(raw), tags={DATA_VERSION: LIST_VERSION}
+        )
     # Dagster itself reports the run's own partitions, from the output.
     yield from catch_up(context.instance, raw, leave=set(keys))
 
@@ -125,6 +129,8 @@ def reported(context: Context, home: Home, ingested: Ingested) -> Iterator[Any]:
         | (category_metadata(category) if category else {}),
         data_version=dg.DataVersion((category or raw).fingerprint),
     )
+    if len(keys) > 1:  # The output gave them all the same metadata.
+        yield from catch_up(context.instance, raw, leave=set(keys) - set(raw.categories))
 
 
 @dg.asset(**RAW_CRAWL_ASSET, deps=[categories], output_required=False, dagster_type=dg.Nothing)

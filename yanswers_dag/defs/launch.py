@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import dagster as dg
 from dagster._core.errors import DagsterExecutionInterruptedError
+from sqlalchemy.exc import DBAPIError
 
 from yanswers_dag.defs.assembly import build_definitions
 from yanswers_dag.defs.instance import open_instance
@@ -43,18 +44,26 @@ def _fault(failure: dg.DagsterEvent, run_id: str) -> BaseException:
     )
 
 
-def refresh(home: Home, intake: Intake) -> Refreshed:
-    with open_instance(home) as instance:
-        job = dg.reconstructable(refresh_job)
-        with dg.execute_job(job, instance, intake.for_run() | QUIET) as result:
-            # A fault of the run as a whole says more than the steps that it cut short.
-            failures = result.filter_events(
-                lambda e: e.is_run_failure and not e.job_failure_data.first_step_failure_event
+def _execute(home: Home, intake: Intake) -> dg.JobExecutionResult:
+    try:
+        with open_instance(home) as instance:
+            return dg.execute_job(
+                dg.reconstructable(refresh_job), instance, intake.for_run() | QUIET
             )
-            if failures := failures or result.get_step_failure_events():
-                raise _fault(failures[0], result.run_id)
-            made = [event.materialization for event in result.get_asset_materialization_events()]
-            checks = result.get_asset_check_evaluations()
+    except DBAPIError as error:
+        raise YanswersError(f"Dagster's run history cannot be written: {error.orig}") from None
+
+
+def refresh(home: Home, intake: Intake) -> Refreshed:
+    result = _execute(home, intake)
+    # A fault of the run as a whole says more than the steps that it cut short.
+    failures = result.filter_events(
+        lambda event: event.is_run_failure and not event.job_failure_data.first_step_failure_event
+    )
+    if failures := failures or result.get_step_failure_events():
+        raise _fault(failures[0], result.run_id)
+    made = [event.materialization for event in result.get_asset_materialization_events()]
+    checks = result.get_asset_check_evaluations()
     return Refreshed(
         assets={
             one.asset_key.to_user_string(): {name: v.value for name, v in one.metadata.items()}

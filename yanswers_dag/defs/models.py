@@ -5,7 +5,7 @@ import dagster as dg
 from yanswers_dag.defs.stage import built, stage, table
 
 
-@dg.asset(deps=["question_features"], group_name="models", kinds={"scikitlearn"})
+@dg.asset(deps=["question_features"], kinds={"scikitlearn"})
 def cascade(context: dg.AssetExecutionContext) -> dg.MaterializeResult:
     """The paper's method: k-means within k-means on the fifteen features, with each cluster's
     answerers. Fitted on all the data."""
@@ -15,7 +15,7 @@ def cascade(context: dg.AssetExecutionContext) -> dg.MaterializeResult:
         return built(fit_cascade(home))
 
 
-@dg.asset(deps=["questions", "answers"], group_name="models", kinds={"numpy"})
+@dg.asset(deps=["questions", "answers"], kinds={"numpy"})
 def ranker_features(context: dg.AssetExecutionContext) -> dg.MaterializeResult:
     """The ranker's examples: the candidates for past questions, each described as of the moment
     before the question, and whether they answered."""
@@ -25,7 +25,7 @@ def ranker_features(context: dg.AssetExecutionContext) -> dg.MaterializeResult:
         return built(learn.ranker_features(home))
 
 
-@dg.asset(deps=[ranker_features], group_name="models", kinds={"numpy"})
+@dg.asset(deps=[ranker_features], kinds={"numpy"})
 def ranker(context: dg.AssetExecutionContext) -> dg.MaterializeResult:
     """The supervised model that gives each candidate a calibrated chance of answering."""
     from yanswers_dag.pipeline.learn import fit_ranker
@@ -36,7 +36,6 @@ def ranker(context: dg.AssetExecutionContext) -> dg.MaterializeResult:
 
 @dg.asset(
     deps=["raw_crawl", cascade, ranker],
-    group_name="routing",
     # Routing need not wait for the evaluation and the report.
     op_tags={"dagster/priority": 1, "dagster-celery/priority": 6},
 )
@@ -49,7 +48,7 @@ def router(context: dg.AssetExecutionContext) -> dg.MaterializeResult:
         return built(update_router(home))
 
 
-@dg.asset(deps=[router], group_name="routing")
+@dg.asset(deps=[router])
 def invitations(context: dg.AssetExecutionContext) -> dg.MaterializeResult:
     """Who is asked about each waiting question. Only a plan, unless the settings name a channel
     and say `send = true`."""

@@ -13,6 +13,10 @@ RAW_CRAWL = dg.AssetKey("raw_crawl")
 # The UI launches nothing without a partition, so a home with no categories yet has this one.
 EVERYTHING = "all categories"
 DATA_VERSION = "dagster/data_version"
+# No partition goes out of date because the list of categories was made again or has grown, so the
+# list keeps one version, and each partition says that it was made from that.
+LIST_VERSION = "1"
+PROVENANCE = {"dagster/code_version": "1", "dagster/input_data_version/categories": LIST_VERSION}
 
 
 class CategoryPartitions(dg.DynamicPartitionsDefinition):
@@ -61,7 +65,7 @@ def catch_up(
             RAW_CRAWL,
             partition=key,
             metadata=category_metadata(category),
-            tags={DATA_VERSION: category.fingerprint},
+            tags={DATA_VERSION: category.fingerprint, **PROVENANCE},
         )
         for key, category in raw.categories.items()
         if key not in leave and reported.get(key, {}).get(DATA_VERSION) != category.fingerprint

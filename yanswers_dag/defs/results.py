@@ -42,7 +42,7 @@ def _score_table(path: Path) -> dg.MetadataValue:
     )
 
 
-@dg.asset(deps=["cascade", "ranker"], group_name="results", check_specs=[BEATS_BASELINES])
+@dg.asset(deps=["cascade", "ranker"], check_specs=[BEATS_BASELINES])
 def evaluation(context: dg.AssetExecutionContext) -> dg.MaterializeResult:
     """The ranker, the cascade and simple baselines, scored on questions later than any they
     learned from. Written to `reports/evaluation.json`."""
@@ -61,7 +61,6 @@ def _picture(path: Path) -> dg.MetadataValue:
 
 @dg.asset(
     deps=[evaluation, "user_stats", "user_category_stats", "category_stats"],
-    group_name="results",
     kinds={"matplotlib"},
 )
 def report(context: dg.AssetExecutionContext) -> dg.MaterializeResult:

@@ -13,7 +13,7 @@ from yanswers_dag.home import Home
 logger = logging.getLogger(__name__)
 
 # Tells this home's runs from others in an instance that is shared.
-HOME_TAG = ".yanswers/home"
+HOME_TAG = "yanswers/home"
 UNFINISHED = [
     dg.DagsterRunStatus.QUEUED,
     dg.DagsterRunStatus.NOT_STARTED,

@@ -42,7 +42,7 @@ CHECKS = [
 
 @dg.multi_asset(
     specs=[
-        dg.AssetSpec(name, deps=deps, description=text, group_name="tables", kinds={"duckdb"})
+        dg.AssetSpec(name, deps=deps, description=text, kinds={"duckdb"})
         for name, (deps, text) in TABLES.items()
     ],
     check_specs=CHECKS,

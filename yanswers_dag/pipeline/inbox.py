@@ -24,7 +24,7 @@ logger = logging.getLogger(__name__)
 READING, DONE, REJECTED = ".reading", "done", "rejected"
 UNFINISHED_DOWNLOADS = (".part", ".partial", ".filepart", ".crdownload", ".tmp")
 # Files whose names differ only in these words are one crawl.
-COMPANIONS = {"answers": "questions", "users": "posts", "tags": "posts"}
+COMPANIONS = re.compile("questions|answers|posts|users|tags")
 
 Crawl = list[Path]
 
@@ -36,8 +36,8 @@ def _is_temporary(path: Path) -> bool:
 def _crawl_name(path: Path) -> str:
     """The same for files that belong together, and for their temporary names."""
     stem = path.name.lstrip(".").partition(".")[0].lower()
-    shared = re.sub("|".join(COMPANIONS), lambda word: COMPANIONS[word[0]], stem)
-    has_company = re.search(r"questions|posts", shared) or re.search(r"\.part\d", path.name)
+    shared = COMPANIONS.sub("*", stem)
+    has_company = shared != stem or re.search(r"\.part\d", path.name)
     return shared if has_company and path.is_file() else f"/{path.name}"
 
 
@@ -129,6 +129,10 @@ def read_inbox(home: Home, quiet_seconds: float, read: Callable[[Path], None]) -
             read(paths[0] if len(paths) == 1 else folder)
         except (YanswersError, PermissionError) as error:
             _reject(home, folder, str(error))
+        except (OSError, MemoryError):
+            raise  # The machine's fault, so the next run reads the crawl again.
+        except Exception as error:
+            _reject(home, folder, f"{folder} could not be read: {error!r}")
         else:
             _file_away(home, folder, DONE)
 

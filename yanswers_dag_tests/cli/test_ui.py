@@ -90,7 +90,7 @@ def test_refresh_launched_in_the_browser_builds_an_empty_home_in_one_run(home, i
         page.get_by_role("button", name="Launch 1 run").click()
         run = wait_for(lambda: finished_run(instance))
         page.goto(f"{address}/assets/raw_crawl?view=partitions&partition=hops")
-        page.get_by_text(f"{RawCrawl(home).categories['hops'].answers:,}", exact=True).wait_for()
+        page.get_by_text(str(RawCrawl(home).categories["hops"].answers), exact=True).wait_for()
 
     assert run.is_success and instance.get_runs_count() == 1
     assert {one.partition for one in made_in(instance, run)} >= set(RawCrawl(home).categories)

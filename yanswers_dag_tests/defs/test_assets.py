@@ -101,7 +101,9 @@ def test_a_backfill_of_every_partition_is_a_whole_run(built, instance_of):
     first, *_, last = instance.get_dynamic_partitions("categories")
     span = {"dagster/asset_partition_range_start": first, "dagster/asset_partition_range_end": last}
     result = execute(built, instance, select=["raw_crawl"], tags=span)
-    assert partitions(result) == sorted([*CATEGORIES, "new"])
+    latest = {one.partition: one.metadata for one in made(result) if one.partition}
+    counts = {key: shown["questions"].value for key, shown in latest.items()}
+    assert counts == dict.fromkeys(CATEGORIES, 10) | {"new": 1}
 
 
 def test_the_demos_partitions_go_with_it(home, instance_of, tmp_path):

@@ -7,6 +7,7 @@ from dagster._core.test_utils import create_run_for_test, freeze_time
 from yanswers_dag.defs import runs
 from yanswers_dag.defs.assembly import build_definitions
 from yanswers_dag.defs.automation import inbox_sensor
+from yanswers_dag.errors import YanswersError
 from yanswers_dag.store.merge import merge
 from yanswers_dag_tests.defs.support import write_new_threads
 
@@ -111,3 +112,10 @@ def test_the_schedules_are_on_and_follow_the_settings(home, minutes, cron):
         "refresh": "0 3 * * *",
     }
     assert {s.default_status for s in schedules} == {dg.DefaultScheduleStatus.RUNNING}
+
+
+def test_a_mistyped_cron_expression_names_its_setting(home):
+    home.path.mkdir()
+    home.settings_file.write_text('[pipeline]\nrefresh_cron = "daily"')
+    with pytest.raises(YanswersError, match="refresh_cron: 'daily'"):
+        build_definitions(home)

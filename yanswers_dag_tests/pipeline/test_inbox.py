@@ -32,19 +32,21 @@ def shelved(home, shelf):
 
 
 def test_files_that_belong_together_are_one_crawl(home):
-    drop(home, "Questions.csv", "answers.csv.gz", "may-questions.csv", "may-answers.csv")
-    drop(home, "Posts.xml", "Users.xml", "big.part1.gz", "big.part2.gz", "a.xml", "a.7z")
+    drop(
+        home, "Questions.csv", "Tags.csv", "answers.csv.gz", "may-questions.csv", "may-answers.csv"
+    )
+    drop(home, "x-Posts.xml", "x-Users.xml", "big.part1.gz", "big.part2.gz", "a.xml", "a.7z")
     drop(home, "export/one.xml", ".DS_Store", "site.7z.crdownload")
     assert crawls_read(home) == [
-        ["Posts.xml", "Users.xml"],
-        ["Questions.csv", "answers.csv.gz"],
+        ["Questions.csv", "Tags.csv", "answers.csv.gz"],
         ["a.7z"],
         ["a.xml"],
         ["big.part1.gz", "big.part2.gz"],
         ["may-answers.csv", "may-questions.csv"],
         ["one.xml"],
+        ["x-Posts.xml", "x-Users.xml"],
     ]
-    assert len(shelved(home, "done")) == 11
+    assert len(shelved(home, "done")) == 12
     assert not has_crawls(home, 0)
 
 
@@ -122,3 +124,9 @@ def test_giving_up_spares_what_came_after_the_failed_run(home):
     drop(home, "a.xml")
     give_up(home, time.time() - 60, "It is too much.")
     assert crawls_read(home) == [["a.xml"]]
+
+
+def test_a_crawl_that_breaks_its_reader_is_set_aside(home):
+    drop(home, "a.xml")
+    read_inbox(home, 0, lambda path: int(path.read_text()))
+    assert shelved(home, "rejected") == ["a.xml"]

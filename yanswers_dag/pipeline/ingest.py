@@ -7,9 +7,9 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from yanswers_dag.errors import YanswersError
 from yanswers_dag.home import Home
 from yanswers_dag.settings import load_settings
+from yanswers_dag.sources.files.path import existing_path
 from yanswers_dag.sources.files.settings import FileSettings
 from yanswers_dag.sources.live.sites import is_live
 from yanswers_dag.store.builds import fingerprint_of
@@ -86,7 +86,7 @@ def _local(
     raw: RawCrawl, source: str, settings: FileSettings, categories: Sequence[str] | None
 ) -> Source | None:
     """The demo, a file or a folder; or None if it has not changed since it was last merged."""
-    path = None if source == DEMO else _existing(source)
+    path = None if source == DEMO else existing_path(source).absolute()
     name = str(path or DEMO)
     state = fingerprint_of(_state_of(path), settings.model_dump()) if path else DEMO
     stamp = f"{state} {fingerprint_of(categories)}" if categories else state
@@ -97,16 +97,6 @@ def _local(
         log.info("%s has not changed since it was last read", name)
         return None
     return Source(_read(path, settings), name, path is None, categories, stamp=stamp)
-
-
-def _existing(source: str) -> Path:
-    path = Path(source).expanduser()
-    if not source or not path.exists():
-        raise YanswersError(
-            f"{source!r}: there is no such file or folder. A source is a file, a folder, demo, "
-            "discourse:URL, stackexchange:SITE or github:OWNER/REPO."
-        )
-    return path.absolute()
 
 
 def _state_of(path: Path) -> list[tuple[str, int, int, int]]:

@@ -78,7 +78,14 @@ def _labels(versions: pl.DataFrame, rows: int) -> pl.DataFrame:
 
 def _entries(versions: pl.DataFrame) -> pl.DataFrame:
     """The index entries that are new or differ from the stored ones."""
-    ever_stated = pl.col("stated").bitwise_or().over("newest")
+    # Few posts have versions that state different columns, so only those are grouped.
+    mixed = (
+        versions.select("newest", "stated", last=pl.col("stated").gather("newest"))
+        .filter(pl.col("stated") != pl.col("last"))
+        .group_by("newest")
+        .agg((pl.col("stated") | pl.col("last")).bitwise_or())
+    )
+    ever_stated = versions["stated"].clone().scatter(mixed["newest"], mixed["stated"])
     is_same = (
         (pl.col("batch") == STORED)
         & pl.col("part").eq_missing(pl.col("was_in"))
@@ -86,7 +93,9 @@ def _entries(versions: pl.DataFrame) -> pl.DataFrame:
         & (pl.col("stated") == pl.col("ever_stated"))
     )
     versions = versions.with_columns(
-        ever_stated=pl.when(pl.col("part").is_null()).then(0).otherwise(ever_stated)
+        ever_stated=pl.when(pl.col("part").is_null())
+        .then(0)
+        .otherwise(ever_stated.gather(versions["newest"]))
     )
     unchanged = versions.select(pl.col("newest").filter(is_same)).to_series().implode()
     return (

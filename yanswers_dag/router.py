@@ -13,11 +13,19 @@ from yanswers_dag.features.candidates import CANDIDATES
 from yanswers_dag.features.describe import Describer
 from yanswers_dag.features.digest import Digest, id_text, seconds
 from yanswers_dag.features.query import Query
+from yanswers_dag.features.space import Places, TermSpace
 from yanswers_dag.features.state import LiveState
 from yanswers_dag.features.text import keys_of
 from yanswers_dag.home import Home
 from yanswers_dag.models.clusters import Cascade
-from yanswers_dag.models.layout import CASCADE_FILE, LAYOUT, RANKER_FILE, STATE_FOLDER
+from yanswers_dag.models.layout import (
+    CASCADE_FILE,
+    LAYOUT,
+    PLACES_FILE,
+    RANKER_FILE,
+    SPACE_FILE,
+    STATE_FOLDER,
+)
 from yanswers_dag.models.ranker import LARGEST_POOL, Ranker
 from yanswers_dag.models.reasons import counted, reasons_for
 from yanswers_dag.posts import Answer, Question
@@ -52,7 +60,10 @@ class Router:
         self.revision: int = build.summary["revision"]
         self.made_up: bool = build.summary["made_up"]
         self.fitted_at = datetime.fromisoformat(build.summary["fitted_at"])
-        self._state, self._describer = state, Describer(state)
+        self._state = state
+        placed = np.asarray(np.load(build.path / PLACES_FILE, mmap_mode="c"))
+        self._places = Places(state, TermSpace.load(build.path / SPACE_FILE), placed)
+        self._describer = Describer(state, self._places)
         self._threads = ThreadpoolController().select(user_api="blas")
         self._ranker = Ranker.load(build.path / RANKER_FILE)
         self._cascade = Cascade.load(build.path / CASCADE_FILE)
@@ -117,7 +128,10 @@ class Router:
                 )
         if not id_text(post_id):
             raise YanswersError("A post needs an id to be observed.")
-        self._state.add(Digest.of(post))
+        digest = Digest.of(post)
+        self._state.add(digest)
+        if isinstance(post, Question):
+            self._places.place(self._state.question_index.find(digest.questions["key"]))
         if user_id := id_text(user_id):
             self._state.name_people([user_id], [name])
 

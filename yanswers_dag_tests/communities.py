@@ -5,7 +5,10 @@ from datetime import UTC, datetime, timedelta
 from hypothesis import strategies as st
 
 from yanswers_dag import Answer, Question
+from yanswers_dag.features.describe import Describer
 from yanswers_dag.features.frames import state_of
+from yanswers_dag.features.space import all_places
+from yanswers_dag.features.space_fitting import fit_space
 from yanswers_dag.features.text import keys_of
 from yanswers_dag.pipeline.learn import update_router
 from yanswers_dag.store.merge import merge
@@ -37,6 +40,10 @@ def batch_of(posts):
 def state_from(posts):
     batch = batch_of(posts)
     return state_of(batch.questions.lazy(), batch.answers.lazy())
+
+
+def describer_of(state):
+    return Describer(state, all_places(state, fit_space(state)))
 
 
 def row_of(state, question_id):

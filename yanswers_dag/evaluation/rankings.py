@@ -10,6 +10,8 @@ from yanswers_dag.features.describe import Describer
 from yanswers_dag.features.kernel import kernel
 from yanswers_dag.features.query import Query
 from yanswers_dag.features.replay import replay
+from yanswers_dag.features.space import all_places
+from yanswers_dag.features.space_fitting import fit_space
 from yanswers_dag.features.state import LiveState
 from yanswers_dag.models import baselines
 from yanswers_dag.models.ranker import Ranker, Ranking
@@ -32,6 +34,7 @@ def replay_split(state: LiveState, split: Split, ranker: Ranker) -> Replayed:
         name: list(baselines.most_active(state, half_life, questions["at"]))
         for name, half_life in baselines.HALF_LIVES.items()
     }
+    places = all_places(state, fit_space(state, split.cut))
     experts = baselines.experts(state, split.cut)
 
     def ask(describer: Describer, question: int) -> tuple[Ranking, dict[str, np.ndarray]]:
@@ -51,7 +54,7 @@ def replay_split(state: LiveState, split: Split, ranker: Ranker) -> Replayed:
             name: _ranks(each, query.asker, answerers[place]) for name, each in named.items()
         }
 
-    rankings, ranks = zip(*replay(state, split.scored, ask), strict=True)
+    rankings, ranks = zip(*replay(state, places, split.scored, ask), strict=True)
     return Replayed(
         {name: np.concatenate([each[name] for each in ranks]) for name in ranks[0]}, list(rankings)
     )

@@ -24,7 +24,7 @@ class Table:
 
     def reserve(self, size: int) -> None:
         if size > len(self.store):
-            larger = np.zeros(size + size // 4, self.store.dtype)
+            larger = np.zeros((size + size // 4, *self.store.shape[1:]), self.store.dtype)
             larger[: self.size] = self.rows
             self.store = larger
 

@@ -12,6 +12,7 @@ from yanswers_dag.features.digest import DAY
 from yanswers_dag.features.history import Histories
 from yanswers_dag.features.matching import Matcher
 from yanswers_dag.features.query import Query
+from yanswers_dag.features.space import Places
 from yanswers_dag.features.state import LiveState
 from yanswers_dag.features.text import TAG
 
@@ -30,10 +31,9 @@ GROUPS = {
     "activity": presence.ACTIVITY,
     "rhythm": presence.RHYTHM,
     "terms": topic.TERMS,
-    "likeness": topic.LIKENESS,
+    "closeness": topic.CLOSENESS,
     "habits": habits.HABITS,
     "asking": habits.ASKING,
-    "ties": habits.TIES,
     "context": CONTEXT,
 }
 FEATURES = [name for group in GROUPS.values() for name in group.names]
@@ -52,8 +52,8 @@ class Description(NamedTuple):
 class Describer:
     """Reuses its working memory, so keep one a thread."""
 
-    def __init__(self, state: LiveState) -> None:
-        self.state = state
+    def __init__(self, state: LiveState, places: Places) -> None:
+        self.state, self.places = state, places
         self.matcher, self._shortlist = Matcher(), Shortlist()
         self.histories = Histories.room_for(CANDIDATES)
 
@@ -89,7 +89,10 @@ class Describer:
             since,
             out["terms"],
         )
-        topic.likeness(past.sizes, past.ages, past.likeness, out["likeness"])
+        place = self.places.of_terms(query.terms, query.kinds)
+        topic.closeness(
+            past.sizes, past.ages, past.threads, self.places.table.store, place, out["closeness"]
+        )
         habits.habits(
             *by,
             *posts,
@@ -101,7 +104,7 @@ class Describer:
             out["habits"],
         )
         habits.asking(*by, state.answers_to.arrays, *posts, matcher.matches, people, out["asking"])
-        habits.ties(*by, state.answers_to.arrays, *posts, query.asker, people, out["ties"])
+
         CONTEXT.matrix(out["context"])[:] = self._context(query)
 
         raw = np.concatenate(

@@ -1,5 +1,6 @@
 """The ranker's training set: for past questions, the candidates and which of them answered."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -9,9 +10,13 @@ from yanswers_dag.features.candidates import CANDIDATES
 from yanswers_dag.features.describe import FEATURES, Describer
 from yanswers_dag.features.query import Query
 from yanswers_dag.features.replay import answered_questions, replay, timely_answers
-from yanswers_dag.features.state import LiveState
+from yanswers_dag.features.space import Places, all_places
+from yanswers_dag.features.space_fitting import FEWEST_ANSWERS, fit_space
+from yanswers_dag.features.state import EVERYONE, LiveState
 
 MOST_QUESTIONS = 16_000
+# The term space is fitted again each time the answers have grown by this factor.
+GROWTH = 1.5
 # About this many questions keep all their candidates, for calibration.
 WHOLE_LISTS = 1_500
 # The others keep their answerers and a sample of the rest, drawn mostly from the top.
@@ -71,8 +76,13 @@ def examples_of(state: LiveState, until: float = np.inf) -> Examples:
             weights,
         )
 
+    results = [
+        result
+        for places, part in _periods(state, questions)
+        for result in replay(state, places, part, ask)
+    ]
     empty = np.zeros((0, len(FEATURES)), np.float16), np.zeros(0, bool), np.zeros(0, np.float32)
-    features, answered, weights = zip(empty, *replay(state, questions, ask), strict=True)
+    features, answered, weights = zip(empty, *results, strict=True)
     return Examples(
         bounds=np.cumsum([len(part) for part in answered]),
         whole=whole[questions],
@@ -80,3 +90,18 @@ def examples_of(state: LiveState, until: float = np.inf) -> Examples:
         answered=np.concatenate(answered),
         weights=np.concatenate(weights, dtype=np.float32),
     )
+
+
+def _periods(state: LiveState, questions: np.ndarray) -> Iterator[tuple[Places, np.ndarray]]:
+    """The questions in runs, each with a term space fitted just before it.
+
+    A space that had seen a question's answers would give them away, and the ranker would learn
+    to trust it too far.
+    """
+    times = state.questions.store["at"][questions]
+    answers_before = state.answers.store["at"][state.all_answers[EVERYONE]].searchsorted(times)
+    start = 0
+    while start < len(questions):
+        end = answers_before.searchsorted(GROWTH * answers_before[start] + FEWEST_ANSWERS)
+        yield all_places(state, fit_space(state, times[start])), questions[start:end]
+        start = end

@@ -1,4 +1,4 @@
-"""How a person answers, what they ask, and what ties them to the asker."""
+"""How a person answers, and what they ask."""
 
 import numpy as np
 
@@ -31,12 +31,6 @@ ASKING = Columns(
     since_first_post=0.05,
     since_replied_to=MINUTE,
     asked_alike=0.02,
-)
-TIES = Columns(
-    answered_asker=0.2,
-    answered_asker_share=0.02,
-    since_answered_asker=MINUTE,
-    answered_by_asker=0.2,
 )
 DELAYS = np.array([HOUR / 4, 2 * HOUR, DAY, 7 * DAY], np.float32)
 
@@ -136,34 +130,3 @@ def asking(
         row.since_post, row.since_first_post = (now - last) / DAY, (now - first) / DAY
         for at in range(max(len(asked) - LATEST, 0), len(asked)):
             row.asked_alike = max(row.asked_alike, matches[asked[at]].weight)
-
-
-@kernel
-def ties(
-    questions_by: tuple,
-    answers_by: tuple,
-    answers_to: tuple,
-    questions: np.ndarray,
-    answers: np.ndarray,
-    now: float,
-    asker: int,
-    people: np.ndarray,
-    out: np.ndarray,
-) -> None:
-    for c in range(len(out)):
-        out[c].since_answered_asker = NEVER
-    asked = before(questions_by, asker, questions, now)[-LATEST:]
-    for question in asked:
-        for reply in before(answers_to, question, answers, now):
-            answer = answers[reply]
-            for c in range(len(out)):
-                if people[c] == answer.author and answer.place >= 0:
-                    out[c].answered_asker += 1
-                    out[c].answered_asker_share += 1 / (len(asked) + 1)
-                    out[c].since_answered_asker = min(
-                        out[c].since_answered_asker, (now - answer.at) / DAY
-                    )
-    for reply in before(answers_by, asker, answers, now)[-LATEST:]:
-        helped = questions[answers[reply].thread].author
-        for c in range(len(out)):
-            out[c].answered_by_asker += people[c] == helped

@@ -7,7 +7,7 @@ import numpy as np
 from yanswers_dag.features.containers import before
 from yanswers_dag.features.digest import DAY
 from yanswers_dag.features.kernel import kernel
-from yanswers_dag.features.matching import Matcher, likeness_of
+from yanswers_dag.features.matching import Matcher
 from yanswers_dag.features.state import NOT_COUNTED, LiveState
 
 DEPTH = 400
@@ -21,17 +21,16 @@ class Histories(NamedTuple):
     answers: np.ndarray
     ages: np.ndarray  # In days.
     shared: np.ndarray  # The terms that the answered question shares with the new one, as bits.
-    likeness: np.ndarray
+    threads: np.ndarray
 
     @classmethod
     def room_for(cls, people: int) -> "Histories":
         counts = (np.zeros(people, np.int32) for _ in range(2))
-        return cls(*counts, *(np.zeros((people, DEPTH), kind) for kind in ("i4", "f4", "u8", "f4")))
+        return cls(*counts, *(np.zeros((people, DEPTH), kind) for kind in ("i4", "f4", "u8", "i4")))
 
     def read(self, state: LiveState, people: np.ndarray, now: float, matcher: Matcher) -> None:
         _read(
             state.answers_by.arrays,
-            state.questions.store,
             state.answers.store,
             people,
             now,
@@ -43,7 +42,6 @@ class Histories(NamedTuple):
 @kernel
 def _read(
     answers_by: tuple,
-    questions: np.ndarray,
     answers: np.ndarray,
     people: np.ndarray,
     now: float,
@@ -53,16 +51,14 @@ def _read(
     rows: np.ndarray,
     ages: np.ndarray,
     shared: np.ndarray,
-    likeness: np.ndarray,
+    threads: np.ndarray,
 ) -> None:
     for c in range(len(people)):
         listed = before(answers_by, people[c], answers, now)
         size = 0
         for at in range(len(listed) - 1, max(len(listed) - DEPTH, 0) - 1, -1):
             answer = answers[listed[at]]
-            match = matches[answer.thread]
             rows[c, size], ages[c, size] = listed[at], (now - answer.at) / DAY
-            shared[c, size] = match.shared
-            likeness[c, size] = likeness_of(match.weight, questions[answer.thread].terms)
+            shared[c, size], threads[c, size] = matches[answer.thread].shared, answer.thread
             size += answer.place != NOT_COUNTED
         sizes[c], totals[c] = size, len(listed)

@@ -13,8 +13,10 @@ from yanswers_dag.features.text import BODY, TAG
 WINDOW = 100_000  # Only this many of the latest questions are searched.
 BUDGET = 40_000  # Words are taken rarest first, until they have led to this many questions.
 NEIGHBOURS = 100
+# Only a question's first terms are looked up: as many as an integer has bits.
+MATCHED_TERMS = 64
 
-MATCH = np.dtype([("shared", "u8"), ("weight", "f4"), ("fresh", "f4")])
+MATCH = np.dtype([("shared", "u8"), ("weight", "f4")], align=True)
 
 
 class Matcher:
@@ -38,7 +40,7 @@ class Matcher:
             state.all_questions.arrays,
             state.questions.store,
             query.now,
-            query.terms,
+            query.terms[:MATCHED_TERMS],
             query.kinds,
             self.matches,
             self._touched,
@@ -108,12 +110,6 @@ def _match(
 
 
 @kernel
-def likeness_of(weight: float, terms: int) -> float:
-    """Long questions share terms by chance, so their matches count for less."""
-    return weight * np.sqrt(np.float32(8.0) / np.float32(max(terms, 8)))
-
-
-@kernel
 def _nearest(
     questions: np.ndarray,
     now: float,
@@ -127,9 +123,9 @@ def _nearest(
         if matches[question].weight <= likeness[last]:
             continue
         age = (now - questions[question].at) / DAY
-        score = likeness_of(matches[question].weight, questions[question].terms) * (
-            0.5 + 0.5 / (1 + age / 180)
-        )
+        # Long questions share terms by chance, and old ones lead to people who have left.
+        brevity = np.sqrt(8 / max(questions[question].terms, 8))
+        score = matches[question].weight * brevity * (0.5 + 0.5 / (1 + age / 180))
         if score <= likeness[last]:
             continue
         at = min(found, last)

@@ -32,7 +32,7 @@ RHYTHM = Columns(
 
 
 @kernel
-def _fade(age: float, scale: float) -> float:
+def fade(age: float, scale: float) -> float:
     """1 when new and a half at `scale`, like a half-life, but it needs no exponential."""
     ratio = age / scale
     return np.float32(1) / (np.float32(1) + ratio * ratio)
@@ -46,12 +46,12 @@ def activity(sizes: np.ndarray, totals: np.ndarray, ages: np.ndarray, out: np.nd
         for s in range(len(SCALES)):
             total = np.float32(0)
             for i in range(size):
-                total += _fade(age[i], SCALES[s])
+                total += fade(age[i], SCALES[s])
             row.lately[s] = total
         for s in range(len(VISIT_SCALES)):
-            total = _fade(age[0], VISIT_SCALES[s]) if size else np.float32(0)
+            total = fade(age[0], VISIT_SCALES[s]) if size else np.float32(0)
             for i in range(1, size):
-                total += _fade(age[i], VISIT_SCALES[s]) * np.float32(
+                total += fade(age[i], VISIT_SCALES[s]) * np.float32(
                     age[i] - age[i - 1] > np.float32(VISIT_GAP)
                 )
             row.visits[s] = total
@@ -77,19 +77,19 @@ def rhythm(sizes: np.ndarray, ages: np.ndarray, out: np.ndarray) -> None:
             weight[i] = min(age[i] * np.float32(2), one) / (one + age[i] / np.float32(90))
             behind[i] = age[i] - np.floor(age[i])
             total += weight[i]
-            fresh = weight[i] * _fade(age[i], np.float32(10))
+            fresh = weight[i] * fade(age[i], np.float32(10))
             recent += fresh
-            lately += fresh * _fade(min(behind[i], one - behind[i]), np.float32(0.06))
-            just_behind += weight[i] * _fade(behind[i], np.float32(0.06))
+            lately += fresh * fade(min(behind[i], one - behind[i]), np.float32(0.06))
+            just_behind += weight[i] * fade(behind[i], np.float32(0.06))
             week = age[i] / np.float32(7)
             week -= np.floor(week)
-            weekday += weight[i] * _fade(min(week, one - week), np.float32(0.06))
-            time_of_week += weight[i] * _fade(one - week, np.float32(0.06))
+            weekday += weight[i] * fade(min(week, one - week), np.float32(0.06))
+            time_of_week += weight[i] * fade(one - week, np.float32(0.06))
         for s in range(len(HOUR_SCALES)):
             ahead = around = np.float32(0)
             for i in range(size):
-                ahead += weight[i] * _fade(one - behind[i], HOUR_SCALES[s])
-                around += weight[i] * _fade(min(behind[i], one - behind[i]), HOUR_SCALES[s])
+                ahead += weight[i] * fade(one - behind[i], HOUR_SCALES[s])
+                around += weight[i] * fade(min(behind[i], one - behind[i]), HOUR_SCALES[s])
             row.hours_ahead[s] = (ahead + 3 * HOUR_SCALES[s]) / (total + 2)
             row.hours_around[s] = (around + 5 * HOUR_SCALES[s]) / (total + 2)
         row.hours_lately = (lately + 0.35) / (recent + 2)

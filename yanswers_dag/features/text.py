@@ -8,8 +8,8 @@ from yanswers_dag.features.kernel import kernel
 
 NOBODY = np.uint64(0)
 CATEGORY, TAG, TITLE, BODY = range(4)
-# A question's terms must fit the bits of one integer. The earliest ones are kept.
-MAX_TERMS = 64
+# A long question is known by its earliest terms.
+MAX_TERMS = 128
 MAX_TAGS = 12
 # Words match on their first letters: a stemmer that needs no language.
 STEM = 6

@@ -5,9 +5,11 @@ from numba.cpython.unsafe.numbers import trailing_zeros
 
 from yanswers_dag.features.columns import AS_IS, Columns
 from yanswers_dag.features.kernel import kernel
-from yanswers_dag.features.presence import MINUTE, NEVER
+from yanswers_dag.features.presence import MINUTE, NEVER, fade
+from yanswers_dag.features.space import LENGTH, SIZE
 
-LIKENESS_SCALES = np.array([0.2, 3, 30], np.float32)
+# Closeness is read from this many of the latest answers.
+LATEST = 200
 # A person's taste counts as everyone's until they have given about this many answers.
 PRIOR_ANSWERS = 10.0
 
@@ -25,16 +27,15 @@ TERMS = Columns(
     best_share=(1e-3,) * 3,
     since_term=(MINUTE,) * 3,
 )
-LIKENESS = Columns(
-    likeness_total=0.02,
-    likeness_mean=0.005,
-    likeness_sharp=0.002,
-    likeness_sharp_mean=0.0005,
-    likeness_best=0.05,
-    likeness_lately=(0.003,) * len(LIKENESS_SCALES),
-    likeness_sharp_lately=0.001,
-    likeness_last=0.03,
-    likeness_last_ten=0.01,
+CLOSENESS = Columns(
+    close_mean=AS_IS,
+    close_to_centre=AS_IS,
+    close_lately=AS_IS,
+    close_today=AS_IS,
+    very_close=1e-4,
+    very_close_lately=0.01,
+    closest=AS_IS,
+    focus=AS_IS,
 )
 
 
@@ -109,27 +110,42 @@ def terms(
 
 
 @kernel
-def likeness(sizes: np.ndarray, ages: np.ndarray, alike: np.ndarray, out: np.ndarray) -> None:
-    one = np.float32(1)
+def closeness(
+    sizes: np.ndarray,
+    ages: np.ndarray,
+    threads: np.ndarray,
+    places: np.ndarray,
+    place: np.ndarray,
+    out: np.ndarray,
+) -> None:
+    """Cosines, in the term space, between the new question and those that they answered."""
+    one, zero = np.float32(1), np.float32(0)
+    total, cosines = np.zeros(len(place), np.int32), np.zeros(LATEST, np.float32)
     for c in range(len(out)):
-        row, size = out[c], sizes[c]
-        total = sharp = sharp_lately = best = np.float32(0)
+        row, size, age, closest = out[c], min(sizes[c], LATEST), ages[c], np.float32(-0.2)
         for i in range(size):
-            total += alike[c, i]
-            cubed = alike[c, i] * alike[c, i] * alike[c, i]
-            sharp += cubed
-            sharp_lately += cubed / (one + ages[c, i] / np.float32(5))
+            other, product = places[threads[c, i]], np.int32(0)
+            for k in range(SIZE):
+                product = np.int32(product + np.int32(other[k]) * np.int32(place[k]))
+                total[k] += other[k]
+            cosines[i] = np.float32(product) / np.float32(LENGTH**2)
+            closest = max(closest, cosines[i])
+        plain = lately = recent = today = todays = sharp = sharp_lately = squares = zero
         for i in range(size):
-            best = max(best, alike[c, i])
-        for s in range(len(LIKENESS_SCALES)):
-            lately = np.float32(0)
-            for i in range(size):
-                ratio = ages[c, i] / LIKENESS_SCALES[s]
-                lately += alike[c, i] / (one + ratio * ratio)
-            row.likeness_lately[s] = lately
-        for i in range(min(size, 10)):
-            row.likeness_last_ten += alike[c, i] / (min(size, 10) + 1)
-        row.likeness_total, row.likeness_mean = total, total / (size + 2)
-        row.likeness_sharp, row.likeness_sharp_mean = sharp, sharp / (size + 2)
-        row.likeness_best, row.likeness_sharp_lately = best, sharp_lately
-        row.likeness_last = alike[c, 0] if size else 0.0
+            fresh, very_fresh = one / (one + age[i] / np.float32(14)), fade(age[i], np.float32(0.5))
+            near = max(cosines[i], zero) ** 4
+            plain, sharp, sharp_lately = (
+                plain + cosines[i],
+                sharp + near,
+                sharp_lately + near * fresh,
+            )
+            lately, recent = lately + fresh * cosines[i], recent + fresh
+            today, todays = today + very_fresh * cosines[i], todays + very_fresh
+        for k in range(SIZE):
+            squares += np.float32(total[k]) ** 2
+            total[k] = 0
+        length = np.sqrt(squares) / LENGTH
+        row.close_mean, row.close_to_centre = plain / (size + 2), plain / (length + 1)
+        row.close_lately, row.close_today = lately / (recent + 1), today / (todays + 1)
+        row.very_close, row.very_close_lately = (sharp + 0.02) / (size + 1), sharp_lately
+        row.closest, row.focus = closest, length / (size + 2)

@@ -1,5 +1,6 @@
 """The files of a router's build."""
 
-RANKER_FILE, CASCADE_FILE, STATE_FOLDER = "ranker.npz", "cascade.npz", "state"
+RANKER_FILE, CASCADE_FILE, SPACE_FILE = "ranker.npz", "cascade.npz", "space.npz"
+STATE_FOLDER, PLACES_FILE = "state", "places.npy"
 # Raise this with any change to the features or to those files. Builds of another layout are redone.
-LAYOUT = 2
+LAYOUT = 3

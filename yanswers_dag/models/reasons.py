@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from yanswers_dag.features.candidates import TIE
 from yanswers_dag.features.describe import Describer, Description
 from yanswers_dag.features.digest import Digest, labels_of
 from yanswers_dag.features.history import DEPTH
@@ -65,7 +66,7 @@ def reasons_for(
         past.totals[chosen].tolist(),
         this_week.tolist(),
         past.ages[chosen, 0].tolist(),
-        groups["ties"]["answered_asker"][chosen].tolist(),
+        groups["votes"]["votes"][chosen, TIE].tolist(),
         groups["asking"]["since_post"][chosen].tolist(),
         strict=True,
     ):

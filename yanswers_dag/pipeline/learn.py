@@ -13,7 +13,7 @@ from filelock import FileLock
 
 from yanswers_dag.errors import YanswersError
 from yanswers_dag.home import Home
-from yanswers_dag.models.layout import CASCADE_FILE, LAYOUT, RANKER_FILE
+from yanswers_dag.models.layout import CASCADE_FILE, LAYOUT, RANKER_FILE, SPACE_FILE
 from yanswers_dag.pipeline.shards import DIGEST_FILE, shards_of
 from yanswers_dag.settings import load_settings
 from yanswers_dag.store import builds
@@ -91,12 +91,14 @@ def ranker_features(home: Home) -> Build:
 
     def make(folder: Path) -> Summary:
         from yanswers_dag.features.examples import examples_of
+        from yanswers_dag.features.space_fitting import fit_space
         from yanswers_dag.pipeline.live_state import whole_state
 
         state = whole_state(home, raw)
         log.info("Replaying past questions for the ranker to learn from")
         examples = examples_of(state)
         examples.save(folder / EXAMPLES_FILE)
+        fit_space(state).save(folder / SPACE_FILE)
         rows, features = examples.features.shape
         return {"questions": len(examples.whole), "rows": rows, "features": features}
 
@@ -113,6 +115,7 @@ def fit_ranker(home: Home) -> Build:
         log.info("Fitting the ranker")
         ranker = train_ranker(Examples.load(features.path / EXAMPLES_FILE))
         ranker.save(folder / RANKER_FILE)
+        shutil.copyfile(features.path / SPACE_FILE, folder / SPACE_FILE)
         return {
             "layout": LAYOUT,
             "learned": ranker.learned,
@@ -147,9 +150,9 @@ def _update_router(home: Home, raw: RawCrawl, last: Build | None) -> Build:
         # After a refit the state is built afresh, which sheds what its updates left behind.
         same_fit = last is not None and last.summary["ranker"] == ranker.fingerprint
         state = (last and same_fit and caught_up(raw, last)) or whole_state(home, raw)
+        for build, name in (cascade, CASCADE_FILE), (ranker, RANKER_FILE), (ranker, SPACE_FILE):
+            shutil.copyfile(build.path / name, folder / name)
         save_state(state, raw, folder)
-        shutil.copyfile(cascade.path / CASCADE_FILE, folder / CASCADE_FILE)
-        shutil.copyfile(ranker.path / RANKER_FILE, folder / RANKER_FILE)
         return {
             "layout": LAYOUT,
             "revision": raw.revision,

@@ -3,13 +3,15 @@
 import logging
 from pathlib import Path
 
+import numpy as np
 import polars as pl
 
 from yanswers_dag.features.digest import Digest
 from yanswers_dag.features.frames import digest_tables, name_people
+from yanswers_dag.features.space import TermSpace, all_places
 from yanswers_dag.features.state import LiveState
 from yanswers_dag.home import Home
-from yanswers_dag.models.layout import LAYOUT, STATE_FOLDER
+from yanswers_dag.models.layout import LAYOUT, PLACES_FILE, SPACE_FILE, STATE_FOLDER
 from yanswers_dag.pipeline.shards import DIGEST_FILE, Shard, shards_of
 from yanswers_dag.store import builds
 from yanswers_dag.store.raw import RawCrawl
@@ -78,6 +80,9 @@ def caught_up(raw: RawCrawl, router: builds.Build) -> LiveState | None:
 
 
 def save_state(state: LiveState, raw: RawCrawl, folder: Path) -> None:
+    """Into a router's folder, which already has its term space."""
     state.save(folder / STATE_FOLDER)
+    places = all_places(state, TermSpace.load(folder / SPACE_FILE))
+    np.save(folder / PLACES_FILE, places.table.rows)
     fingerprints = (category.fingerprint for category in raw.categories.values())
     (folder / CATEGORIES_FILE).write_text("\n".join(fingerprints), encoding="utf-8")

@@ -5,7 +5,6 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from yanswers_dag.features.containers import Index
-from yanswers_dag.features.describe import Describer
 from yanswers_dag.features.digest import Digest, seconds
 from yanswers_dag.features.examples import examples_of
 from yanswers_dag.features.query import Query
@@ -14,6 +13,7 @@ from yanswers_dag_tests.communities import (
     answer,
     at,
     communities,
+    describer_of,
     known_before,
     question,
     row_of,
@@ -23,7 +23,7 @@ from yanswers_dag_tests.communities import (
 
 def described(state, question_id):
     """The candidates' keys and features, which do not depend on how rows are numbered."""
-    query, describer = Query.of_stored(state, row_of(state, question_id)), Describer(state)
+    query, describer = Query.of_stored(state, row_of(state, question_id)), describer_of(state)
     description = describer.describe(query, *describer.shortlist(query))
     return state.person_index.keys.store[description.people], description.features
 

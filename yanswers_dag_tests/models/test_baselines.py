@@ -1,10 +1,9 @@
 import numpy as np
 
-from yanswers_dag.features.describe import Describer
 from yanswers_dag.features.digest import DAY, seconds
 from yanswers_dag.features.query import Query
 from yanswers_dag.models import baselines
-from yanswers_dag_tests.communities import answer, at, question, row_of, state_from
+from yanswers_dag_tests.communities import answer, at, describer_of, question, row_of, state_from
 
 POSTS = [
     *(question(f"old{i}", i, "asker", tags=["yeast"], title="stuck mash") for i in range(3)),
@@ -30,7 +29,7 @@ def test_old_answers_fade_and_later_ones_are_unknown():
 
 def test_tags_and_text_lead_to_their_own_people():
     state = state_from(POSTS)
-    describer, query = Describer(state), Query.of_stored(state, row_of(state, "new"))
+    describer, query = describer_of(state), Query.of_stored(state, row_of(state, "new"))
     describer.shortlist(query)
     named = baselines.by_topic(state, query, describer.matcher)
     assert state.ids_of(named["active in these tags"]) == ["newcomer"]

@@ -1,5 +1,7 @@
 """Puts the definitions together for a home's settings."""
 
+from typing import Any
+
 import dagster as dg
 
 from yanswers_dag.defs import fan_out, intake, models, results, tables
@@ -12,11 +14,12 @@ from yanswers_dag.settings import load_settings
 
 def build_definitions(home: Home) -> dg.Definitions:
     settings = load_settings(home)
+    raw_crawl: Any = fan_out.raw_crawl if settings.pipeline.celery_broker else intake.raw_crawl
     return dg.Definitions(
         assets=[
             intake.sources,
             intake.categories,
-            fan_out.raw_crawl if settings.pipeline.celery_broker else intake.raw_crawl,
+            raw_crawl,
             tables.warehouse,
             models.cascade,
             models.ranker_features,

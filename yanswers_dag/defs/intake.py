@@ -40,12 +40,14 @@ RAW_CRAWL_ASSET: dict[str, Any] = {
 
 class Intake(dg.Config):
     sources: list[str] = Field(
-        [],
+        default=[],
         description="Files, folders, demo, discourse:URL, stackexchange:SITE, github:OWNER/REPO.",
     )
-    categories: list[str] = Field([], description="Only these categories.")
-    recrawl: bool = Field(True, description="With no sources, crawl those the home remembers.")
-    inbox: bool = Field(True, description="Read the inbox, unless categories are chosen.")
+    categories: list[str] = Field(default=[], description="Only these categories.")
+    recrawl: bool = Field(
+        default=True, description="With no sources, crawl those the home remembers."
+    )
+    inbox: bool = Field(default=True, description="Read the inbox, unless categories are chosen.")
 
     def for_run(self) -> dict[str, Any]:
         return {"ops": {"raw_crawl": {"config": self.model_dump()}}}
@@ -117,7 +119,8 @@ def reported(context: Context, home: Home, ingested: Ingested) -> Iterator[Any]:
     for cause in ("skipped", "stopped", "failed"):
         if cause in account:
             context.log.warning(account[cause])
-    if keys and ingested.failures:
+    # One failing category holds up no other, so it fails only a run that was for it alone.
+    if ingested.failures and len(keys) == 1 and EVERYTHING not in keys:
         raise dg.Failure(account["failed"])
     if not raw.categories:
         context.log.warning("The home has no posts, so there is nothing to build.")

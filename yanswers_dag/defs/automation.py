@@ -17,7 +17,7 @@ from yanswers_dag.store.raw import RawCrawl
 
 ATTEMPT = "yanswers/attempt"
 BUSY = dg.SkipReason("A run is under way.")
-NO_POSTS = dg.SkipReason("The home has no posts yet.")
+EMPTY = dg.SkipReason("The home has no posts and no site yet.")
 
 
 def _last_run(instance: dg.DagsterInstance, home: Home, **tags: str) -> dg.RunRecord | None:
@@ -57,10 +57,15 @@ def inbox_sensor(context: dg.SensorEvaluationContext) -> dg.RunRequest | dg.Skip
     return dg.SkipReason("The inbox holds no whole crawl.")
 
 
+def _is_empty(raw: RawCrawl) -> bool:
+    """A run would fill such a home with the demo, which nobody asked for."""
+    return not raw.revision and not raw.sources
+
+
 def _refresh_when_due(context: dg.ScheduleEvaluationContext) -> dg.RunRequest | dg.SkipReason:
     home = Home.find()
-    if not RawCrawl(home).revision:
-        return NO_POSTS
+    if _is_empty(RawCrawl(home)):
+        return EMPTY
     # It waits its turn behind any other run, since its next chance is a day away.
     last = _last_run(context.instance, home, **{"dagster/schedule_name": "refresh_schedule"})
     if is_busy(context.instance, home) and last and not last.dagster_run.is_finished:
@@ -75,8 +80,8 @@ def _invite_when_due(context: dg.ScheduleEvaluationContext) -> dg.RunRequest | d
     raw = RawCrawl(home)
     if not (raw.sources or home.journal.exists() or load_settings(home).invitations.send):
         return dg.SkipReason("The home has no live source, no posted posts and nothing to send.")
-    if not raw.revision:
-        return NO_POSTS
+    if _is_empty(raw):
+        return EMPTY
     if is_busy(context.instance, home):
         return BUSY
     minutes = minutes_between_crawls(home)

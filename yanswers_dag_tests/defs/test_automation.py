@@ -119,3 +119,8 @@ def test_a_mistyped_cron_expression_names_its_setting(home):
     home.settings_file.write_text('[pipeline]\nrefresh_cron = "daily"')
     with pytest.raises(YanswersError, match="refresh_cron: 'daily'"):
         build_definitions(home)
+
+
+def test_a_first_crawl_that_stopped_before_any_post_is_carried_on(home, instance_of):
+    merge(home, [], remember="discourse:http://127.0.0.1:1")
+    assert requested(instance_of(home), home, "invite")

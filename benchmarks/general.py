@@ -1,0 +1,38 @@
+"""The benchmarks that take no input."""
+
+import os
+from collections.abc import Iterator
+from pathlib import Path
+
+from benchmarks.measure import Ran, Row, in_child, median_of_three, run
+
+
+def warm_up(home: Path) -> dict[str, Ran]:
+    """Leaves the kernels compiled, and the modules' bytecode on disk."""
+    return {
+        "yanswers run demo": run("yanswers", "run", "demo", "--home", home),
+        "yanswers route": run("yanswers", "route", "--title", "Which hops?", "--home", home),
+    }
+
+
+def compiling(folder: Path) -> Iterator[Row]:
+    # It stays set, so that all that follows finds the kernels compiled.
+    os.environ["NUMBA_CACHE_DIR"] = str(folder / "kernels")
+    first, second = warm_up(folder / "first"), warm_up(folder / "second")
+    for command, ran in first.items():
+        extra = f"{ran.seconds - second[command].seconds:+.1f} s on the second"
+        yield ran.row(f"The first `{command}`, which compiles", extra)
+
+
+def help_text(_folder: Path) -> Iterator[Row]:
+    yield median_of_three(lambda: run("yanswers", "--help")).row("`yanswers --help`")
+
+
+def crawls(folder: Path) -> Iterator[Row]:
+    for site in ("Discourse", "Stack Exchange", "GitHub"):
+        (threads, requests, seconds), peak_mb = in_child("crawls:crawl_fake", site, folder / site)
+        what = f"Crawl of a fake {site} on loopback ({threads} threads, {requests} requests)"
+        yield Row(what, f"{threads / seconds:,.0f} threads/s", peak_mb=peak_mb)
+
+
+BENCHMARKS = {"compile": compiling, "help": help_text, "crawl": crawls}

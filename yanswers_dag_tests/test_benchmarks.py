@@ -1,0 +1,56 @@
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+from yanswers_dag.sources.demo import demo_batch
+
+CHECKOUT = Path(__file__).parents[1]
+
+
+def python(*arguments):
+    done = subprocess.run(
+        [sys.executable, *map(str, arguments)], cwd=CHECKOUT, capture_output=True, text=True
+    )
+    assert done.returncode == 0, done.stderr
+    return done.stdout
+
+
+def rows_of(output):
+    """The other cells of each row, by its first."""
+    lines = [line for line in output.splitlines() if line.startswith("| ")]
+    cells = [[cell.strip() for cell in line.split("|")[1:-1]] for line in lines]
+    return {first: rest for first, *rest in cells}
+
+
+def test_the_suite_prints_figures_with_their_ratios_memory_and_origin():
+    only = "--only", "build", "route"
+    output = python("-m", "benchmarks", "--questions", 200, "--shape", "one-huge", *only)
+
+    assert re.match(r"Hardware: .*, \d+ cores", output)
+    assert re.search(r"## Demo community: 200 questions and \d+ answers in 1 category\n", output)
+    rows = rows_of(output)
+    assert rows.pop("What") == ["Figure", "Ratio", "Peak memory", "Data"]
+    for figure, _, _, data in rows.values():
+        assert re.fullmatch(r"[\d,.]+ m?s", figure) and data == "made up"
+    for what in ("`yanswers run` from nothing", "`Router.route`, median"):
+        _, ratio, memory, _ = rows[what]
+        assert re.fullmatch(r"[\d.]+× the peer", ratio) and re.fullmatch(r"[\d,]+ MB", memory)
+    assert "… Fitting the ranker" in rows
+    assert "`yanswers --help`" not in rows
+
+
+def test_the_invitation_replay_compares_each_way_of_sharing(tmp_path):
+    batch = demo_batch(600)
+    batch.questions.write_parquet(tmp_path / "questions.parquet")
+    batch.answers.write_parquet(tmp_path / "answers.parquet")
+
+    options = "--days", 28, "--every", 360, "--cap", 1
+    rows = rows_of(python("benchmarks/invitation_replay.py", tmp_path, *options))
+
+    columns = rows.pop("Sharing")
+    ways = {way: dict(zip(columns, cells, strict=True)) for way, cells in rows.items()}
+    assert list(ways) == ["solver", "first come, first served", "no cap"]
+    assert all(int(way["Invitations"]) > 0 for way in ways.values())
+    most = {way: int(cells["Most for one person in a day"]) for way, cells in ways.items()}
+    assert most["solver"] == most["first come, first served"] == 1 < most["no cap"]

@@ -8,9 +8,10 @@ import polars as pl
 
 from yanswers_dag.store import index, placement
 from yanswers_dag.store.commit import Commit
+from yanswers_dag.store.corrections import date_corrections
 from yanswers_dag.store.delivery import Delivery
 from yanswers_dag.store.keys import choose_categories
-from yanswers_dag.store.layout import ANSWER, LAYOUTS, QUESTION, Layout
+from yanswers_dag.store.layout import ANSWER, LAYOUTS, QUESTION, Frames, Layout
 from yanswers_dag.store.manifest import Part
 from yanswers_dag.store.strangers import find_strangers
 from yanswers_dag.store.versions import STORED
@@ -18,8 +19,6 @@ from yanswers_dag.store.versions import STORED
 STRANGER = "id belongs to a different stored post"
 # A site that the home already follows is not refused over a few posts that its staff rewrote.
 _REWRITTEN_BY_STAFF = 5
-
-Frames = dict[Layout, pl.DataFrame]
 
 
 class Admitted(NamedTuple):
@@ -40,6 +39,8 @@ def admit(commit: Commit, delivery: Delivery) -> Admitted:
     }
     kept = _without_strangers(commit, delivery, arrived, stored)
     strangers = sum(arrived[layout].height - kept[layout].height for layout in LAYOUTS)
+    if delivery.source.stamp:  # Only a file does not tell how new it is.
+        kept = date_corrections(commit, delivery, parts, kept, stored)
     if delivery.source.categories is not None:
         kept = _in_chosen_categories(commit, delivery, kept, stored)
     questions = _versions(stored[QUESTION], kept[QUESTION], deleted[QUESTION], delivery.deletions)
@@ -80,7 +81,7 @@ def _stored_outline(commit: Commit, layout: Layout, parts: list[Part]) -> pl.Dat
     )
     entries = index.look_up(commit, layout, "part", sizes["part"]).join(sizes, on="part")
     return (
-        layout.scan([commit.home.raw / layout.table / part.file for part in parts])
+        commit.scan(layout, parts)
         .select(layout.outline())
         .collect()
         .join(entries, on="id", how="left", maintain_order="left")

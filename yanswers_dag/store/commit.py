@@ -21,6 +21,7 @@ from yanswers_dag.store.atomic import drafts_of, flush_to_disk
 from yanswers_dag.store.manifest import (
     TABLES,
     Manifest,
+    Part,
     manifest_path,
     read_manifest,
     write_manifest,
@@ -28,6 +29,8 @@ from yanswers_dag.store.manifest import (
 
 if TYPE_CHECKING:
     import polars as pl
+
+    from yanswers_dag.store.layout import Layout
 
 # How long a snapshot stays readable after a later commit has replaced its files.
 GRACE_SECONDS = 3600
@@ -60,6 +63,9 @@ class Commit:
     @staticmethod
     def new_file_name(stem: str) -> str:
         return f"{stem}.{uuid.uuid4().hex[:12]}.parquet"
+
+    def scan(self, layout: "Layout", parts: list[Part]) -> "pl.LazyFrame":
+        return layout.scan([self.home.raw / layout.table / part.file for part in parts])
 
     def write(self, name: str, frame: "pl.DataFrame") -> None:
         content = io.BytesIO()  # Written by Python, for which a full disk is a plain OSError.

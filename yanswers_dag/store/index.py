@@ -4,6 +4,8 @@ This is kept apart from the posts, because seeing a post again unchanged must be
 older export could undo it, yet must not rewrite its category.
 """
 
+from datetime import datetime
+
 import polars as pl
 
 from yanswers_dag.store.commit import Commit
@@ -35,6 +37,13 @@ def look_up(commit: Commit, layout: Layout, column: str, values: pl.Series) -> p
         _scan(commit, names).join(wanted, on=column, how="semi", maintain_order="left").collect()
     )
     return _newest(found) if len(names) > 1 else found
+
+
+def last_seen(commit: Commit, until: datetime) -> datetime | None:
+    """How new the newest source was, among those that were not dated after `until`."""
+    names = [name for files in commit.manifest.index.values() for name in files]
+    seen_at = pl.col("seen_at")
+    return _scan(commit, names).select(seen_at.filter(seen_at <= until).max()).collect().item()
 
 
 def record(commit: Commit, layout: Layout, entries: pl.DataFrame) -> None:

@@ -46,10 +46,13 @@ class Layout:
         chosen = set(columns)
         return sum(1 << place for place, name in enumerate(self.schema) if name in chosen)
 
+    def states(self, column: str) -> pl.Expr:
+        return pl.col("stated") & self.mask([column]) != 0
+
     def speaks_of(self, column: str) -> pl.Expr:
         """Whether a version of a post has a value there, or a blank that its source means."""
         value, kind = pl.col(column), self.schema[column]
-        is_stated = pl.col("stated") & self.mask([column]) != 0
+        is_stated = self.states(column)
         if column == "category":
             # One taken from a tag, for want of a better, does not displace one that was stated.
             filled = (value != UNCATEGORISED) & ~is_stated.any().over("newest")
@@ -78,3 +81,4 @@ ANSWER = Layout(
     "question_id",
 )
 LAYOUTS = (QUESTION, ANSWER)
+Frames = dict[Layout, pl.DataFrame]

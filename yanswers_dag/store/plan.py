@@ -6,10 +6,10 @@ from dataclasses import dataclass
 import polars as pl
 
 from yanswers_dag.store import index, placement
-from yanswers_dag.store.admission import Frames, admit
+from yanswers_dag.store.admission import admit
 from yanswers_dag.store.commit import Commit
 from yanswers_dag.store.delivery import Delivery, check_category_count
-from yanswers_dag.store.layout import ANSWER, LAYOUTS, QUESTION
+from yanswers_dag.store.layout import ANSWER, LAYOUTS, QUESTION, Frames
 from yanswers_dag.store.manifest import Part
 from yanswers_dag.store.versions import STORED
 

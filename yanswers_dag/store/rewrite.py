@@ -62,9 +62,9 @@ def _rows(
     pieces, size = defaultdict(list), 0
     for part in parts:
         size += part.size
-        pieces[size // ROUND_BYTES].append(commit.home.raw / layout.table / part.file)
-    for paths in pieces.values():
-        yield layout.scan(paths).collect()
+        pieces[size // ROUND_BYTES].append(part)
+    for piece in pieces.values():
+        yield commit.scan(layout, piece).collect()
     for kept in delivery.rows[layout]:
         yield kept().with_columns(revision=pl.lit(None, pl.Int64))
 

@@ -2,14 +2,17 @@
 
 import io
 import tempfile
-from collections.abc import Callable
 from pathlib import Path
+from typing import Protocol
 
 import polars as pl
 
 MEMORY_BYTES = 384 << 20
 
-Kept = Callable[[], pl.DataFrame]
+
+class Kept(Protocol):
+    def __call__(self, *, peek: bool = False) -> pl.DataFrame:
+        """Gives the frame back and lets go of it, unless this is only a `peek`."""
 
 
 class Spool:
@@ -22,13 +25,14 @@ class Spool:
         self._held = 0
 
     def keep(self, frame: pl.DataFrame, size: int) -> Kept:
-        """Returns a function that gives the frame back, once."""
         if self._held + size > MEMORY_BYTES:
             return self._spill(frame)
         self._held += size
         held = [frame]
 
-        def give_back() -> pl.DataFrame:
+        def give_back(*, peek: bool = False) -> pl.DataFrame:
+            if peek:
+                return held[0]
             self._held -= size
             return held.pop()
 
@@ -40,7 +44,7 @@ class Spool:
         frame.write_ipc(file)
         length = file.seek(0, io.SEEK_END) - start
 
-        def read_back() -> pl.DataFrame:
+        def read_back(*, peek: bool = False) -> pl.DataFrame:
             file.seek(start)
             return pl.read_ipc(file.read(length))
 

@@ -10,6 +10,7 @@ from filelock import FileLock, Timeout
 
 from yanswers_dag.errors import YanswersError
 from yanswers_dag.home import Home
+from yanswers_dag.pipeline.pauses import keeping_pauses
 from yanswers_dag.settings import load_settings
 from yanswers_dag.sources.live.errors import CrawlStopped, Unreachable
 from yanswers_dag.sources.live.scope import Scope
@@ -47,13 +48,14 @@ def crawl(home: Home, source: str, categories: Sequence[str] | None = None) -> C
     with closing(site.http):
         # Until the site has shown that it is there and is this community, nothing is written.
         try:
-            scope = Scope(site, categories)
-            dump = _meet(home, site, scope) if is_first else None
+            with keeping_pauses(home, site):
+                scope = Scope(site, categories)
+                dump = _meet(home, site, scope) if is_first else None
         except CrawlStopped as stop:
             if is_first or isinstance(stop, Unreachable):
                 raise
             return CrawlOutcome(stopped=STOPPED.format(stop))
-        with _only_crawl_of(home):
+        with _only_crawl_of(home), keeping_pauses(home, site):
             _run(home, site, scope, dump, outcome)
     return outcome
 
@@ -61,7 +63,7 @@ def crawl(home: Home, source: str, categories: Sequence[str] | None = None) -> C
 def list_categories(home: Home, source: str) -> list[str]:
     """Those that can be crawled one by one: none, for a whole site that is crawled as one list."""
     site = open_site(source, load_settings(home).crawl)
-    with closing(site.http):
+    with closing(site.http), keeping_pauses(home, site):
         return [category.name for category in Scope(site).categories if category != WHOLE_SITE]
 
 
@@ -134,7 +136,6 @@ def _run(home: Home, site: Site, scope: Scope, dump: Span | None, outcome: Crawl
     outcome.failures = reader.failures
     try:
         Crawler(site, scope, marks, reader).run()
-        site.http.settle()
     except CrawlStopped as stop:
         outcome.stopped = STOPPED.format(stop)
     except KeyboardInterrupt:

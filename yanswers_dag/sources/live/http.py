@@ -5,7 +5,6 @@ import os
 import re
 import time
 from collections.abc import Callable, Mapping
-from contextlib import suppress
 from typing import Any, TypeVar
 from urllib.parse import quote_plus, urlsplit
 
@@ -110,10 +109,10 @@ class Http:
         """Holds the next request back."""
         self._not_before = max(self._not_before, time.monotonic() + seconds)
 
-    def settle(self) -> None:
-        """Sits out a short pause that the site asked for: the next crawl would not know of it."""
-        with suppress(CrawlStopped):
-            self._wait()
+    def pause_asked_for(self) -> float:
+        """The seconds for which the next request is held back, or 0 if only by the usual rate."""
+        seconds = self._not_before - time.monotonic()
+        return seconds if seconds > self._interval else 0
 
     def send_once(self, method: str, path: str, **options: Any) -> requests.Response:
         """One request at the polite rate, whatever its status. Safe for writes: never repeated."""
@@ -145,6 +144,9 @@ class Http:
         )
         try:
             return retrying(lambda: read(self.send_once(method, path, **options)))
+        except Throttled as error:  # On the last attempt, which no back-off follows.
+            self.pause(error.seconds or 0)
+            raise
         except Unreachable as error:
             if error.maybe_sent:  # The site is up, and may hang on this one page only.
                 raise RequestFailed(str(error)) from None

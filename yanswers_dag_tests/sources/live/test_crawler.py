@@ -5,6 +5,7 @@ import pytest
 from yanswers_dag.errors import YanswersError
 from yanswers_dag.home import Home
 from yanswers_dag.pipeline.crawl import list_categories
+from yanswers_dag.pipeline.pauses import PAUSE_FILE
 from yanswers_dag.sources.live.settings import CrawlSettings
 from yanswers_dag.sources.live.sites import survey
 from yanswers_dag.store.raw import RawCrawl
@@ -116,6 +117,7 @@ def test_crawls_that_each_spend_a_small_quota_add_up_to_a_whole_one(home, site, 
     stops = []
     for thread in threads[:4]:
         site.quota = quota
+        (home.path / PAUSE_FILE).unlink(missing_ok=True)  # As if its time had passed.
         community.answer(thread)
         stops.append(run(home, site, recheck_threads=5).stopped)
 

@@ -71,6 +71,8 @@ def test_no_request_follows_the_last_of_the_quota(home, github, community):
     github.interfere = lambda request: Reply(github.respond(request).body, 200, headers)
     assert "30 min" in run(home, github).stopped
     assert len(github.requests) == 1
+    assert "30 min" in run(home, github).stopped
+    assert not github.requests
 
 
 @pytest.mark.parametrize(

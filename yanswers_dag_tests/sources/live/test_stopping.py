@@ -1,9 +1,10 @@
-"""Crawls that are killed, interrupted or run at the same time."""
+"""Crawls that are killed, interrupted, told to wait or run at the same time."""
 
 import os
 import signal
 import subprocess
 import sys
+import time
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -11,6 +12,7 @@ import pytest
 from yanswers_dag.pipeline.crawl import crawl
 from yanswers_dag.store.raw import RawCrawl
 from yanswers_dag_tests.sources.live.fakes.crawling import configure, run, stored_posts
+from yanswers_dag_tests.sources.live.fakes.server import Reply
 
 CRAWL = """
 import signal, sys
@@ -45,6 +47,26 @@ def test_a_stopped_crawl_keeps_what_it_read(home, discourse, community, stop, sa
     run(home, discourse)
     assert topics_read(discourse) == 7
     assert stored_posts(home) == community.public_posts()
+
+
+@pytest.mark.parametrize("refused", ["", "/t/"], ids=["first request", "part way"])
+def test_a_long_wait_holds_for_later_crawls_until_it_is_over(
+    home, discourse, community, monkeypatch, refused
+):
+    community.grow(3)
+    run(home, discourse)
+    community.grow(2)
+    wait = Reply("Slow down", 429, {"Retry-After": "3600"})
+    discourse.interfere = lambda request: wait if refused in request.path else None
+    assert "60 min" in run(home, discourse).stopped
+
+    discourse.interfere = lambda _: None
+    now = time.time()
+    monkeypatch.setattr(time, "time", lambda: now + 1800)
+    assert "30 min" in run(home, discourse).stopped
+    assert not discourse.requests
+    monkeypatch.setattr(time, "time", lambda: now + 3601)
+    assert run(home, discourse).merged.new_questions == 2
 
 
 def test_a_short_crawl_is_one_commit(home, discourse, community):

@@ -12,13 +12,9 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.sparse import csr_array
-from scipy.sparse.csgraph import min_weight_full_bipartite_matching
 
 EMPTY = -1
 MAX_SWEEPS = 10
-# Gains become whole numbers of this size: on rounding errors, the matching can cycle.
-SMALLEST_GAIN = 1e-6
 
 
 @dataclass(frozen=True)
@@ -37,6 +33,9 @@ def share_out(
     chosen: list[list[str]] = [[] for _ in openings]
     if not pairs:
         return chosen
+    # Late, since most scheduled runs have nobody to seat and can do without Numba.
+    from yanswers_dag.invitations.assignment import SMALLEST_GAIN, assign
+
     column_of = {user_id: column for column, user_id in enumerate(room)}
     question = np.array([row for row, _ in pairs])
     person = np.array([column_of[user_id] for _, user_id in pairs])
@@ -65,7 +64,7 @@ def share_out(
                 (seat_of == EMPTY) & (seats[question] > seat) & (left[person] > 0)
             )
             gain = chance[free] * chance_of_no_answer()[question[free]] + bonus[free]
-            seat_of[free[_assign(question[free], person[free], gain, left)]] = seat
+            seat_of[free[assign(question[free], person[free], gain, left)]] = seat
         if value() < before + SMALLEST_GAIN:
             break
 
@@ -74,41 +73,3 @@ def share_out(
         row, user_id = pairs[pair]
         chosen[row].append(user_id)
     return chosen
-
-
-def _assign(
-    question: np.ndarray, person: np.ndarray, gain: np.ndarray, left: np.ndarray
-) -> np.ndarray:
-    """Which pairs gain most in all, with one person a question and `left` questions a person."""
-    if not len(question):
-        return np.zeros(0, bool)
-    pair, slot, person_of_slot = _slots(person, left)
-    rows = np.arange(question.max() + 1)
-    # Each question also has a slot of its own that stands for nobody, and is worth the least.
-    nobody = len(person_of_slot) + rows
-    weight = np.r_[2 + np.rint(gain[pair] / SMALLEST_GAIN), np.ones(len(rows))]
-    graph = csr_array((weight, (np.r_[question[pair], rows], np.r_[slot, nobody])))
-    _, matched = min_weight_full_bipartite_matching(graph, maximize=True)
-    return np.r_[person_of_slot, np.full(len(rows), EMPTY)][matched][question] == person
-
-
-def _slots(person: np.ndarray, left: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Splits people into slots of one question each: edges as (pair, slot), and each slot's owner.
-
-    A person's slots are alike, so they can be filled in order, and the i-th question that wants
-    them needs only those it could then get. That keeps the graph small when caps are generous.
-    """
-    wanted = np.bincount(person, minlength=len(left))
-    slots = np.minimum(left, wanted)
-    turn = np.empty_like(person)
-    turn[np.argsort(person, kind="stable")] = _count_up_to_each(wanted)
-    first = np.maximum(0, turn - (wanted - slots)[person])
-    choices = np.minimum(turn + 1, slots[person]) - first
-    pair = np.repeat(np.arange(len(person)), choices)
-    slot = ((np.cumsum(slots) - slots)[person] + first)[pair] + _count_up_to_each(choices)
-    return pair, slot, np.repeat(np.arange(len(left)), slots)
-
-
-def _count_up_to_each(sizes: np.ndarray) -> np.ndarray:
-    """[2, 3] gives [0, 1, 0, 1, 2]."""
-    return np.arange(sizes.sum()) - np.repeat(np.cumsum(sizes) - sizes, sizes)

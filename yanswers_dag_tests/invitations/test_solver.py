@@ -2,9 +2,11 @@ from collections import Counter
 from itertools import product
 from math import prod
 
+import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from scipy.optimize import linear_sum_assignment
 
 from yanswers_dag.invitations.solver import Opening, share_out
 
@@ -46,6 +48,19 @@ def test_with_one_seat_each_no_sharing_does_better(openings, room):
     assert expected_answered(openings, share_out(openings, room, {})) == pytest.approx(
         best, abs=1e-4
     )
+
+
+@pytest.mark.parametrize("cap", [1, 4, 9, 100])
+def test_long_chains_of_swaps_end_at_the_best_sharing(cap):
+    random = np.random.default_rng(cap)
+    table = (random.random((80, 12)) * random.random(12)).round(2) * (random.random((80, 12)) < 0.6)
+    openings = [Opening(1, {str(p): c for p, c in enumerate(row) if c}) for row in table]
+    room = dict.fromkeys(map(str, range(12)), cap)
+    chosen = share_out(openings, room, {})
+    places = table.repeat(cap, axis=1)
+    best = places[linear_sum_assignment(places, maximize=True)].sum()
+    assert fits(chosen, room)
+    assert expected_answered(openings, chosen) == pytest.approx(best)
 
 
 @settings(max_examples=150)

@@ -18,7 +18,6 @@ from pathlib import Path
 import click
 import numpy as np
 import polars as pl
-from threadpoolctl import threadpool_limits
 
 from yanswers_dag import Question, Router, YanswersError
 from yanswers_dag.home import Home
@@ -184,8 +183,7 @@ def main(source: str, days: int, every: tuple[int, ...], cap: int) -> None:
         start = end - timedelta(days=days)
         router = fit_before(past, questions, answers, start)
         policies = [policy for group in by_interval.values() for policy in group]
-        with threadpool_limits(1):
-            replay(router, questions, answers, (start, end), policies)
+        replay(router, questions, answers, (start, end), policies)
 
     replies = answers_by_others(questions.lazy(), answers.lazy()).collect()
     click.echo(f"{start:%Y-%m-%d} to {end:%Y-%m-%d}{', made-up data' if raw.made_up else ''}")

@@ -7,7 +7,6 @@ from datetime import UTC, datetime, timedelta
 
 import polars as pl
 from filelock import FileLock
-from threadpoolctl import threadpool_limits
 
 from yanswers_dag.errors import YanswersError
 from yanswers_dag.home import Home
@@ -125,8 +124,7 @@ def _plan(home: Home, settings: Settings, as_of: datetime | None) -> _Plan:
         from yanswers_dag.router import Router
 
         router = Router.load(home)
-        with threadpool_limits(1):  # A route's matrices are too small to share out.
-            invitations = planner.plan(due, lambda question: router.route(question, k=None, at=now))
+        invitations = planner.plan(due, lambda question: router.route(question, k=None, at=now))
         notes += ["This community is made up."] if router.made_up else []
         if left_out := len(due) - len({one.question.question_id for one in invitations}):
             notes.append(

@@ -6,7 +6,6 @@ import re
 import socket
 
 import uvicorn
-from threadpoolctl import threadpool_limits
 
 from yanswers_dag.errors import YanswersError
 from yanswers_dag.home import Home
@@ -32,8 +31,7 @@ def run_service(home: Home, settings: ServiceSettings) -> None:
         ws="none",
         timeout_graceful_shutdown=SECONDS_TO_FINISH_REQUESTS,
     )
-    # A route's matrices are too small to share out: extra BLAS threads would only spin.
-    with _listen(settings.host, settings.port) as listener, threadpool_limits(1):
+    with _listen(settings.host, settings.port) as listener:
         host = f"[{settings.host}]" if ":" in settings.host else settings.host
         url = f"http://{host}:{listener.getsockname()[1]}"
         logger.info("Serving on %s (API docs at /docs). Press Ctrl+C to stop.", url)

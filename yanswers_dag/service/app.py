@@ -18,7 +18,7 @@ from yanswers_dag import __version__
 from yanswers_dag.errors import YanswersError
 from yanswers_dag.posts import Answer, Question
 from yanswers_dag.service.guard import MAX_REQUEST_BYTES, Guard
-from yanswers_dag.service.live import LiveRouter, UnknownQuestion
+from yanswers_dag.service.live import LiveRouter, TakenId, UnknownQuestion
 from yanswers_dag.service.schemas import (
     Health,
     Person,
@@ -108,6 +108,8 @@ def _endpoints(live: LiveRouter) -> APIRouter:
             await live.add(questions, answers)
         except UnknownQuestion as error:
             raise HTTPException(422, str(error)) from None
+        except TakenId as error:
+            raise HTTPException(409, str(error)) from None
         except (YanswersError, OSError) as error:
             logger.error("Could not store posts: %s", error)
             raise HTTPException(503, "The posts could not be stored. Send them again.") from None

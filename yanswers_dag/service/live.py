@@ -10,11 +10,17 @@ from yanswers_dag.home import Home
 from yanswers_dag.posts import Answer, Question
 from yanswers_dag.router import Router
 from yanswers_dag.store.journal import Journal
+from yanswers_dag.store.strangers import first_taken_id
+from yanswers_dag.tables import Batch
 
 logger = logging.getLogger(__name__)
 
 
 class UnknownQuestion(YanswersError):
+    pass
+
+
+class TakenId(YanswersError):
     pass
 
 
@@ -42,8 +48,17 @@ class LiveRouter:
                         f"Answer {answer.answer_id} is to question {answer.question_id}, which is "
                         "unknown. Send the question first, or with it. Nothing was stored."
                     )
-            await asyncio.to_thread(self._journal.append, questions, answers)
+            await asyncio.to_thread(self._store, questions, answers)
             await self._catch_up()
+
+    def _store(self, questions: Sequence[Question], answers: Sequence[Answer]) -> None:
+        if taken := first_taken_id(self._home, Batch.of(questions, answers)):
+            raise TakenId(
+                f"The {taken} belongs to a different stored post, judged by time, author and title "
+                "or question. Use the site's own ids, and to update a post, send its original "
+                "time. Nothing was stored."
+            )
+        self._journal.append(questions, answers)
 
     async def follow_builds(self, every_seconds: float) -> None:
         while True:

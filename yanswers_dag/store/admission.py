@@ -61,7 +61,10 @@ def _concerned(commit: Commit, delivery: Delivery) -> tuple[list[Part], Frames]:
         ).unique(),
         ANSWER: answers["id"],
     }
-    known = {layout: index.look_up(commit, layout, "id", ids[layout]) for layout in LAYOUTS}
+    known = {
+        layout: index.look_up(commit.home, commit.manifest, layout, "id", ids[layout])
+        for layout in LAYOUTS
+    }
     numbers = {n for entries in known.values() for n in entries["part"].drop_nulls().unique()}
     last = placement.last_parts(commit.manifest)
     numbers.update(last[name].number for name in questions["filed_under"].unique() if name in last)
@@ -79,12 +82,12 @@ def _stored_outline(commit: Commit, layout: Layout, parts: list[Part]) -> pl.Dat
         {"part": pl.Int32, "size": pl.Int64},
         orient="row",
     )
-    entries = index.look_up(commit, layout, "part", sizes["part"]).join(sizes, on="part")
+    entries = index.look_up(commit.home, commit.manifest, layout, "part", sizes["part"])
     return (
         commit.scan(layout, parts)
         .select(layout.outline())
         .collect()
-        .join(entries, on="id", how="left", maintain_order="left")
+        .join(entries.join(sizes, on="part"), on="id", how="left", maintain_order="left")
         .rename({"part": "was_in"})
         .with_columns(batch=STORED)
         .with_row_index("position")

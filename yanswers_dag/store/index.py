@@ -8,8 +8,10 @@ from datetime import datetime
 
 import polars as pl
 
+from yanswers_dag.home import Home
 from yanswers_dag.store.commit import Commit
 from yanswers_dag.store.layout import Layout, scan_files
+from yanswers_dag.store.manifest import Manifest
 from yanswers_dag.tables import TIME
 
 ENTRIES = pl.Schema(
@@ -19,23 +21,23 @@ ENTRIES = pl.Schema(
 _GROWTH = 8
 
 
-def _scan(commit: Commit, names: list[str]) -> pl.LazyFrame:
-    return scan_files([commit.home.raw / name for name in names], ENTRIES)
+def _scan(home: Home, names: list[str]) -> pl.LazyFrame:
+    return scan_files([home.raw / name for name in names], ENTRIES)
 
 
 def _newest(entries: pl.DataFrame) -> pl.DataFrame:
     return entries.filter(pl.col("id").is_last_distinct())
 
 
-def look_up(commit: Commit, layout: Layout, column: str, values: pl.Series) -> pl.DataFrame:
+def look_up(
+    home: Home, manifest: Manifest, layout: Layout, column: str, values: pl.Series
+) -> pl.DataFrame:
     """The newest entry of each id, among the entries whose `column` has one of the values."""
-    names = list(commit.manifest.index[layout.table])
+    names = list(manifest.index[layout.table])
     if not names:
         return ENTRIES.to_frame()
     wanted = values.to_frame(column).lazy()
-    found = (
-        _scan(commit, names).join(wanted, on=column, how="semi", maintain_order="left").collect()
-    )
+    found = _scan(home, names).join(wanted, on=column, how="semi", maintain_order="left").collect()
     return _newest(found) if len(names) > 1 else found
 
 
@@ -43,7 +45,8 @@ def last_seen(commit: Commit, until: datetime) -> datetime | None:
     """How new the newest source was, among those that were not dated after `until`."""
     names = [name for files in commit.manifest.index.values() for name in files]
     seen_at = pl.col("seen_at")
-    return _scan(commit, names).select(seen_at.filter(seen_at <= until).max()).collect().item()
+    entries = _scan(commit.home, names)
+    return entries.select(seen_at.filter(seen_at <= until).max()).collect().item()
 
 
 def record(commit: Commit, layout: Layout, entries: pl.DataFrame) -> None:
@@ -52,7 +55,7 @@ def record(commit: Commit, layout: Layout, entries: pl.DataFrame) -> None:
         return
     files = commit.manifest.index[layout.table]
     while files and files[last := list(files)[-1]] < _GROWTH * entries.height:
-        entries = _newest(pl.concat([_scan(commit, [last]).collect(), entries]))
+        entries = _newest(pl.concat([_scan(commit.home, [last]).collect(), entries]))
         del files[last]
     name = f"index/{commit.new_file_name(layout.table)}"
     commit.write(name, entries)

@@ -1,12 +1,16 @@
 """Tells a post that was edited from another community's post that has the same id."""
 
+import math
 from datetime import timedelta
 
 import polars as pl
 
 from yanswers_dag.errors import YanswersError
 from yanswers_dag.home import Home
-from yanswers_dag.store.layout import Layout
+from yanswers_dag.store import index
+from yanswers_dag.store.layout import ANSWER, QUESTION, Layout
+from yanswers_dag.store.manifest import read_manifest
+from yanswers_dag.tables import Batch
 
 # An API drops the milliseconds that a dump has. Some exports drop the hour, or the zone.
 _SAME_TIME = timedelta(seconds=1)
@@ -47,6 +51,21 @@ def find_strangers(
         )
     # In the same community, the same moment is the same post, whatever else was changed.
     return strangers.filter(gap > _SAME_TIME)["id"]
+
+
+def first_taken_id(home: Home, batch: Batch) -> str | None:
+    """Names a post that a merge would leave out, because its id is a different stored post's."""
+    manifest = read_manifest(home)
+    for layout, posts in (QUESTION, batch.questions), (ANSWER, batch.answers):
+        numbers = index.look_up(home, manifest, layout, "id", posts[layout.id])["part"].drop_nulls()
+        if numbers.is_empty():
+            continue
+        paths = [home.raw / layout.table / manifest.parts[n].file for n in numbers.unique()]
+        stored = layout.scan(paths).select(layout.outline())
+        arrived = posts.select(layout.outline())
+        for id_ in find_strangers(home, "", layout, arrived, stored.collect(), math.inf):
+            return f"{layout.id} {id_!r}"
+    return None
 
 
 def _describe(layout: Layout, post: dict, suffix: str) -> str:

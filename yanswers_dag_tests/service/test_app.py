@@ -4,10 +4,29 @@ import pytest
 
 from yanswers_dag.service.guard import MAX_REQUEST_BYTES
 from yanswers_dag.store.journal import Journal
+from yanswers_dag.store.raw import RawCrawl
 from yanswers_dag_tests.service.serving import thread
 
 JSON = {"Content-Type": "application/json"}
 TITLE = "Which hops suit an IPA?"
+
+
+@pytest.mark.parametrize(("table", "id_"), [("questions", "question_id"), ("answers", "answer_id")])
+def test_the_id_of_a_different_stored_post_is_refused(service, table, id_):
+    taken = getattr(RawCrawl(service.home), table)().head(1).collect()[id_].item()
+    posts = thread("intruder")
+    posts[table].append(posts[table][0] | {id_: taken})
+    before = Journal(service.home).missing_from(0)
+    reply = service.post("/posts", posts)
+    assert reply.status_code == 409
+    assert f"{id_} {taken!r}" in reply.json()["detail"]
+    assert Journal(service.home).missing_from(0) == before
+
+
+def test_a_stored_post_can_be_edited(service):
+    stored = RawCrawl(service.home).questions().head(1).collect().row(0, named=True)
+    edit = {"question_id": stored["question_id"], "asked_at": stored["asked_at"].isoformat()}
+    assert service.post("/posts", {"questions": [edit | {"title": "Edited"}]}).status_code == 200
 
 
 def test_a_route_names_people_with_their_chances_and_reasons(service):

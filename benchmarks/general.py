@@ -6,12 +6,15 @@ from pathlib import Path
 
 from benchmarks.measure import Ran, Row, in_child, median_of_three, run
 
+DEMO_ENDS = "2025-01-01"
+
 
 def warm_up(home: Path) -> dict[str, Ran]:
     """Leaves the kernels compiled, and the modules' bytecode on disk."""
     return {
         "yanswers run demo": run("yanswers", "run", "demo", "--home", home),
         "yanswers route": run("yanswers", "route", "--title", "Which hops?", "--home", home),
+        "yanswers invite": run("yanswers", "invite", "--as-of", DEMO_ENDS, "--home", home),
     }
 
 
@@ -21,7 +24,7 @@ def compiling(folder: Path) -> Iterator[Row]:
     first, second = warm_up(folder / "first"), warm_up(folder / "second")
     for command, ran in first.items():
         extra = f"{ran.seconds - second[command].seconds:+.1f} s on the second"
-        yield ran.row(f"The first `{command}`, which compiles", extra)
+        yield ran.row(f"The first `{command}`, with kernels to compile", extra)
 
 
 def help_text(_folder: Path) -> Iterator[Row]:

@@ -20,6 +20,10 @@ LATEST_ANSWERS, LATEST_ASKED, LATEST_LABELLED, LATEST_OF_ASKER = 3000, 100, 200,
 REPLIES = 20
 
 
+# A vote for a question, for an answer or, in the end, for a person.
+BALLOT = np.dtype([("choice", "i4"), ("way", "i4"), ("weight", "f4")])
+
+
 class Shortlist:
     """Its working memory is reused, so keep one a thread."""
 
@@ -32,131 +36,120 @@ class Shortlist:
         """People, best first, and their `VOTES`."""
         if len(self._seats) < state.people.size:
             self._seats = np.zeros(len(state.people.store), np.int32)
-        people, votes = _vote(
-            state.all_answers.arrays,
-            state.all_questions.arrays,
+        questions, answers, now = state.questions.store, state.answers.store, query.now
+        labels = query.terms[(query.kinds <= TAG) & (matcher.frequency > 0)]
+        threads = _for_threads(
             state.questions_with.arrays,
             state.questions_by.arrays,
-            state.answers_to.arrays,
-            state.questions.store,
-            state.answers.store,
-            query.now,
+            questions,
+            now,
+            labels,
             query.asker,
-            query.terms,
-            query.kinds,
-            matcher.frequency,
             matcher.neighbours,
             matcher.likeness,
-            self._seats,
         )
-        # The order in which people were seated breaks ties, and does not depend on their numbers.
-        best = (
-            np.argsort(-votes[:, -1], kind="stable")[:size]
-            if len(people) <= size
-            else _top(votes[:, -1], size)
+        latest_answers = before(state.all_answers.arrays, EVERYONE, answers, now)[-LATEST_ANSWERS:]
+        latest_asked = before(state.all_questions.arrays, EVERYONE, questions, now)[-LATEST_ASKED:]
+        ballots = _for_people(
+            *state.answers_to.arrays, questions, answers, now, threads, latest_answers, latest_asked
         )
+        people, votes = _count(ballots, query.asker, self._seats)
+        best = top(votes[:, -1], size)
         return people[best], votes[best]
 
 
-def _top(scores: np.ndarray, size: int) -> np.ndarray:
-    good = np.flatnonzero(scores >= np.partition(scores, -size)[-size])
+def top(scores: np.ndarray, size: int) -> np.ndarray:
+    """Where the highest scores are, in order. Ties keep their order."""
+    least = np.partition(scores, -size)[-size] if len(scores) > size else -np.inf
+    good = np.flatnonzero(scores >= least)
     return good[np.argsort(-scores[good], kind="stable")[:size]]
 
 
 @kernel
-def _vote(
-    all_answers: tuple,
-    all_questions: tuple,
+def _for_threads(
     questions_with: tuple,
     questions_by: tuple,
-    answers_to: tuple,
+    questions: np.ndarray,
+    now: float,
+    labels: np.ndarray,
+    asker: int,
+    neighbours: np.ndarray,
+    likeness: np.ndarray,
+) -> np.ndarray:
+    """Weights fall with a post's rank from the latest, so they suit a community of any pace."""
+    ballots = np.empty(len(labels) * LATEST_LABELLED + LATEST_OF_ASKER + len(neighbours), BALLOT)
+    cast = 0
+    for t in range(len(labels) + 1):
+        if t < len(labels):
+            way, listed = (
+                LABELS,
+                before(questions_with, labels[t], questions, now)[-LATEST_LABELLED:],
+            )
+        else:
+            way, listed = TIE, before(questions_by, asker, questions, now)[-LATEST_OF_ASKER:]
+        for rank in range(len(listed)):
+            ballot = ballots[cast + rank]
+            ballot.choice, ballot.way, ballot.weight = listed[-1 - rank], way, 1 / (rank + 20)
+        cast += len(listed)
+    for i in range(len(neighbours)):
+        ballot = ballots[cast + i]
+        ballot.choice, ballot.way, ballot.weight = neighbours[i], SIMILAR, likeness[i] ** 2
+    return ballots[: cast + len(neighbours)]
+
+
+@kernel
+def _for_people(
+    spans: np.ndarray,
+    items: np.ndarray,
     questions: np.ndarray,
     answers: np.ndarray,
     now: float,
-    asker: int,
-    terms: np.ndarray,
-    kinds: np.ndarray,
-    frequency: np.ndarray,
-    neighbours: np.ndarray,
-    likeness: np.ndarray,
-    seats: np.ndarray,
-) -> tuple[np.ndarray, np.ndarray]:
-    """Weights fall with a post's rank from the latest, so they suit a community of any pace."""
-    labels = 0
-    while labels < len(kinds) and kinds[labels] <= TAG:
-        labels += 1
-    most = labels * LATEST_LABELLED + len(neighbours) + LATEST_OF_ASKER
-    threads, ways, weights = (
-        np.empty(most, np.int32),
-        np.empty(most, np.int32),
-        np.empty(most, np.float32),
-    )
-    count = 0
-    for t in range(labels + 1):
-        if t == labels:
-            listed, way, limit = before(questions_by, asker, questions, now), TIE, LATEST_OF_ASKER
-        else:
-            listed, way, limit = (
-                before(questions_with, terms[t], questions, now),
-                LABELS,
-                LATEST_LABELLED * (frequency[t] > 0),
-            )
-        for rank in range(min(len(listed), limit)):
-            threads[count], ways[count], weights[count] = (
-                listed[len(listed) - 1 - rank],
-                way,
-                1 / (rank + 20),
-            )
-            count += 1
-    for i in range(len(neighbours)):
-        threads[count], ways[count], weights[count] = neighbours[i], SIMILAR, likeness[i] ** 2
-        count += 1
-
-    most = count * REPLIES + LATEST_ANSWERS + LATEST_ASKED
-    voted, voted_ways, voted_weights = (
-        np.empty(most, np.int32),
-        np.empty(most, np.int32),
-        np.empty(most, np.float32),
-    )
-    cast = 0
-    latest = before(all_answers, EVERYONE, answers, now)
-    for rank in range(min(len(latest), LATEST_ANSWERS)):
-        answer = answers[latest[len(latest) - 1 - rank]]
-        voted[cast], voted_ways[cast] = answer.author, RECENT
-        voted_weights[cast] = (0.2 if answer.place == NOT_COUNTED else 1.0) / (rank + 30)
-        cast += 1
-    latest = before(all_questions, EVERYONE, questions, now)
-    for rank in range(min(len(latest), LATEST_ASKED)):
-        voted[cast], voted_ways[cast] = questions[latest[len(latest) - 1 - rank]].author, ASKING
-        voted_weights[cast] = 1 / (rank + 5)
-        cast += 1
-    spans, items = answers_to
-    for i in range(count):
-        span = spans[threads[i]]
+    threads: np.ndarray,
+    latest_answers: np.ndarray,
+    latest_asked: np.ndarray,
+) -> np.ndarray:
+    """Each loop follows one kind of link, so that its reads from memory can overlap."""
+    room = len(latest_answers) + len(latest_asked)
+    for thread in threads:
+        room += min(spans[thread.choice].size, REPLIES)
+    ballots = np.empty(room, BALLOT)
+    for rank in range(len(latest_answers)):
+        ballot, answer = ballots[rank], answers[latest_answers[-1 - rank]]
+        ballot.choice, ballot.way = answer.author, RECENT
+        ballot.weight = (0.2 if answer.place == NOT_COUNTED else 1.0) / (rank + 30)
+    for rank in range(len(latest_asked)):
+        ballot, question = ballots[len(latest_answers) + rank], questions[latest_asked[-1 - rank]]
+        ballot.choice, ballot.way, ballot.weight = question.author, ASKING, 1 / (rank + 5)
+    first = cast = len(latest_answers) + len(latest_asked)
+    for thread in threads:
+        span = spans[thread.choice]
         for at in range(span.start, span.start + min(span.size, REPLIES)):
-            answer = answers[items[at]]
-            if answer.at < now and answer.place != NOT_COUNTED:
-                voted[cast], voted_ways[cast], voted_weights[cast] = (
-                    answer.author,
-                    ways[i],
-                    weights[i],
-                )
-                cast += 1
+            ballot = ballots[cast]
+            ballot.choice, ballot.way, ballot.weight = items[at], thread.way, thread.weight
+            cast += 1
+    for ballot in ballots[first:]:
+        answer = answers[ballot.choice]
+        ballot.choice = answer.author if (answer.at < now) & (answer.place != NOT_COUNTED) else -1
+    return ballots
 
-    people, totals, seated = np.empty(cast, np.int32), np.zeros(len(BLEND), np.float32), 0
-    for i in range(cast):
-        if voted[i] >= 0 and voted[i] != asker:
-            totals[voted_ways[i]] += voted_weights[i]
-            if not seats[voted[i]]:
-                people[seated] = voted[i]
+
+@kernel
+def _count(ballots: np.ndarray, asker: int, seats: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Each person's share of each way's votes. People come in the order of their first vote."""
+    people, totals, seated = np.empty(len(ballots), np.int32), np.zeros(len(BLEND), np.float32), 0
+    for ballot in ballots:
+        if ballot.choice >= 0 and ballot.choice != asker:
+            totals[ballot.way] += ballot.weight
+            if not seats[ballot.choice]:
+                people[seated] = ballot.choice
                 seated += 1
-                seats[voted[i]] = seated
+                seats[ballot.choice] = seated
     votes = np.zeros((seated, len(BLEND) + 1), np.float32)
-    for i in range(cast):
-        if voted[i] >= 0 and voted[i] != asker:
-            share = voted_weights[i] / (totals[voted_ways[i]] + np.float32(1e-12))
-            votes[seats[voted[i]] - 1, voted_ways[i]] += share
-            votes[seats[voted[i]] - 1, len(BLEND)] += share * BLEND[voted_ways[i]]
+    for ballot in ballots:
+        if ballot.choice >= 0 and ballot.choice != asker:
+            share = ballot.weight / (totals[ballot.way] + np.float32(1e-12))
+            votes[seats[ballot.choice] - 1, ballot.way] += share
+            votes[seats[ballot.choice] - 1, len(BLEND)] += share * BLEND[ballot.way]
     for seat in range(seated):
         seats[people[seat]] = 0
     return people[:seated], votes

@@ -113,7 +113,7 @@ class Lists:
         return self.spans.store, self.items.store
 
     def firsts(self, owners: np.ndarray) -> np.ndarray:
-        """The oldest post of each of these owners, who must all have one."""
+        """The oldest post of each of these owners; any post for one who has none."""
         return self.items.store[self.spans.store["start"][owners]]
 
     def joined(self, owners: np.ndarray) -> np.ndarray:
@@ -217,3 +217,25 @@ def gather(values: np.ndarray, starts: np.ndarray, sizes: np.ndarray) -> np.ndar
             gathered[used] = values[at]
             used += 1
     return gathered
+
+
+@kernel
+def count_before(lists: tuple, owners: np.ndarray, table: np.ndarray, moment: float) -> np.ndarray:
+    """`len(before(...))` for many owners. The searches go in step, so their reads overlap."""
+    spans, items = lists
+    counts, longest = np.zeros(len(owners), np.int32), 0
+    for owner in owners:
+        if owner >= 0 and moment > -np.inf:
+            longest = max(longest, spans[owner].size)
+    stride = 1
+    while stride <= longest:
+        stride *= 2
+    while stride > 1:
+        stride //= 2
+        for i in range(len(owners)):
+            span = spans[owners[i]]
+            if owners[i] >= 0 and counts[i] + stride <= span.size:
+                counts[i] += stride * (
+                    table[items[span.start + counts[i] + stride - 1]].at < moment
+                )
+    return counts

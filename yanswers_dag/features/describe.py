@@ -74,7 +74,7 @@ class Describer:
         counts = np.zeros((len(people), len(query.terms)), np.int32)
         since = np.zeros(counts.shape, np.float32)
         by = state.questions_by.arrays, state.answers_by.arrays
-        posts = state.questions.store, state.answers.store, query.now
+        posts = state.questions.store, state.answers.store
         VOTES.matrix(out["votes"])[:] = votes
         presence.activity(past.sizes, past.totals, past.ages, out["activity"])
         presence.rhythm(past.sizes, past.ages, out["rhythm"])
@@ -89,13 +89,16 @@ class Describer:
             since,
             out["terms"],
         )
-        place = self.places.of_terms(query.terms, query.kinds)
+        place, direction = self.places.of_terms(query.terms, query.kinds)
+        out["closeness"]["to_taste"] = (self.places.tastes_of(people) * direction).sum(axis=1)
+        out["closeness"]["distinctness"] = (direction @ direction) ** 0.5
         topic.closeness(
             past.sizes, past.ages, past.threads, self.places.table.store, place, out["closeness"]
         )
         habits.habits(
-            *by,
             *posts,
+            state.debuts.store,
+            query.now,
             query.asked_at,
             query.asker,
             query.words,
@@ -103,7 +106,9 @@ class Describer:
             past.answers,
             out["habits"],
         )
-        habits.asking(*by, state.answers_to.arrays, *posts, matcher.matches, people, out["asking"])
+        habits.asking(
+            *by, state.answers_to.arrays, *posts, query.now, matcher.matches, people, out["asking"]
+        )
 
         CONTEXT.matrix(out["context"])[:] = self._context(query)
 
@@ -120,7 +125,7 @@ class Describer:
         hour = 2 * np.pi * query.now / DAY
         return [
             query.words,
-            np.count_nonzero(query.kinds == TAG),
+            int(np.count_nonzero(query.kinds == TAG)),
             len(
                 before(
                     state.questions_by.arrays, query.asker, state.questions.store, query.asked_at

@@ -16,12 +16,14 @@ from yanswers_dag.features.state import EVERYONE, LiveState
 
 MOST_QUESTIONS = 16_000
 # The term space is fitted again each time the answers have grown by this factor.
-GROWTH = 1.5
-# About this many questions keep all their candidates, for calibration.
-WHOLE_LISTS = 1_500
-# The others keep their answerers and a sample of the rest, drawn mostly from the top.
+GROWTH = 1.3
+# Every other one of the latest questions keeps all its candidates, for calibration. Communities
+# change, so these reach back no further than a third of the way.
+WHOLE_LISTS = 1_200
+# The others keep their answerers and a sample of the rest: about this many rows in all.
+ROWS = 300_000
+# The sample is drawn mostly from the top, where the ranker's choices lie.
 _ODDS = 1 / (np.arange(CANDIDATES) + 10)
-_KEPT = np.minimum(32 * _ODDS / _ODDS.sum(), 1)
 
 
 @dataclass
@@ -51,10 +53,10 @@ def examples_of(state: LiveState, until: float = np.inf) -> Examples:
     timely = timely_answers(state, until)
     questions = answered_questions(state, timely)[-MOST_QUESTIONS:]
     whole = np.zeros(state.questions.size, bool)
-    # Every fourth at most, which leaves each network something to learn from; late ones first.
-    whole[questions[::-4][:WHOLE_LISTS]] = True
+    whole[questions[::-2][: min(WHOLE_LISTS, len(questions) // 6)]] = True
+    chances = np.minimum(ROWS / max(len(questions), 1) * _ODDS / _ODDS.sum(), 1)
     # Seeded by position, so that the sample does not depend on the order of arrival.
-    draws = np.random.default_rng(0).random((len(questions), CANDIDATES), np.float32) < _KEPT
+    draws = np.random.default_rng(0).random((len(questions), CANDIDATES), np.float32) < chances
     position = np.zeros(state.questions.size, np.int32)
     position[questions] = np.arange(len(questions))
 
@@ -68,7 +70,7 @@ def examples_of(state: LiveState, until: float = np.inf) -> Examples:
         if not whole[question]:
             # A list without an answerer teaches no order.
             kept = answered | (draws[position[question], : len(people)] & answered.any())
-            weights = np.where(answered, weights, 1 / _KEPT[: len(people)])[kept]
+            weights = np.where(answered, weights, 1 / chances[: len(people)])[kept]
             people, votes, answered = people[kept], votes[kept], answered[kept]
         return (
             describer.describe(query, people, votes).features.astype(np.float16),

@@ -6,10 +6,10 @@ from yanswers_dag.features.columns import AS_IS, Columns
 from yanswers_dag.features.containers import before
 from yanswers_dag.features.digest import DAY, HOUR
 from yanswers_dag.features.kernel import kernel
-from yanswers_dag.features.presence import MINUTE, NEVER
+from yanswers_dag.features.presence import MINUTE, NEVER, fade
 
 # Habits are read from this many of the latest answers.
-LATEST = 40
+LATEST = 30
 
 HABITS = Columns(
     within=(AS_IS,) * 4,
@@ -36,30 +36,10 @@ DELAYS = np.array([HOUR / 4, 2 * HOUR, DAY, 7 * DAY], np.float32)
 
 
 @kernel
-def _standing(
-    questions_by: tuple,
-    answers_by: tuple,
-    questions: np.ndarray,
-    answers: np.ndarray,
-    person: int,
-    at: float,
-) -> tuple[bool, bool]:
-    """Whether the person had asked, and had answered, before that moment."""
-    if person < 0:
-        return False, False
-    asked, answered = questions_by[0][person], answers_by[0][person]
-    return (
-        asked.size > 0 and questions[questions_by[1][asked.start]].at < at,
-        answered.size > 0 and answers[answers_by[1][answered.start]].at < at,
-    )
-
-
-@kernel
 def habits(
-    questions_by: tuple,
-    answers_by: tuple,
     questions: np.ndarray,
     answers: np.ndarray,
+    debuts: np.ndarray,
     now: float,
     asked_at: float,
     asker: int,
@@ -68,34 +48,37 @@ def habits(
     rows: np.ndarray,
     out: np.ndarray,
 ) -> None:
-    asker_asked, asker_answered = _standing(
-        questions_by, answers_by, questions, answers, asker, asked_at
-    )
+    """Shares of their latest answers, drawn towards 0 where they have few."""
+    one = np.float32(1)
     for c in range(len(out)):
         row, size = out[c], min(sizes[c], LATEST)
-        part = 1 / (size + 1)
+        part = one / np.float32(size + 1)
         for i in range(size):
             answer = answers[rows[c, i]]
             question = questions[answer.thread]
             for d in range(len(DELAYS)):
-                row.within[d] += part * (answer.delay < DELAYS[d])
-            row.first += part * (answer.place == 0)
-            row.accepted += part * (answer.accepted_at < now)
-            row.answer_chars += answer.chars / size
-            row.question_words += question.words / size
+                row.within[d] += part * np.float32(answer.delay < DELAYS[d])
+            row.first += part * np.float32(answer.place == 0)
+            row.accepted += part * np.float32(answer.accepted_at < now)
+            row.answer_chars += np.float32(answer.chars) / np.float32(size)
+            row.question_words += np.float32(question.words) / np.float32(size)
             days = (asked_at - question.at) / DAY
-            row.asked_at_this_hour += part / (1 + ((days - np.floor(days + 0.5)) / 0.07) ** 2)
-            asked, answered = _standing(
-                questions_by, answers_by, questions, answers, question.author, question.at
+            row.asked_at_this_hour += part * fade(
+                np.float32(days - np.floor(days + 0.5)), np.float32(0.07)
             )
-            row.for_new_askers += part * (0.5 - (asked or answered))
-            row.for_answerers += part * (answered - 0.25)
-            row.like_length += part * (
-                min(question.words + 1, words + 1) / max(question.words + 1, words + 1) - 0.6
+            known, debut = question.author >= 0, debuts[question.author]
+            answerer = known & (debut.answered < question.at)
+            returning = answerer | (known & (debut.asked < question.at))
+            row.for_new_askers += part * (np.float32(0.5) - np.float32(returning))
+            row.for_answerers += part * (np.float32(answerer) - np.float32(0.25))
+            ratio = np.float32(min(question.words, words) + 1) / np.float32(
+                max(question.words, words) + 1
             )
-        row.like_asker = (
-            row.for_answerers if asker_answered else (0.0 if asker_asked else row.for_new_askers)
-        )
+            row.like_length += part * (ratio - np.float32(0.6))
+        if asker >= 0 and debuts[asker].answered < asked_at:
+            row.like_asker = row.for_answerers
+        elif asker < 0 or debuts[asker].asked >= asked_at:
+            row.like_asker = row.for_new_askers
         row.last_delay = answers[rows[c, 0]].delay / DAY if size else 1.0
 
 

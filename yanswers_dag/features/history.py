@@ -10,7 +10,7 @@ from yanswers_dag.features.kernel import kernel
 from yanswers_dag.features.matching import Matcher
 from yanswers_dag.features.state import NOT_COUNTED, LiveState
 
-DEPTH = 400
+DEPTH = 256
 
 
 class Histories(NamedTuple):

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from yanswers_dag.features.containers import before
+from yanswers_dag.features.containers import before, count_before
 from yanswers_dag.features.digest import DAY
 from yanswers_dag.features.kernel import kernel
 from yanswers_dag.features.query import Query
@@ -11,7 +11,7 @@ from yanswers_dag.features.text import BODY, TAG
 
 # These bound the work for one question, however large the community is.
 WINDOW = 100_000  # Only this many of the latest questions are searched.
-BUDGET = 40_000  # Words are taken rarest first, until they have led to this many questions.
+BUDGET = 25_000  # Words are taken rarest first, until they have led to this many questions.
 NEIGHBOURS = 100
 # Only a question's first terms are looked up: as many as an integer has bits.
 MATCHED_TERMS = 64
@@ -76,29 +76,35 @@ def _match(
     known = before(all_questions, EVERYONE, questions, now)
     searched = min(len(known), WINDOW)
     since = questions[known[-searched]].at if searched < len(known) else -np.inf
-    skipped = np.zeros(len(terms), np.int32)
+    skipped = count_before(questions_with, terms, questions, since)
+    counts = count_before(questions_with, terms, questions, now)
     for t in range(len(terms)):
-        if searched < len(known):
-            skipped[t] = len(before(questions_with, terms[t], questions, since))
-        frequency[t] = len(before(questions_with, terms[t], questions, now)) - skipped[t]
+        frequency[t] = counts[t] - skipped[t]
     weights = np.zeros(len(terms), np.float32)
     total = 1e-9
     for t in range(len(terms)):
         rarer = 0
         for other in range(len(terms)):
             rarer += frequency[other] * (kinds[other] > TAG and frequency[other] <= frequency[t])
-        if frequency[t] and (kinds[t] <= TAG or rarer <= BUDGET):
+        # A label that every question has says nothing.
+        if 0 < frequency[t] < searched and (kinds[t] <= TAG or rarer <= BUDGET):
             rarity = np.log((searched + 1.0) / frequency[t])
             weights[t] = rarity**1.5 * (0.5 if kinds[t] == BODY else 1.0)
             total += weights[t]
+    for t in range(len(terms)):
+        frequency[t] *= weights[t] > 0
     spans, items = questions_with
     count = 0
-    for t in range(len(terms)):
-        # A label that every question has says nothing.
-        if not weights[t] or frequency[t] >= searched:
-            frequency[t] = 0
-            continue
+    # Rarest first, so that the search for the nearest meets good matches early.
+    for _ in range(len(terms)):
+        t = 0
+        for other in range(len(terms)):
+            if weights[other] > weights[t]:
+                t = other
+        if weights[t] <= 0:
+            break
         bit, weight = np.uint64(1) << np.uint64(t), np.float32(weights[t] / total)
+        weights[t] = 0
         start = spans[terms[t]].start + skipped[t]
         for at in range(start + frequency[t] - 1, start - 1, -1):
             match = matches[items[at]]

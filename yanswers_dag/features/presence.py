@@ -32,7 +32,7 @@ RHYTHM = Columns(
 
 
 @kernel
-def fade(age: float, scale: float) -> float:
+def fade(age: np.float32, scale: np.float32) -> np.float32:
     """1 when new and a half at `scale`, like a half-life, but it needs no exponential."""
     ratio = age / scale
     return np.float32(1) / (np.float32(1) + ratio * ratio)

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
-from yanswers_dag.features.containers import Table
+from yanswers_dag.features.containers import Index, Table
 from yanswers_dag.features.kernel import kernel
 from yanswers_dag.features.state import LiveState
 
@@ -20,17 +20,29 @@ LENGTH = 127
 
 @dataclass
 class TermSpace:
-    """A question's place is the weighted sum of its terms' vectors, less the `centre`."""
+    """A question's place is the weighted sum of its terms' vectors, less the `centre`.
+
+    A person's taste is the direction, in the second half, of the questions that they go for.
+    """
 
     keys: np.ndarray
     rarity: np.ndarray
     vectors: np.ndarray
     centre: np.ndarray
+    person_keys: np.ndarray
+    tastes: np.ndarray
 
     @classmethod
     def empty(cls) -> "TermSpace":
-        floats = (np.zeros(shape, np.float32) for shape in (0, (0, SIZE), SIZE))
-        return cls(np.zeros(0, np.uint64), *floats)
+        keys, vectors = np.zeros(0, np.uint64), np.zeros((0, SIZE), np.float32)
+        return cls(
+            keys,
+            np.zeros(0, np.float32),
+            vectors,
+            np.zeros(SIZE, np.float32),
+            keys,
+            vectors[:, HALF:],
+        )
 
     def save(self, path: Path) -> None:
         np.savez(path, **vars(self))
@@ -48,10 +60,9 @@ class Places:
         self, state: LiveState, space: TermSpace, placed: np.ndarray | None = None
     ) -> None:
         self._state, self._space = state, space
-        # One more than the state has terms: the last stands for any that came later.
-        self._rows = np.full(state.term_index.keys.size + 1, -1, np.int32)
-        self._rows[state.term_index.find(space.keys)] = np.arange(len(space.keys))
-        self._rows[-1] = -1
+        self._term_rows = _rows_by_number(state.term_index, space.keys)
+        self._person_rows = _rows_by_number(state.person_index, space.person_keys)
+        self._tastes = np.vstack([space.tastes, np.zeros((1, HALF), np.float32)])
         self.table = Table((np.int8, SIZE))
         if placed is not None:
             self.table.store, self.table.size = placed, len(placed)
@@ -65,30 +76,48 @@ class Places:
             state.term_kinds.store,
             store["first_term"][questions],
             store["terms"][questions],
-        )
+        )[0]
 
-    def of_terms(self, terms: np.ndarray, kinds: np.ndarray) -> np.ndarray:
-        return self._locate(terms, kinds, np.zeros(1, np.int64), np.array([len(terms)], np.int32))[
-            0
-        ]
+    def of_terms(self, terms: np.ndarray, kinds: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """A new question's place, and its second half before it is scaled to length."""
+        places, last = self._locate(
+            terms, kinds, np.zeros(1, np.int64), np.array([len(terms)], np.int32)
+        )
+        return places[0], last[HALF:]
+
+    def tastes_of(self, people: np.ndarray) -> np.ndarray:
+        """0 for those who came after the space was fitted."""
+        return self._tastes[self._person_rows.take(people, mode="clip")]
 
     def _locate(
         self, terms: np.ndarray, kinds: np.ndarray, starts: np.ndarray, sizes: np.ndarray
-    ) -> np.ndarray:
-        space, places = self._space, np.zeros((len(starts), SIZE), np.int8)
+    ) -> tuple[np.ndarray, np.ndarray]:
+        space, places, last = (
+            self._space,
+            np.zeros((len(starts), SIZE), np.int8),
+            np.zeros(SIZE, np.float32),
+        )
         _locate(
             terms,
             kinds,
             starts,
             sizes,
-            self._rows,
+            self._term_rows,
             space.rarity,
             space.vectors,
             space.centre,
-            np.zeros(SIZE, np.float32),
+            last,
             places,
         )
-        return places
+        return places, last
+
+
+def _rows_by_number(index: Index, keys: np.ndarray) -> np.ndarray:
+    """Where in `keys` each number of the index is, or -1. The last stands for any added later."""
+    rows = np.full(index.keys.size + 1, -1, np.int32)
+    rows[index.find(keys)] = np.arange(len(keys))
+    rows[-1] = -1
+    return rows
 
 
 def all_places(state: LiveState, space: TermSpace) -> Places:

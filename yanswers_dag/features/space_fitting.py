@@ -24,16 +24,21 @@ def fit_space(state: LiveState, until: float = np.inf) -> TermSpace:
     if len(answers) < FEWEST_ANSWERS:
         return TermSpace.empty()
     questions, threads = _renumbered(answers["thread"])
-    _, people = _renumbered(answers["author"])
+    answerers, people = _renumbered(answers["author"])
     terms, rarity, weights = _term_weights(state, questions)
     if not len(terms):
         return TermSpace.empty()
-    vectors = np.hstack(
-        [_by_factoring(weights, threads, people), _by_contrast(weights, threads, people)],
-        dtype=np.float32,
-    )
+    contrasted, tastes = _by_contrast(weights, threads, people)
+    vectors = np.hstack([_by_factoring(weights, threads, people), contrasted], dtype=np.float32)
     centre = (weights.sum(axis=0) @ vectors / len(questions)).astype(np.float32)
-    return TermSpace(state.term_index.keys.store[terms], rarity, vectors, centre)
+    return TermSpace(
+        state.term_index.keys.store[terms],
+        rarity,
+        vectors,
+        centre,
+        state.person_index.keys.store[answerers],
+        tastes,
+    )
 
 
 def _renumbered(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -78,8 +83,10 @@ def _by_factoring(weights: sparse.csr_array, threads: np.ndarray, people: np.nda
     return vectors
 
 
-def _by_contrast(weights: sparse.csr_array, threads: np.ndarray, people: np.ndarray) -> np.ndarray:
-    """Vectors trained to tell a question's answerer from the others who were answering then."""
+def _by_contrast(
+    weights: sparse.csr_array, threads: np.ndarray, people: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """Terms' vectors and people's tastes, trained to tell a question's answerer from rivals."""
     random = np.random.default_rng(0)
     vectors = np.zeros((weights.shape[1], HALF), np.float32)
     tastes = random.normal(0, 0.05, (people.max() + 1, HALF)).astype(np.float32)
@@ -92,7 +99,7 @@ def _by_contrast(weights: sparse.csr_array, threads: np.ndarray, people: np.ndar
         contestants = people[np.clip(order[:, None] + shifts, 0, len(people) - 1)]
         scratch = np.zeros((3, HALF), np.float32)
         _descend(*rows, threads[order], contestants, epoch_rates, vectors, tastes, scratch)
-    return vectors
+    return vectors, tastes
 
 
 @kernel

@@ -44,6 +44,7 @@ ANSWER = np.dtype(
 )
 NOT_COUNTED = -1
 PERSON = np.dtype([("id", "i8", 2), ("name", "i8", 2)])  # Bounds in `letters`.
+DEBUT = np.dtype([("asked", "f8"), ("answered", "f8")])  # When they first did, or infinity.
 EVERYONE = 0  # The owner of the lists of all posts.
 
 
@@ -52,7 +53,7 @@ class LiveState:
         self.question_index, self.answer_index = Index(), Index()
         self.person_index, self.term_index = Index(), Index()
         self.questions, self.answers, self.people = Table(QUESTION), Table(ANSWER), Table(PERSON)
-        self.letters = Table(np.uint32)
+        self.letters, self.debuts = Table(np.uint32), Table(DEBUT)
         # Each question's terms, its category first.
         self.terms, self.term_kinds = Table(np.int32), Table(np.uint8)
         self.questions_by, self.questions_with, self.all_questions = Lists(), Lists(), Lists()
@@ -138,6 +139,7 @@ class LiveState:
 
     def _people(self, keys: np.ndarray) -> np.ndarray:
         rows = self.person_index.add(keys)
+        self.debuts.append(np.full(self.person_index.keys.size - self.debuts.size, np.inf, DEBUT))
         for table in (self.people, self.questions_by.spans, self.answers_by.spans):
             table.grow_to(self.person_index.keys.size)
         return rows
@@ -151,6 +153,7 @@ class LiveState:
         posts = posts[order]
         rows = self.question_index.add(posts["key"])
         known = rows[rows < self.questions.size]
+        former = self.questions.store["author"][known]
         for lists, owners, listed in self._question_links(known):
             lists.remove(owners, listed)
 
@@ -162,6 +165,9 @@ class LiveState:
         store["first_term"][rows], store["author"][rows] = starts, self._people(posts["author"])
         for lists, owners, listed in self._question_links(rows):
             lists.add(owners, listed, self.questions)
+        self._note_debuts(
+            "asked", self.questions_by, self.questions, np.append(former, store["author"][rows])
+        )
         self._place_answers(known)
 
     def _add_answers(self, posts: np.ndarray) -> None:
@@ -170,7 +176,7 @@ class LiveState:
         order = np.lexsort((posts["key"], at))
         rows = self.answer_index.add(posts["key"][order])
         known = rows[rows < self.answers.size]
-        left = self.answers.store["thread"][known]
+        former = self.answers.store[known]
         for lists, owners, listed in self._answer_links(known):
             lists.remove(owners, listed)
 
@@ -182,7 +188,13 @@ class LiveState:
         store["author"][rows] = self._people(posts["author"][order])
         for lists, owners, listed in self._answer_links(rows):
             lists.add(owners, listed, self.answers)
-        self._place_answers(np.union1d(left, threads))
+        self._note_debuts(
+            "answered",
+            self.answers_by,
+            self.answers,
+            np.append(former["author"], store["author"][rows]),
+        )
+        self._place_answers(np.unique(np.append(former["thread"], threads), return_counts=True)[0])
 
     def _question_links(self, rows: np.ndarray) -> Iterable[tuple[Lists, np.ndarray, np.ndarray]]:
         if not len(rows):
@@ -199,6 +211,13 @@ class LiveState:
         yield self.all_answers, np.full_like(rows, EVERYONE), rows
         yield self.answers_by, self.answers.store["author"][rows], rows
         yield self.answers_to, self.answers.store["thread"][rows], rows
+
+    def _note_debuts(self, column: str, lists: Lists, table: Table, people: np.ndarray) -> None:
+        people = people[people >= 0]
+        firsts = table.store["at"][lists.firsts(people)]
+        self.debuts.store[column][people] = np.where(
+            lists.spans.store["size"][people], firsts, np.inf
+        )
 
     def _place_answers(self, threads: np.ndarray) -> None:
         if len(threads):

@@ -78,7 +78,7 @@ def find_terms(
     """
     question, first_piece, first, used = -1, 0, 0, 0
     for piece in range(len(kinds)):
-        kind, start, limit = np.int64(kinds[piece]), bounds[piece], bounds[piece + 1]
+        kind, start, limit = int(kinds[piece]), bounds[piece], bounds[piece + 1]
         if kind == CATEGORY:
             question, first_piece, first = question + 1, piece, used
         at, in_sentence = start, False

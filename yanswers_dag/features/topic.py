@@ -36,6 +36,8 @@ CLOSENESS = Columns(
     very_close_lately=0.01,
     closest=AS_IS,
     focus=AS_IS,
+    to_taste=AS_IS,
+    distinctness=AS_IS,
 )
 
 
@@ -70,7 +72,7 @@ def terms(
             recent += fresh
             bits = shared[c, i]
             while bits:
-                t = trailing_zeros(bits)
+                t = trailing_zeros(bits)  # type: ignore[call-arg]
                 bits &= bits - np.uint64(1)
                 counts[c, t] += 1
                 lately[t] += fresh

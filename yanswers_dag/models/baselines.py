@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from yanswers_dag.features.candidates import top
 from yanswers_dag.features.containers import before
 from yanswers_dag.features.digest import DAY
 from yanswers_dag.features.kernel import kernel
@@ -17,11 +18,11 @@ from yanswers_dag.store.graph import expertise
 DEPTH = 200
 HALF_LIVES = {"most answers": np.inf, "active this week": 7 * DAY, "active this month": 30 * DAY}
 # Only this many of a tag's latest questions count, so that a huge tag stays cheap.
-LATEST_TAGGED = 1000
+LATEST_TAGGED = 600
 
 
 def _best(people: np.ndarray, scores: np.ndarray) -> np.ndarray:
-    return people[np.argsort(-scores, kind="stable")[:DEPTH]]
+    return people[top(scores, DEPTH)]
 
 
 def most_active(state: LiveState, half_life: float, moments: np.ndarray) -> Iterator[np.ndarray]:

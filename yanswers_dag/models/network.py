@@ -7,10 +7,15 @@ from itertools import pairwise
 
 import numpy as np
 
-HIDDEN = (64, 32)
-LISTS_A_STEP = 32
-LEARNING_RATE = 3e-3
-WEIGHT_DECAY = 1.0
+HIDDEN = (96,)
+LISTS_A_STEP = 48
+# Each network is shown about this many lists, within these numbers of passes.
+LISTS_SHOWN, FEWEST_PASSES, MOST_PASSES = 30_000, 3, 10
+LEARNING_RATE = 4e-3
+# Divided by the root of the number of lists: the less data, the simpler the network must stay.
+WEIGHT_DECAY = 80.0
+# The latest list is drawn this many times as often as the oldest.
+RECENCY = 4.0
 Layers = list[np.ndarray]  # Weights and biases, alternately.
 
 
@@ -36,7 +41,8 @@ def gradients(
     for depth in reversed(range(len(layers) // 2)):
         result = [outputs[depth].T @ error, error.sum(axis=0, keepdims=True), *result]
         if depth:
-            error = np.dot(error, layers[2 * depth].T) * (outputs[depth] > 0)
+            error = np.dot(error, layers[2 * depth].T)
+            error *= outputs[depth] > 0
     return result
 
 
@@ -48,7 +54,7 @@ def train(
     lists: np.ndarray,
     seed: int,
 ) -> Layers:
-    """AdamW on the given lists. `offsets` are added to the scores, so it learns what they lack."""
+    """AdamW on the lists, given oldest first. It learns what to add to `offsets`."""
     random = np.random.default_rng(seed)
     layers: Layers = []
     for wide, narrow in pairwise((inputs.shape[1], *HIDDEN, 1)):
@@ -59,19 +65,22 @@ def train(
         ]
     means, squares = ([np.zeros_like(layer) for layer in layers] for _ in range(2))
 
-    epochs = int(np.clip(20_000 // len(lists), 4, 8))
-    order = np.concatenate([random.permutation(lists) for _ in range(epochs)])
+    shown = int(np.clip(LISTS_SHOWN, FEWEST_PASSES * len(lists), MOST_PASSES * len(lists)))
+    odds = np.cumsum(RECENCY ** np.linspace(0, 1, len(lists)))
+    order = random.permutation(lists[odds.searchsorted(np.linspace(0, odds[-1], shown))])
     batches = np.array_split(order, max(len(order) // LISTS_A_STEP, 1))
     for step, batch in enumerate(batches, 1):
         sizes = bounds[batch + 1] - bounds[batch]
         rows = np.arange(sizes.sum()) + np.repeat(bounds[batch + 1] - np.cumsum(sizes), sizes)
         in_list = np.repeat(np.arange(len(batch)), sizes)
-        slopes = gradients(layers, inputs[rows], offsets[rows], answered[rows], in_list)
+        slopes = gradients(
+            layers, inputs.take(rows, axis=0), offsets[rows], answered[rows], in_list
+        )
         rate = LEARNING_RATE * min(step / 30, 1) * (1 - (step - 1) / len(batches))
         unbiased = rate * (1 - 0.99**step) ** 0.5 / (1 - 0.9**step)
         for layer, slope, mean, square in zip(layers, slopes, means, squares, strict=True):
             mean += 0.1 * (slope - mean)
             square += 0.01 * (slope * slope - square)
-            layer *= 1 - rate * WEIGHT_DECAY
+            layer *= 1 - rate * WEIGHT_DECAY / len(lists) ** 0.5
             layer -= unbiased * mean / (np.sqrt(square) + 1e-8)
     return layers

@@ -4,10 +4,12 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
-from yanswers_dag.features.containers import Index
+from yanswers_dag.features.containers import Index, before, count_before
 from yanswers_dag.features.digest import Digest, seconds
 from yanswers_dag.features.examples import examples_of
 from yanswers_dag.features.query import Query
+from yanswers_dag.features.space import all_places
+from yanswers_dag.features.space_fitting import fit_space
 from yanswers_dag.features.state import LiveState
 from yanswers_dag_tests.communities import (
     answer,
@@ -97,3 +99,29 @@ def test_the_index_numbers_keys_as_a_dictionary_would(batches):
     assert index.find(np.arange(61, dtype=np.uint64)).tolist() == [
         expected.get(key, -1) for key in range(61)
     ]
+
+
+@given(communities(), st.integers(-1, 150))
+def test_many_lists_are_counted_as_each_would_be(community, hours):
+    state = state_from([*community[0], *community[1]])
+    lists, table, moment = state.answers_by.arrays, state.answers.store, seconds(at(hours))
+    owners = np.arange(-1, state.people.size, dtype=np.int32)
+    expected = [int((table["at"][state.answers_by[owner]] < moment).sum()) for owner in owners]
+    assert count_before(lists, owners, table, moment).tolist() == expected
+    assert [len(before(lists, owner, table, moment)) for owner in owners] == expected
+
+
+def test_the_term_space_learns_only_from_before_its_moment_and_groups_by_answerer():
+    words = {"brewer": ["hops", "malt", "yeast"], "baker": ["flour", "oven", "crust"]}
+    posts = []
+    for i in range(300):
+        person = list(words)[i % 2]
+        posts += [
+            question(str(i), i, None, title=words[person][i % 3]),
+            answer(f"a{i}", str(i), i + 0.5, person),
+        ]
+    state = state_from(posts)
+    space = fit_space(state, seconds(at(200)))
+    np.testing.assert_equal(vars(space), vars(fit_space(state_from(posts[:400]))))
+    hops, oven, yeast = all_places(state, space).table.rows[:3].astype(float)
+    assert hops @ yeast > 0 > hops @ oven

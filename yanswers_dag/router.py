@@ -115,6 +115,9 @@ class Router:
     def knows(self, question_id: str) -> bool:
         return bool(self._state.question_index.find(keys_of([str(question_id)]))[0] >= 0)
 
+    def knows_answer(self, answer_id: str) -> bool:
+        return bool(self._state.answer_index.find(keys_of([str(answer_id)]))[0] >= 0)
+
     def observe(self, post: Question | Answer) -> None:
         """In memory only. Observing a post again updates it."""
         if isinstance(post, Question):

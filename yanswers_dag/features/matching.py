@@ -16,6 +16,7 @@ NEIGHBOURS = 100
 # Only a question's first terms are looked up: as many as an integer has bits.
 MATCHED_TERMS = 64
 
+CEILING = np.dtype([("weight", "f4"), ("met", "i4")])
 MATCH = np.dtype([("shared", "u8"), ("weight", "f4")], align=True)
 
 
@@ -35,6 +36,9 @@ class Matcher:
         self.frequency = np.zeros(len(query.terms), np.int32)
         self.neighbours = np.zeros(NEIGHBOURS, np.int32)
         self.likeness = np.zeros(NEIGHBOURS, np.float32)
+        # For each term looked up: the most that a question first met through it can weigh, and
+        # how many questions had been met before it.
+        ceilings = np.zeros(MATCHED_TERMS + 1, CEILING)
         self.searched, self._touched_count = _match(
             state.questions_with.arrays,
             state.all_questions.arrays,
@@ -46,12 +50,14 @@ class Matcher:
             self._touched,
             self._touched_count,
             self.frequency,
+            ceilings,
         )
         found = _nearest(
             state.questions.store,
             query.now,
             self.matches,
-            self._touched[: self._touched_count],
+            self._touched,
+            ceilings,
             self.neighbours,
             self.likeness,
         )
@@ -70,6 +76,7 @@ def _match(
     touched: np.ndarray,
     count: int,
     frequency: np.ndarray,
+    ceilings: np.ndarray,
 ) -> tuple[int, int]:
     for i in range(count):
         matches[touched[i]].shared, matches[touched[i]].weight = 0, 0.0
@@ -96,7 +103,8 @@ def _match(
     spans, items = questions_with
     count = 0
     # Rarest first, so that the search for the nearest meets good matches early.
-    for _ in range(len(terms)):
+    ceilings[0].weight = 1
+    for turn in range(len(terms)):
         t = 0
         for other in range(len(terms)):
             if weights[other] > weights[t]:
@@ -112,6 +120,7 @@ def _match(
             count += match.shared == 0
             match.shared |= bit
             match.weight += weight
+        ceilings[turn + 1].met, ceilings[turn + 1].weight = count, ceilings[turn].weight - weight
     return searched, count
 
 
@@ -121,23 +130,27 @@ def _nearest(
     now: float,
     matches: np.ndarray,
     touched: np.ndarray,
+    ceilings: np.ndarray,
     neighbours: np.ndarray,
     likeness: np.ndarray,
 ) -> int:
     found, last = 0, len(neighbours) - 1
-    for question in touched:
-        if matches[question].weight <= likeness[last]:
-            continue
-        age = (now - questions[question].at) / DAY
-        # Long questions share terms by chance, and old ones lead to people who have left.
-        brevity = np.sqrt(8 / max(questions[question].terms, 8))
-        score = matches[question].weight * brevity * (0.5 + 0.5 / (1 + age / 180))
-        if score <= likeness[last]:
-            continue
-        at = min(found, last)
-        found = at + 1
-        while at and likeness[at - 1] < score:
-            neighbours[at], likeness[at] = neighbours[at - 1], likeness[at - 1]
-            at -= 1
-        neighbours[at], likeness[at] = question, score
+    for turn in range(len(ceilings) - 1):
+        for question in touched[ceilings[turn].met : ceilings[turn + 1].met]:
+            if ceilings[turn].weight <= likeness[last]:
+                return found
+            if matches[question].weight <= likeness[last]:
+                continue
+            age = (now - questions[question].at) / DAY
+            # Long questions share terms by chance, and old ones lead to people who have left.
+            brevity = np.sqrt(8 / max(questions[question].terms, 8))
+            score = matches[question].weight * brevity * (0.5 + 0.5 / (1 + age / 180))
+            if score <= likeness[last]:
+                continue
+            at = min(found, last)
+            found = at + 1
+            while at and likeness[at - 1] < score:
+                neighbours[at], likeness[at] = neighbours[at - 1], likeness[at - 1]
+                at -= 1
+            neighbours[at], likeness[at] = question, score
     return found

@@ -9,7 +9,7 @@ class PipelineSettings(Section):
     # When the `refresh` job refits, as a cron expression in UTC.
     refresh_cron: str = "0 3 * * *"
     # How long a file in the inbox must have stayed the same before it is read.
-    inbox_quiet_seconds: float = Field(3, ge=0, le=3600)
+    inbox_quiet_seconds: float = Field(2, ge=0, le=3600)
     # How many runs the sensor starts for one drop before it gives up.
     inbox_attempts: int = Field(3, ge=1, le=10)
     # A Redis URL. With it, every step runs on a Celery worker.

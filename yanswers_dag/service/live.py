@@ -48,17 +48,26 @@ class LiveRouter:
                         f"Answer {answer.answer_id} is to question {answer.question_id}, which is "
                         "unknown. Send the question first, or with it. Nothing was stored."
                     )
-            await asyncio.to_thread(self._store, questions, answers)
+            await self._refuse_taken_ids(questions, answers)
+            await asyncio.to_thread(self._journal.append, questions, answers)
             await self._catch_up()
 
-    def _store(self, questions: Sequence[Question], answers: Sequence[Answer]) -> None:
-        if taken := first_taken_id(self._home, Batch.of(questions, answers)):
+    async def _refuse_taken_ids(
+        self, questions: Sequence[Question], answers: Sequence[Answer]
+    ) -> None:
+        # Most posts are new, and need no look into the raw crawl.
+        questions = [each for each in questions if self.router.knows(each.question_id)]
+        answers = [each for each in answers if self.router.knows_answer(each.answer_id)]
+        if not questions and not answers:
+            return
+        if taken := await asyncio.to_thread(
+            first_taken_id, self._home, Batch.of(questions, answers)
+        ):
             raise TakenId(
                 f"The {taken} belongs to a different stored post, judged by time, author and title "
                 "or question. Use the site's own ids, and to update a post, send its original "
                 "time. Nothing was stored."
             )
-        self._journal.append(questions, answers)
 
     async def follow_builds(self, every_seconds: float) -> None:
         while True:

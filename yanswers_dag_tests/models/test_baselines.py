@@ -6,7 +6,10 @@ from yanswers_dag.models import baselines
 from yanswers_dag_tests.communities import answer, at, describer_of, question, row_of, state_from
 
 POSTS = [
-    *(question(f"old{i}", i, "asker", tags=["yeast"], title="stuck mash runs far too slow") for i in range(3)),
+    *(
+        question(f"old{i}", i, "asker", tags=["yeast"], title="stuck mash runs far too slow")
+        for i in range(3)
+    ),
     *(answer(f"a{i}", f"old{i}", 5, "veteran") for i in range(3)),
     question("recent", 2000, "asker", tags=["hops"], title="bitter", category="other"),
     answer("b", "recent", 2001, "newcomer"),

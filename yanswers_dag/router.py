@@ -63,7 +63,7 @@ class Router:
         self._state = state
         placed = np.asarray(np.load(build.path / PLACES_FILE, mmap_mode="c"))
         self._places = Places(state, TermSpace.load(build.path / SPACE_FILE), placed)
-        self._describer = Describer(state, self._places)
+        self._describer = Describer(self._places)
         self._threads = ThreadpoolController().select(user_api="blas")
         self._ranker = Ranker.load(build.path / RANKER_FILE)
         self._cascade = Cascade.load(build.path / CASCADE_FILE)

@@ -43,7 +43,7 @@ def state_from(posts):
 
 
 def describer_of(state):
-    return Describer(state, all_places(state, fit_space(state)))
+    return Describer(all_places(state, fit_space(state)))
 
 
 def row_of(state, question_id):

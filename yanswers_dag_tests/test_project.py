@@ -18,7 +18,9 @@ from yanswers_dag_tests.defs.support import free_port, listens, started, wait_fo
 ROOT = Path(__file__).parents[1]
 README = ROOT / "README.md"
 PAGES = [README, *sorted((ROOT / "docs").glob("*.md"))]
-LAYERS = "sources store features models evaluation router invitations service reports pipeline defs cli"
+LAYERS = (
+    "sources store features models evaluation router invitations service reports pipeline defs cli"
+)
 
 
 def blocks(page, language):
@@ -33,20 +35,30 @@ def installed(tmp_path):
     venv.create(tmp_path / "env", with_pip=False)
     programs = tmp_path / "env" / "bin"
     pip = [sys.executable, "-m", "pip", "--python", programs / "python"]
-    subprocess.run([*pip, "install", "-q", "--no-deps", "--no-index", *tmp_path.glob("*.whl")], check=True)
+    subprocess.run(
+        [*pip, "install", "-q", "--no-deps", "--no-index", *tmp_path.glob("*.whl")], check=True
+    )
     (packages,) = (tmp_path / "env").glob("lib/*/site-packages")
     (packages / "dependencies.pth").write_text(sysconfig.get_path("purelib"))
     return programs
 
 
-def test_the_readme_and_the_python_examples_work_from_a_wheel_outside_the_checkout(installed, tmp_path):
+def test_the_readme_and_the_python_examples_work_from_a_wheel_outside_the_checkout(
+    installed, tmp_path
+):
     def run(program, *arguments):
-        done = subprocess.run([installed / program, *arguments], cwd=tmp_path, capture_output=True, text=True)
+        done = subprocess.run(
+            [installed / program, *arguments], cwd=tmp_path, capture_output=True, text=True
+        )
         assert done.returncode == 0, done.stderr
         return done.stdout
 
     assert str(tmp_path) in run("python", "-c", "import yanswers_dag; print(yanswers_dag.__file__)")
-    lines = [shlex.split(line, comments=True) for block in blocks(README, "sh") for line in block.splitlines()]
+    lines = [
+        shlex.split(line, comments=True)
+        for block in blocks(README, "sh")
+        for line in block.splitlines()
+    ]
     commands = {line[1]: line for line in lines if line[0] == "yanswers"}
     assert "made up" in run(*commands.pop("run"))
     assert "answered" in run(*commands.pop("route"))
@@ -74,7 +86,9 @@ def test_links_lead_somewhere(page):
         assert linked.exists(), target
         if anchor:
             headings = re.findall(r"^#+ (.*)", linked.read_text(), re.MULTILINE)
-            assert anchor in [re.sub(r"[^\w -]", "", each).lower().replace(" ", "-") for each in headings]
+            assert anchor in [
+                re.sub(r"[^\w -]", "", each).lower().replace(" ", "-") for each in headings
+            ]
 
 
 def test_every_setting_is_documented():
@@ -88,7 +102,9 @@ def test_data_moves_one_way_and_only_defs_imports_dagster():
     layers = LAYERS.split()
     for path in (ROOT / "yanswers_dag").rglob("*.py"):
         layer, text = path.relative_to(ROOT).parts[1].removesuffix(".py"), path.read_text()
-        assert layer == "defs" or not re.search(r"^\s*(from|import) dagster", text, re.MULTILINE), path
+        assert layer == "defs" or not re.search(r"^\s*(from|import) dagster", text, re.MULTILINE), (
+            path
+        )
         if layer in layers:
             imported = set(re.findall(r"from yanswers_dag\.(\w+)", text))
             assert not imported & set(layers[layers.index(layer) + 1 :]), path

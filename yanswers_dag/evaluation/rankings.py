@@ -54,7 +54,7 @@ def replay_split(state: LiveState, split: Split, ranker: Ranker) -> Replayed:
             name: _ranks(each, query.asker, answerers[place]) for name, each in named.items()
         }
 
-    rankings, ranks = zip(*replay(state, places, split.scored, ask), strict=True)
+    rankings, ranks = zip(*replay(places, split.scored, ask), strict=True)
     return Replayed(
         {name: np.concatenate([each[name] for each in ranks]) for name in ranks[0]}, list(rankings)
     )

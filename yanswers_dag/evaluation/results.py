@@ -9,7 +9,6 @@ import numpy as np
 
 from yanswers_dag.evaluation import calibration, measures, pools, rankings
 from yanswers_dag.evaluation.split import Split, splits_of
-from yanswers_dag.features import paper
 from yanswers_dag.features.examples import examples_of
 from yanswers_dag.features.state import LiveState
 from yanswers_dag.models import baselines
@@ -22,8 +21,10 @@ FEWEST_QUESTIONS = 10
 POOL_SIZES = (1, 2, 3, 5, 10, 20, 30, 50, 75, 100, 150, 200, 300, 500, 1000)
 
 
-def evaluation_of(state: LiveState, clusters: Sequence[int]) -> dict[str, Any]:
-    """`clusters` is the shape of the cascade that routes."""
+def evaluation_of(
+    state: LiveState, features: np.ndarray, clusters: Sequence[int]
+) -> dict[str, Any]:
+    """`features` are the paper's, and `clusters` is the shape of the cascade that routes."""
     splits = [
         split
         for split in splits_of(state)
@@ -31,7 +32,7 @@ def evaluation_of(state: LiveState, clusters: Sequence[int]) -> dict[str, Any]:
     ]
     if not splits or splits[0].name != "80/20":
         return {"ranking": None, "cascade": []}
-    main, features = splits[0], paper.of_all_questions(state)
+    main = splits[0]
 
     log.info("Evaluating: fitting a ranker on the first 80% of questions")
     ranker = train_ranker(examples_of(state, until=main.cut))
@@ -42,11 +43,8 @@ def evaluation_of(state: LiveState, clusters: Sequence[int]) -> dict[str, Any]:
     *_, cascade = pools.outcomes(state, features, main, clusters)
     ranks = {"ranker": ranker_ranks, "cascade": cascade.ranks} | replayed.ranks
 
-    answered_before = state.answers_by.firsts(main.answerers)
-    newcomers = (
-        state.answers.store["at"][answered_before]
-        >= state.questions.store["at"][main.scored][main.lists]
-    )
+    debuts = state.debuts.store["answered"][main.answerers]
+    newcomers = debuts >= state.questions.store["at"][main.scored][main.lists]
     ranking = {
         "cut": datetime.fromtimestamp(main.cut, UTC).isoformat(),
         "history_questions": len(main.train),

@@ -7,7 +7,8 @@ from yanswers_dag.features.containers import before
 from yanswers_dag.features.kernel import kernel
 from yanswers_dag.features.matching import Matcher
 from yanswers_dag.features.query import Query
-from yanswers_dag.features.state import EVERYONE, NOT_COUNTED, LiveState
+from yanswers_dag.features.records import NOT_COUNTED
+from yanswers_dag.features.state import EVERYONE, LiveState
 from yanswers_dag.features.text import TAG
 
 CANDIDATES = 120
@@ -15,7 +16,7 @@ RECENT, ASKING, LABELS, SIMILAR, TIE = range(5)
 # How much of the vote each way of finding people has.
 BLEND = np.array([1.0, 0.05, 1.0, 0.7, 0.1], np.float32)
 VOTES = Columns(votes=(1e-4,) * len(BLEND), blend=1e-4)
-LATEST_ANSWERS, LATEST_ASKED, LATEST_LABELLED, LATEST_OF_ASKER = 3000, 100, 200, 10
+LATEST_ANSWERS, LATEST_ASKED, LATEST_LABELLED, LATEST_OF_ASKER = 2000, 100, 200, 10
 # A thread with hundreds of replies says little about any one of them.
 REPLIES = 20
 

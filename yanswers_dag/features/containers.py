@@ -112,10 +112,6 @@ class Lists:
     def arrays(self) -> tuple[np.ndarray, np.ndarray]:
         return self.spans.store, self.items.store
 
-    def firsts(self, owners: np.ndarray) -> np.ndarray:
-        """The oldest post of each of these owners; any post for one who has none."""
-        return self.items.store[self.spans.store["start"][owners]]
-
     def joined(self, owners: np.ndarray) -> np.ndarray:
         spans = self.spans.store
         return gather(self.items.store, spans["start"][owners], spans["size"][owners])
@@ -136,6 +132,11 @@ class Lists:
 
 
 @kernel
+def _room_for(size: int) -> int:
+    return size + size // 8 + 1
+
+
+@kernel
 def _room_needed(spans: np.ndarray, owners: np.ndarray) -> int:
     """Notes how many posts each list is about to get, and adds up the room for those that move."""
     needed = 0
@@ -144,10 +145,8 @@ def _room_needed(spans: np.ndarray, owners: np.ndarray) -> int:
             span = spans[owner]
             span.coming += 1
             wanted = span.size + span.coming
-            if wanted == span.room + 1:
-                needed += max(wanted, 2 * span.room)
-            elif wanted > 2 * span.room:
-                needed += 1
+            if wanted > span.room:
+                needed += _room_for(wanted) - (wanted > span.room + 1) * _room_for(wanted - 1)
     return needed
 
 
@@ -168,7 +167,7 @@ def _insert(
         if span.size + span.coming > span.room:
             for moved in range(span.size):
                 items[end + moved] = items[span.start + moved]
-            span.start, span.room = end, max(span.size + span.coming, 2 * span.room)
+            span.start, span.room = end, _room_for(span.size + span.coming)
             end += span.room
         span.coming = 0
         at = span.start + span.size

@@ -13,7 +13,6 @@ from yanswers_dag.features.history import Histories
 from yanswers_dag.features.matching import Matcher
 from yanswers_dag.features.query import Query
 from yanswers_dag.features.space import Places
-from yanswers_dag.features.state import LiveState
 from yanswers_dag.features.text import TAG
 
 # The same for every candidate; it tells the ranker how far to trust the rest.
@@ -52,8 +51,8 @@ class Description(NamedTuple):
 class Describer:
     """Reuses its working memory, so keep one a thread."""
 
-    def __init__(self, state: LiveState, places: Places) -> None:
-        self.state, self.places = state, places
+    def __init__(self, places: Places) -> None:
+        self.state, self.places = places.state, places
         self.matcher, self._shortlist = Matcher(), Shortlist()
         self.histories = Histories.room_for(CANDIDATES)
 
@@ -107,7 +106,14 @@ class Describer:
             out["habits"],
         )
         habits.asking(
-            *by, state.answers_to.arrays, *posts, query.now, matcher.matches, people, out["asking"]
+            *by,
+            state.answers_to.arrays,
+            *posts,
+            query.now,
+            matcher.shared,
+            matcher.weights,
+            people,
+            out["asking"],
         )
 
         CONTEXT.matrix(out["context"])[:] = self._context(query)

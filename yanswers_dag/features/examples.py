@@ -81,7 +81,7 @@ def examples_of(state: LiveState, until: float = np.inf) -> Examples:
     results = [
         result
         for places, part in _periods(state, questions)
-        for result in replay(state, places, part, ask)
+        for result in replay(places, part, ask)
     ]
     empty = np.zeros((0, len(FEATURES)), np.float16), np.zeros(0, bool), np.zeros(0, np.float32)
     features, answered, weights = zip(empty, *results, strict=True)

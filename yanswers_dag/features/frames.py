@@ -75,10 +75,8 @@ def state_of(questions: pl.LazyFrame, answers: pl.LazyFrame) -> LiveState:
     return state
 
 
-def paper_table(state: LiveState, questions: pl.LazyFrame) -> pl.DataFrame:
+def paper_table(state: LiveState, features: np.ndarray, questions: pl.LazyFrame) -> pl.DataFrame:
     """`question_id` and the paper's fifteen features, unscaled."""
     ids = questions.select("question_id").collect()
     rows = state.question_index.find(keys_of(ids.to_series().to_list()))
-    return ids.hstack(
-        pl.DataFrame(paper.of_all_questions(state)[rows], paper.FEATURES, orient="row")
-    )
+    return ids.hstack(pl.DataFrame(features[rows], paper.FEATURES, orient="row"))

@@ -6,6 +6,7 @@ from yanswers_dag.features.columns import AS_IS, Columns
 from yanswers_dag.features.containers import before
 from yanswers_dag.features.digest import DAY, HOUR
 from yanswers_dag.features.kernel import kernel
+from yanswers_dag.features.matching import weight_of
 from yanswers_dag.features.presence import MINUTE, NEVER, fade
 
 # Habits are read from this many of the latest answers.
@@ -90,7 +91,8 @@ def asking(
     questions: np.ndarray,
     answers: np.ndarray,
     now: float,
-    matches: np.ndarray,
+    shared: np.ndarray,
+    weights: np.ndarray,
     people: np.ndarray,
     out: np.ndarray,
 ) -> None:
@@ -112,4 +114,4 @@ def asking(
             first, last = min(first, answers[answered[0]].at), max(last, answers[answered[-1]].at)
         row.since_post, row.since_first_post = (now - last) / DAY, (now - first) / DAY
         for at in range(max(len(asked) - LATEST, 0), len(asked)):
-            row.asked_alike = max(row.asked_alike, matches[asked[at]].weight)
+            row.asked_alike = max(row.asked_alike, weight_of(shared[asked[at]], weights))

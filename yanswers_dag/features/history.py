@@ -8,7 +8,7 @@ from yanswers_dag.features.containers import before
 from yanswers_dag.features.digest import DAY
 from yanswers_dag.features.kernel import kernel
 from yanswers_dag.features.matching import Matcher
-from yanswers_dag.features.state import NOT_COUNTED, LiveState
+from yanswers_dag.features.state import LiveState
 
 DEPTH = 256
 
@@ -32,9 +32,10 @@ class Histories(NamedTuple):
         _read(
             state.answers_by.arrays,
             state.answers.store,
+            state.steps.store,
             people,
             now,
-            matcher.matches,
+            matcher.shared,
             *self,
         )
 
@@ -43,9 +44,10 @@ class Histories(NamedTuple):
 def _read(
     answers_by: tuple,
     answers: np.ndarray,
+    steps: np.ndarray,
     people: np.ndarray,
     now: float,
-    matches: np.ndarray,
+    shared_with: np.ndarray,
     sizes: np.ndarray,
     totals: np.ndarray,
     rows: np.ndarray,
@@ -53,12 +55,13 @@ def _read(
     shared: np.ndarray,
     threads: np.ndarray,
 ) -> None:
+    spans, items = answers_by
     for c in range(len(people)):
-        listed = before(answers_by, people[c], answers, now)
-        size = 0
-        for at in range(len(listed) - 1, max(len(listed) - DEPTH, 0) - 1, -1):
-            answer = answers[listed[at]]
-            rows[c, size], ages[c, size] = listed[at], (now - answer.at) / DAY
-            shared[c, size], threads[c, size] = matches[answer.thread].shared, answer.thread
-            size += answer.place != NOT_COUNTED
-        sizes[c], totals[c] = size, len(listed)
+        total, size = len(before(answers_by, people[c], answers, now)), 0
+        end = spans[people[c]].start + total
+        for at in range(end - 1, end - min(total, DEPTH) - 1, -1):
+            step = steps[at]
+            rows[c, size], ages[c, size] = items[at], (now - step.at) / DAY
+            shared[c, size], threads[c, size] = shared_with[step.thread], step.thread
+            size += step.counted
+        sizes[c], totals[c] = size, total

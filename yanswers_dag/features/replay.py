@@ -10,8 +10,9 @@ from threadpoolctl import threadpool_limits
 
 from yanswers_dag.features.describe import Describer
 from yanswers_dag.features.digest import DAY
+from yanswers_dag.features.records import NOT_COUNTED
 from yanswers_dag.features.space import Places
-from yanswers_dag.features.state import EVERYONE, NOT_COUNTED, LiveState
+from yanswers_dag.features.state import EVERYONE, LiveState
 
 # Someone who answers later than this was not there to be asked.
 HORIZON = 7 * DAY
@@ -35,12 +36,12 @@ def answered_questions(state: LiveState, timely: np.ndarray) -> np.ndarray:
 
 
 def replay(
-    state: LiveState, places: Places, questions: np.ndarray, ask: Callable[[Describer, int], Result]
+    places: Places, questions: np.ndarray, ask: Callable[[Describer, int], Result]
 ) -> list[Result]:
     """Calls `ask` on each question, on several cores, and keeps the order."""
 
     def ask_all(part: np.ndarray) -> list[Result]:
-        describer = Describer(state, places)
+        describer = Describer(places)
         return [ask(describer, question) for question in part.tolist()]
 
     # The lines of Python between the compiled loops leave nothing for more threads to gain.

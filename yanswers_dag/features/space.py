@@ -59,7 +59,7 @@ class Places:
     def __init__(
         self, state: LiveState, space: TermSpace, placed: np.ndarray | None = None
     ) -> None:
-        self._state, self._space = state, space
+        self.state, self._space = state, space
         self._term_rows = _rows_by_number(state.term_index, space.keys)
         self._person_rows = _rows_by_number(state.person_index, space.person_keys)
         self._tastes = np.vstack([space.tastes, np.zeros((1, HALF), np.float32)])
@@ -69,7 +69,7 @@ class Places:
         self.table.grow_to(state.questions.size)
 
     def place(self, questions: np.ndarray) -> None:
-        state, store = self._state, self._state.questions.store
+        state, store = self.state, self.state.questions.store
         self.table.grow_to(state.questions.size)
         self.table.store[questions] = self._locate(
             state.terms.store,

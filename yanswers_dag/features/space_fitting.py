@@ -6,8 +6,9 @@ from sklearn.utils.extmath import randomized_svd
 
 from yanswers_dag.features.containers import before, gather
 from yanswers_dag.features.kernel import kernel
+from yanswers_dag.features.records import NOT_COUNTED
 from yanswers_dag.features.space import HALF, KIND_WEIGHTS, TermSpace
-from yanswers_dag.features.state import EVERYONE, NOT_COUNTED, LiveState
+from yanswers_dag.features.state import EVERYONE, LiveState
 
 FEWEST_ANSWERS, MOST_ANSWERS = 60, 100_000
 EPOCHS, RATE, SHRINKAGE = 6, 0.25, 0.1

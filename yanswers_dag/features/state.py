@@ -13,38 +13,10 @@ import numpy as np
 from yanswers_dag.features.containers import Index, Lists, Table, before, gather
 from yanswers_dag.features.digest import Digest
 from yanswers_dag.features.kernel import kernel
+from yanswers_dag.features.records import ANSWER, DEBUT, PERSON, QUESTION, STEP
 from yanswers_dag.features.text import code_points, keys_of
+from yanswers_dag.features.upkeep import place_answers, trace_careers
 
-QUESTION = np.dtype(
-    [
-        ("at", "f8"),
-        ("key", "u8"),
-        ("first_term", "i8"),
-        ("author", "i4"),
-        ("terms", "i4"),
-        ("words", "i4"),
-        ("sentences", "i4"),
-    ],
-    align=True,
-)
-ANSWER = np.dtype(
-    [
-        ("at", "f8"),  # Never before its question's.
-        ("key", "u8"),
-        ("accepted_at", "f8"),
-        ("thread", "i4"),
-        ("author", "i4"),
-        ("chars", "i4"),
-        ("delay", "f4"),
-        # 0 for the thread's first answerer, 1 for the next; NOT_COUNTED for the asker's own
-        # replies, a person's further replies, and those of unknown people.
-        ("place", "i4"),
-    ],
-    align=True,
-)
-NOT_COUNTED = -1
-PERSON = np.dtype([("id", "i8", 2), ("name", "i8", 2)])  # Bounds in `letters`.
-DEBUT = np.dtype([("asked", "f8"), ("answered", "f8")])  # When they first did, or infinity.
 EVERYONE = 0  # The owner of the lists of all posts.
 
 
@@ -53,7 +25,7 @@ class LiveState:
         self.question_index, self.answer_index = Index(), Index()
         self.person_index, self.term_index = Index(), Index()
         self.questions, self.answers, self.people = Table(QUESTION), Table(ANSWER), Table(PERSON)
-        self.letters, self.debuts = Table(np.uint32), Table(DEBUT)
+        self.letters, self.debuts, self.steps = Table(np.uint32), Table(DEBUT), Table(STEP)
         # Each question's terms, its category first.
         self.terms, self.term_kinds = Table(np.int32), Table(np.uint8)
         self.questions_by, self.questions_with, self.all_questions = Lists(), Lists(), Lists()
@@ -113,7 +85,8 @@ class LiveState:
     def save(self, folder: Path) -> None:
         folder.mkdir()
         for name, table in self._tables():
-            np.save(folder / f"{name}.npy", table.store[: max(table.size, 2)])
+            # With some room, so that the first posts observed do not have to move everything.
+            np.save(folder / f"{name}.npy", table.store[: table.size + table.size // 50 + 2])
         sizes = {name: table.size for name, table in self._tables()}
         (folder / "sizes.json").write_text(json.dumps(sizes), encoding="utf-8")
 
@@ -139,8 +112,7 @@ class LiveState:
 
     def _people(self, keys: np.ndarray) -> np.ndarray:
         rows = self.person_index.add(keys)
-        self.debuts.append(np.full(self.person_index.keys.size - self.debuts.size, np.inf, DEBUT))
-        for table in (self.people, self.questions_by.spans, self.answers_by.spans):
+        for table in (self.people, self.debuts, self.questions_by.spans, self.answers_by.spans):
             table.grow_to(self.person_index.keys.size)
         return rows
 
@@ -165,10 +137,7 @@ class LiveState:
         store["first_term"][rows], store["author"][rows] = starts, self._people(posts["author"])
         for lists, owners, listed in self._question_links(rows):
             lists.add(owners, listed, self.questions)
-        self._note_debuts(
-            "asked", self.questions_by, self.questions, np.append(former, store["author"][rows])
-        )
-        self._place_answers(known)
+        self._keep_up(known, np.append(former, store["author"][rows]))
 
     def _add_answers(self, posts: np.ndarray) -> None:
         threads = self.question_index.find(posts["thread"])
@@ -188,13 +157,9 @@ class LiveState:
         store["author"][rows] = self._people(posts["author"][order])
         for lists, owners, listed in self._answer_links(rows):
             lists.add(owners, listed, self.answers)
-        self._note_debuts(
-            "answered",
-            self.answers_by,
-            self.answers,
-            np.append(former["author"], store["author"][rows]),
-        )
-        self._place_answers(np.unique(np.append(former["thread"], threads), return_counts=True)[0])
+        # With counts, NumPy sorts instead of hashing, which is far quicker here.
+        touched, _ = np.unique(np.append(former["thread"], threads), return_counts=True)
+        self._keep_up(touched, np.append(former["author"], store["author"][rows]))
 
     def _question_links(self, rows: np.ndarray) -> Iterable[tuple[Lists, np.ndarray, np.ndarray]]:
         if not len(rows):
@@ -212,45 +177,18 @@ class LiveState:
         yield self.answers_by, self.answers.store["author"][rows], rows
         yield self.answers_to, self.answers.store["thread"][rows], rows
 
-    def _note_debuts(self, column: str, lists: Lists, table: Table, people: np.ndarray) -> None:
-        people = people[people >= 0]
-        firsts = table.store["at"][lists.firsts(people)]
-        self.debuts.store[column][people] = np.where(
-            lists.spans.store["size"][people], firsts, np.inf
+    def _keep_up(self, threads: np.ndarray, people: np.ndarray) -> None:
+        posts = self.questions.store, self.answers.store
+        changed = np.zeros(self.people.size + 1, bool)  # The last is the unknown person, -1.
+        changed[people] = True
+        place_answers(
+            self.answers_to.arrays, *posts, threads, np.zeros(len(changed), np.int32), changed
         )
-
-    def _place_answers(self, threads: np.ndarray) -> None:
-        if len(threads):
-            last_thread = np.zeros(self.people.size, np.int32)
-            _place(
-                *self.answers_to.arrays,
-                self.questions.store,
-                self.answers.store,
-                threads,
-                last_thread,
-            )
-
-
-@kernel
-def _place(
-    spans: np.ndarray,
-    items: np.ndarray,
-    questions: np.ndarray,
-    answers: np.ndarray,
-    threads: np.ndarray,
-    last_thread: np.ndarray,
-) -> None:
-    for thread in threads:
-        place = 0
-        for at in range(spans[thread].start, spans[thread].start + spans[thread].size):
-            answer = answers[items[at]]
-            answer.delay = max(answer.at - questions[thread].at, 0.0)
-            answer.place = NOT_COUNTED
-            other = answer.author >= 0 and answer.author != questions[thread].author
-            if other and last_thread[answer.author] != thread + 1:
-                last_thread[answer.author] = thread + 1
-                answer.place = place
-                place += 1
+        self.steps.grow_to(self.answers_by.items.size)
+        by = self.questions_by.arrays, self.answers_by.arrays
+        trace_careers(
+            *by, *posts, np.flatnonzero(changed[:-1]), self.debuts.store, self.steps.store
+        )
 
 
 @kernel

@@ -10,7 +10,8 @@ from yanswers_dag.features.digest import DAY
 from yanswers_dag.features.kernel import kernel
 from yanswers_dag.features.matching import Matcher
 from yanswers_dag.features.query import Query
-from yanswers_dag.features.state import EVERYONE, NOT_COUNTED, LiveState
+from yanswers_dag.features.records import NOT_COUNTED
+from yanswers_dag.features.state import EVERYONE, LiveState
 from yanswers_dag.features.text import TAG
 from yanswers_dag.store.graph import expertise
 
@@ -36,7 +37,7 @@ def most_active(state: LiveState, half_life: float, moments: np.ndarray) -> Iter
         if end > done:
             np.logaddexp2.at(scores, authors[done:end], weights[done:end])
             # Scores only rise, so only those who just answered can join the leaders.
-            contenders = np.union1d(leaders, authors[done:end])
+            contenders, _ = np.unique(np.append(leaders, authors[done:end]), return_counts=True)
             leaders, done = _best(contenders, scores[contenders]), end
         yield leaders
 

@@ -12,8 +12,8 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils.validation import check_is_fitted, check_non_negative, validate_data
 from threadpoolctl import threadpool_limits
 
-from yanswers_dag.features import paper
-from yanswers_dag.features.state import EVERYONE, NOT_COUNTED, LiveState
+from yanswers_dag.features.records import NOT_COUNTED
+from yanswers_dag.features.state import EVERYONE, LiveState
 from yanswers_dag.models.clusters import Cascade, ClusterTree, Pools, rows_by_value
 
 # Centres barely move once each has this many points, so larger clusters are sampled.
@@ -129,10 +129,10 @@ def pools_of(
     return Pools.count(model.paths_, threads[kept], answers["author"][kept])
 
 
-def cascade_of(state: LiveState, clusters: Sequence[int]) -> Cascade:
+def cascade_of(state: LiveState, features: np.ndarray, clusters: Sequence[int]) -> Cascade:
     """Fitted on everything. Its pools hold people's keys, which stay good in any later state."""
     questions = state.all_questions[EVERYONE]
-    model = CascadedKMeans(clusters).fit(paper.of_all_questions(state)[questions])
+    model = CascadedKMeans(clusters).fit(features[questions])
     pools = pools_of(state, model, questions)
     pools.people = state.person_index.keys.store[pools.people]
     return Cascade(model.tree_, pools, len(clusters))

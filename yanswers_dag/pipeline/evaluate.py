@@ -16,9 +16,10 @@ def evaluate(home: Home) -> builds.Build:
 
     def make(folder: Path) -> builds.Summary:
         from yanswers_dag.evaluation.results import evaluation_of, headline
-        from yanswers_dag.pipeline.live_state import whole_state
+        from yanswers_dag.pipeline.live_state import paper_features, whole_state
 
-        results = {"made_up": raw.made_up, **evaluation_of(whole_state(home, raw), clusters)}
+        state = whole_state(home, raw)
+        results = {"made_up": raw.made_up, **evaluation_of(state, paper_features(state), clusters)}
         text = json.dumps(results, indent=1, allow_nan=False)
         (folder / home.evaluation.name).write_text(text, encoding="utf-8")
         return headline(results)

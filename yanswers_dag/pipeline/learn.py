@@ -56,9 +56,10 @@ def digest(home: Home, number: int) -> Build | None:
 
 def question_features(home: Home, raw: RawCrawl) -> "pl.DataFrame":
     from yanswers_dag.features.frames import paper_table
-    from yanswers_dag.pipeline.live_state import whole_state
+    from yanswers_dag.pipeline.live_state import paper_features, whole_state
 
-    return paper_table(whole_state(home, raw), raw.questions())
+    state = whole_state(home, raw)
+    return paper_table(state, paper_features(state), raw.questions())
 
 
 def fit_cascade(home: Home) -> Build:
@@ -66,11 +67,11 @@ def fit_cascade(home: Home) -> Build:
 
     def make(folder: Path) -> Summary:
         from yanswers_dag.models.cascade import cascade_of
-        from yanswers_dag.pipeline.live_state import whole_state
+        from yanswers_dag.pipeline.live_state import paper_features, whole_state
 
         state = whole_state(home, raw)
         log.info("Clustering the questions")
-        cascade = cascade_of(state, clusters)
+        cascade = cascade_of(state, paper_features(state), clusters)
         cascade.save(folder / CASCADE_FILE)
         first, end = cascade.tree.children[: len(cascade.pools.sizes)].T
         pools, questions = (
@@ -145,14 +146,18 @@ def _update_router(home: Home, raw: RawCrawl, last: Build | None) -> Build:
     cascade, ranker = usable("cascade") or fit_cascade(home), usable("ranker") or fit_ranker(home)
 
     def make(folder: Path) -> Summary:
+        from yanswers_dag.features.space import TermSpace, all_places
         from yanswers_dag.pipeline.live_state import caught_up, save_state, whole_state
 
         # After a refit the state is built afresh, which sheds what its updates left behind.
         same_fit = last is not None and last.summary["ranker"] == ranker.fingerprint
-        state = (last and same_fit and caught_up(raw, last)) or whole_state(home, raw)
+        places = (last and same_fit and caught_up(raw, last)) or all_places(
+            whole_state(home, raw), TermSpace.load(ranker.path / SPACE_FILE)
+        )
+        state = places.state
         for build, name in (cascade, CASCADE_FILE), (ranker, RANKER_FILE), (ranker, SPACE_FILE):
             shutil.copyfile(build.path / name, folder / name)
-        save_state(state, raw, folder)
+        save_state(places, raw, folder)
         return {
             "layout": LAYOUT,
             "revision": raw.revision,

@@ -1,14 +1,16 @@
 """Brings the raw crawl into the live state."""
 
 import logging
+from functools import lru_cache
 from pathlib import Path
 
 import numpy as np
 import polars as pl
 
+from yanswers_dag.features import paper
 from yanswers_dag.features.digest import Digest
 from yanswers_dag.features.frames import digest_tables, name_people
-from yanswers_dag.features.space import TermSpace, all_places
+from yanswers_dag.features.space import Places, TermSpace
 from yanswers_dag.features.state import LiveState
 from yanswers_dag.home import Home
 from yanswers_dag.models.layout import LAYOUT, PLACES_FILE, SPACE_FILE, STATE_FOLDER
@@ -19,6 +21,8 @@ from yanswers_dag.store.raw import RawCrawl
 log = logging.getLogger(__name__)
 
 CATEGORIES_FILE = "categories.txt"
+# A late or edited post may shift every post after it. Past this much, a fresh state is quicker.
+MOST_SHIFTING = 5e9
 # The stages of one run share the state of their home's raw crawl.
 _last: dict[tuple[Home, str], LiveState] = {}
 
@@ -32,8 +36,15 @@ def whole_state(home: Home, raw: RawCrawl) -> LiveState:
     state = _last.get((home, raw.fingerprint))
     if state is None:
         _last.clear()
+        paper_features.cache_clear()
         state = _last[home, raw.fingerprint] = _index(home, raw)
     return state
+
+
+@lru_cache(maxsize=1)
+def paper_features(state: LiveState) -> np.ndarray:
+    """Of a whole state, worked out once for the three stages that need them."""
+    return paper.of_all_questions(state)
 
 
 def _index(home: Home, raw: RawCrawl) -> LiveState:
@@ -56,8 +67,8 @@ def _digested(home: Home, shard: Shard) -> builds.Build | None:
     return build if build and build.fingerprint == shard.fingerprint else None
 
 
-def caught_up(raw: RawCrawl, router: builds.Build) -> LiveState | None:
-    """The router's state with the posts that changed since; None if posts were removed."""
+def caught_up(raw: RawCrawl, router: builds.Build) -> Places | None:
+    """The router's state with the posts that changed since; None if it is better built afresh."""
     summary = router.summary
     if (
         summary["layout"] != LAYOUT
@@ -72,17 +83,27 @@ def caught_up(raw: RawCrawl, router: builds.Build) -> LiveState | None:
         table(keys).filter(changed).collect().lazy() for table in (raw.questions, raw.answers)
     )
     state = LiveState.load(router.path / STATE_FOLDER)
-    state.add(digest_tables(questions, answers))
+    digest = digest_tables(questions, answers)
+    late = sum(
+        int((posts["at"] < state.ends_at).sum()) for posts in (digest.questions, digest.answers)
+    )
+    if late * (state.questions.size + state.answers.size) > MOST_SHIFTING:
+        return None
+    state.add(digest)
     name_people(state, questions, answers)
     categories = raw.categories.values()
     sizes = sum(each.questions for each in categories), sum(each.answers for each in categories)
-    return state if sizes == (state.questions.size, state.answers.size) else None
+    if sizes != (state.questions.size, state.answers.size):  # Posts were deleted.
+        return None
+    places = Places(
+        state, TermSpace.load(router.path / SPACE_FILE), np.load(router.path / PLACES_FILE)
+    )
+    places.place(state.question_index.find(digest.questions["key"]))
+    return places
 
 
-def save_state(state: LiveState, raw: RawCrawl, folder: Path) -> None:
-    """Into a router's folder, which already has its term space."""
-    state.save(folder / STATE_FOLDER)
-    places = all_places(state, TermSpace.load(folder / SPACE_FILE))
+def save_state(places: Places, raw: RawCrawl, folder: Path) -> None:
+    places.state.save(folder / STATE_FOLDER)
     np.save(folder / PLACES_FILE, places.table.rows)
     fingerprints = (category.fingerprint for category in raw.categories.values())
     (folder / CATEGORIES_FILE).write_text("\n".join(fingerprints), encoding="utf-8")

@@ -15,6 +15,10 @@ from yanswers_dag.tables import conform_answers, conform_questions
 from yanswers_dag_tests.communities import answer, question, state_from
 
 
+def evaluate(state, clusters):
+    return evaluation_of(state, paper.of_all_questions(state), clusters)
+
+
 def test_one_cluster_scores_as_worked_out_by_hand():
     posts = [question(str(i), i, "asker") for i in range(8)]
     posts += [answer("a", "0", 1, "ann"), answer("b", "1", 2, "ann"), answer("c", "1", 2, "bo")]
@@ -41,12 +45,12 @@ def test_a_handful_of_questions_is_not_scored():
         for i in range(20)
         for post in (question(str(i), i, "ann"), answer(f"a{i}", str(i), i + 1, "bo"))
     ]
-    assert evaluation_of(state_from(posts), [2]) == {"ranking": None, "cascade": []}
+    assert evaluate(state_from(posts), [2]) == {"ranking": None, "cascade": []}
 
 
 def test_the_ranker_beats_the_baselines_on_the_demo_and_its_chances_hold():
     batch = demo_batch()
-    results = evaluation_of(state_of(batch.questions.lazy(), batch.answers.lazy()), [50, 5])
+    results = evaluate(state_of(batch.questions.lazy(), batch.answers.lazy()), [50, 5])
     summary = headline(results)
     assert summary["ranker_mrr"] > summary["best_baseline_mrr"]
     assert len(results["ranking"]["methods"]) == 10
@@ -60,7 +64,7 @@ def test_the_evaluation_agrees_with_an_outside_replay_of_a_real_community(shared
     judged = json.loads(subprocess.run(command, check=True, capture_output=True).stdout)
     questions = conform_questions(pl.read_parquet(folder / "questions.parquet"))
     answers = conform_answers(pl.read_parquet(folder / "answers.parquet"))
-    own = evaluation_of(state_of(questions.lazy(), answers.lazy()), [5])["ranking"]
+    own = evaluate(state_of(questions.lazy(), answers.lazy()), [5])["ranking"]
     assert own["scored_questions"] == judged["questions"]
     for name, theirs in [
         ("ranker", "product"),

@@ -11,7 +11,7 @@ from yanswers_dag.errors import YanswersError
 from yanswers_dag.features import paper
 from yanswers_dag.features.candidates import CANDIDATES
 from yanswers_dag.features.describe import Describer
-from yanswers_dag.features.digest import Digest, id_text, seconds
+from yanswers_dag.features.digest import Digest, seconds, text_of
 from yanswers_dag.features.query import Query
 from yanswers_dag.features.space import Places, TermSpace
 from yanswers_dag.features.state import LiveState
@@ -58,6 +58,7 @@ class Router:
     def __init__(self, build: builds.Build, state: LiveState) -> None:
         self.build_id = build.fingerprint
         self.revision: int = build.summary["revision"]
+        self.community: str = build.summary["community"]
         self.made_up: bool = build.summary["made_up"]
         self.fitted_at = datetime.fromisoformat(build.summary["fitted_at"])
         self._state = state
@@ -94,7 +95,7 @@ class Router:
         """The moment to ask a new question as of."""
         now, end = datetime.now(UTC), self.data_ends_at
         # A site's clock may run a little ahead of this one.
-        return now if now - ARCHIVE_AGE <= end <= now or end > now + timedelta(days=1) else end
+        return now if now - ARCHIVE_AGE <= end <= now else end
 
     def notes(self, method: str = "ranker") -> list[str]:
         """What a reader of the suggestions should know about them."""
@@ -122,6 +123,13 @@ class Router:
         """In memory only. Observing a post again updates it."""
         if isinstance(post, Question):
             post_id, user_id, name = post.question_id, post.asker_id, post.asker_name
+            content = post.title, post.body, post.category, post.tags
+            if (
+                all(part is None for part in content)
+                and not post.restricted
+                and self.knows(post_id)
+            ):
+                return  # Such as a note that it was closed, which must not wipe its text.
         else:
             post_id, user_id, name = post.answer_id, post.user_id, post.user_name
             if not self.knows(post.question_id):
@@ -129,14 +137,14 @@ class Router:
                     f"Answer {post_id!r} is to question {post.question_id!r}, "
                     "which is not known. Observe the question first."
                 )
-        if not id_text(post_id):
+        if not text_of(post_id):
             raise YanswersError("A post needs an id to be observed.")
         digest = Digest.of(post)
         self._state.add(digest)
         if isinstance(post, Question):
             self._places.place(self._state.question_index.find(digest.questions["key"]))
-        if user_id := id_text(user_id):
-            self._state.name_people([user_id], [name])
+        if user_id := text_of(user_id):
+            self._state.name_people([user_id], [text_of(name)])
 
     def route(
         self,
@@ -174,7 +182,7 @@ class Router:
             best = ranking.pool_chances[:LARGEST_POOL]
             raise ChanceOutOfReach(
                 f"No pool of up to {LARGEST_POOL} people has a {chance:.0%} chance of holding an "
-                f"answerer. The best, of {len(best)}, has {best.max(initial=0):.0%}."
+                f"answerer. The most that any has is {best.max(initial=0):.0%}."
             )
         chosen = ranking.order[:k]
         reasons = reasons_for(question, digest, self._describer, described, chosen)
@@ -186,7 +194,8 @@ class Router:
         cluster = cascade.pools.narrowest(path)[0]
         rows, questions = cascade.pools.rows_of(cluster), int(cascade.pools.questions[cluster])
         people = self._state.person_index.find(cascade.pools.people[rows])
-        kept = np.flatnonzero((people >= 0) & (people != query.asker))[:k]
+        here = self._state.debuts.store["answered"][people] < query.now
+        kept = np.flatnonzero((people >= 0) & (people != query.asker) & here)[:k]
         answers = cascade.pools.answers[rows][kept]
         reasons = [
             [f"answered {count:,} of the {counted(questions, 'question')} in this one's cluster"]

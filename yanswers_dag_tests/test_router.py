@@ -1,5 +1,6 @@
 import json
 import re
+import shutil
 import subprocess
 import sys
 from dataclasses import replace
@@ -14,6 +15,7 @@ from yanswers_dag import Answer, Question, Router, YanswersError
 from yanswers_dag.cli import main
 from yanswers_dag.home import Home
 from yanswers_dag.pipeline import learn
+from yanswers_dag.pipeline.invite import invite
 from yanswers_dag.router import METHODS, ChanceOutOfReach
 from yanswers_dag.sources.demo import demo_batch
 from yanswers_dag.store.merge import merge
@@ -45,6 +47,8 @@ def router(built):
         {},
         {"title": None, "tags": None},
         {"asker_id": "nobody", "category": "new", "tags": ["new"]},
+        {"title": "?", "tags": [""]},
+        {"title": float("nan"), "category": 7, "tags": np.array([7, 8]), "asker_id": float("nan")},
         {"title": "哪种啤酒花?", "tags": []},
     ],
 )
@@ -195,6 +199,54 @@ def test_a_deleted_thread_leaves_the_router_without_a_refit(home):
     router, new = Router.load(home), question("new", 5, "ann")
     assert [each.user_id for each in router.route(new)] == ["bo"]
     assert "spam" not in [each.user_id for each in router.route(new, method="cascade")]
+
+
+def test_only_people_who_have_answered_someone_else_are_named(home):
+    posts = [
+        question("1", 0, "ann"),
+        question("2", 1, "cy"),
+        answer("a", "1", 2, "bo"),
+        answer("b", "2", 3, "cy"),
+    ]
+    publish(home, batch_of(posts))
+    assert [each.user_id for each in Router.load(home).route(question("new", 5, None))] == ["bo"]
+
+
+def test_reasons_keep_a_restricted_question_to_itself(router):
+    secret = replace(NEW, question_id="s", title="Dismiss Bob", tags=["staff"], restricted=True)
+    router.observe(secret)
+    router.observe(Answer(answer_id="s1", question_id="s", user_id="mod", answered_at=END))
+    # Closing it says nothing else, and changes nothing.
+    router.observe(Question(question_id="s", asked_at=END, closed=True))
+
+    def reasons(asked):
+        return str([each.reasons for each in router.route(asked, k=None) if each.user_id == "mod"])
+
+    assert re.search("tagged staff.*dismiss", reasons(secret))
+    assert (
+        reasons(replace(secret, restricted=False))
+        == "[['answered 1 question in the past week, the last just now']]"
+    )
+
+
+def test_a_post_dated_far_ahead_does_not_hide_the_end_of_the_data(router):
+    router.observe(replace(NEW, question_id="typo", asked_at=datetime(2199, 1, 1, tzinfo=UTC)))
+    assert router.data_ends_at == END
+
+
+def test_another_community_in_the_same_home_gets_models_of_its_own(home):
+    publish(home, batch_of([question("1", 0, "ann"), answer("a", "1", 1, "bo")]))
+    shutil.rmtree(home.raw)
+    merge(
+        home,
+        [batch_of([question("9", 0, "cy"), answer("z", "9", 1, "di"), question("8", 2, "cy")])],
+    )
+    with pytest.raises(YanswersError, match="another community"):
+        invite(home, as_of=at(3))
+    learn.update_router(home)
+    assert [
+        each.user_id for each in Router.load(home).route(question("new", 5, "cy"), method="cascade")
+    ] == ["di"]
 
 
 def test_models_hold_no_pickles_and_route_without_dagster_or_scikit_learn(built):

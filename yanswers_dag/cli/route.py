@@ -62,7 +62,7 @@ def route(
         click.echo(json.dumps([asdict(each) for each in suggestions], default=datetime.isoformat))
         return
     if not suggestions:
-        click.echo("There is nobody to name: no one else has posted in this community yet.")
+        click.echo("There is nobody to name: no one else has answered such questions yet.")
     for place, each in enumerate(suggestions, 1):
         who = each.name if each.name == each.user_id else f"{each.name} ({each.user_id})"
         lines = [

@@ -46,9 +46,6 @@ class Split:
             answers["accepted_at"] < np.inf,
         )
 
-    def rows_of(self, place: int) -> slice:
-        return slice(*self.lists.searchsorted([place, place + 1]))
-
 
 def splits_of(state: LiveState) -> list[Split]:
     """80/20 first, then those of the paper's settings that fit, on the latest questions."""

@@ -1,4 +1,4 @@
-"""Picks the people worth scoring: those active lately, under these labels, or on like questions."""
+"""Picks whom to score: those who answered lately, these labels, like questions or the asker."""
 
 import numpy as np
 
@@ -12,11 +12,11 @@ from yanswers_dag.features.state import EVERYONE, LiveState
 from yanswers_dag.features.text import TAG
 
 CANDIDATES = 120
-RECENT, ASKING, LABELS, SIMILAR, TIE = range(5)
+RECENT, LABELS, SIMILAR, TIE = range(4)
 # How much of the vote each way of finding people has.
-BLEND = np.array([1.0, 0.05, 1.0, 0.7, 0.1], np.float32)
+BLEND = np.array([1.0, 0.3, 0.2, 0.02], np.float32)
 VOTES = Columns(votes=(1e-4,) * len(BLEND), blend=1e-4)
-LATEST_ANSWERS, LATEST_ASKED, LATEST_LABELLED, LATEST_OF_ASKER = 2000, 100, 200, 10
+LATEST_ANSWERS, LATEST_LABELLED, LATEST_OF_ASKER = 2000, 200, 10
 # A thread with hundreds of replies says little about any one of them.
 REPLIES = 20
 
@@ -50,10 +50,7 @@ class Shortlist:
             matcher.likeness,
         )
         latest_answers = before(state.all_answers.arrays, EVERYONE, answers, now)[-LATEST_ANSWERS:]
-        latest_asked = before(state.all_questions.arrays, EVERYONE, questions, now)[-LATEST_ASKED:]
-        ballots = _for_people(
-            *state.answers_to.arrays, questions, answers, now, threads, latest_answers, latest_asked
-        )
+        ballots = _for_people(*state.answers_to.arrays, answers, now, threads, latest_answers)
         people, votes = _count(ballots, query.asker, self._seats)
         best = top(votes[:, -1], size)
         return people[best], votes[best]
@@ -102,33 +99,26 @@ def _for_threads(
 def _for_people(
     spans: np.ndarray,
     items: np.ndarray,
-    questions: np.ndarray,
     answers: np.ndarray,
     now: float,
     threads: np.ndarray,
-    latest_answers: np.ndarray,
-    latest_asked: np.ndarray,
+    latest: np.ndarray,
 ) -> np.ndarray:
     """Each loop follows one kind of link, so that its reads from memory can overlap."""
-    room = len(latest_answers) + len(latest_asked)
+    room = cast = len(latest)
     for thread in threads:
         room += min(spans[thread.choice].size, REPLIES)
-    ballots = np.empty(room, BALLOT)
-    for rank in range(len(latest_answers)):
-        ballot, answer = ballots[rank], answers[latest_answers[-1 - rank]]
-        ballot.choice, ballot.way = answer.author, RECENT
-        ballot.weight = (0.2 if answer.place == NOT_COUNTED else 1.0) / (rank + 30)
-    for rank in range(len(latest_asked)):
-        ballot, question = ballots[len(latest_answers) + rank], questions[latest_asked[-1 - rank]]
-        ballot.choice, ballot.way, ballot.weight = question.author, ASKING, 1 / (rank + 5)
-    first = cast = len(latest_answers) + len(latest_asked)
+    ballots: np.ndarray = np.empty(room, BALLOT)
+    for rank in range(len(latest)):
+        ballot = ballots[rank]
+        ballot.choice, ballot.way, ballot.weight = latest[-1 - rank], RECENT, 1 / (rank + 100)
     for thread in threads:
         span = spans[thread.choice]
         for at in range(span.start, span.start + min(span.size, REPLIES)):
             ballot = ballots[cast]
             ballot.choice, ballot.way, ballot.weight = items[at], thread.way, thread.weight
             cast += 1
-    for ballot in ballots[first:]:
+    for ballot in ballots:
         answer = answers[ballot.choice]
         ballot.choice = answer.author if (answer.at < now) & (answer.place != NOT_COUNTED) else -1
     return ballots

@@ -1,10 +1,11 @@
 """Posts boiled down to the numbers that routing needs. One post or millions take the same way."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
+from unicodedata import normalize
 
 import numpy as np
 
@@ -34,6 +35,7 @@ QUESTION = np.dtype(
         ("terms", "i4"),
         ("words", "i4"),
         ("sentences", "i4"),
+        ("restricted", "?"),
     ]
 )
 ANSWER = np.dtype(
@@ -53,11 +55,20 @@ def seconds(moment: datetime) -> float:
     return (moment if moment.tzinfo else moment.replace(tzinfo=UTC)).timestamp()
 
 
+def text_of(value: object) -> str:
+    """Ids and labels are text even where a caller holds numbers, and pandas' NaN is no value."""
+    return "" if value is None or value != value else str(value)
+
+
 def labels_of(question: Question) -> tuple[str, list[str]]:
-    """The category and tags, with the same defaults as a stored question gets."""
-    given = question.tags or ()
-    tags = [given] if isinstance(given, str) else list(given)
-    return question.category or next(iter(tags), UNCATEGORISED), tags
+    """The category and tags, tidied and with the same defaults as a stored question's."""
+    given = question.tags
+    several = given if isinstance(given, Iterable) and not isinstance(given, str) else [given]
+    category, *tags = (
+        normalize("NFC", text_of(each)).strip() for each in (question.category, *several)
+    )
+    tags = [tag for tag in tags if tag]
+    return category or next(iter(tags), UNCATEGORISED), tags
 
 
 @dataclass
@@ -76,6 +87,7 @@ class Digest:
         tags: Column,
         titles: Column,
         bodies: Column,
+        restricted: Column,
     ) -> "Digest":
         pieces, kinds = [], []
         for category, some_tags, title, body in zip(categories, tags, titles, bodies, strict=True):
@@ -88,6 +100,7 @@ class Digest:
         used = find_terms(points, bounds, np.array(kinds, np.uint8), terms, sizes)
         rows = np.zeros(len(ids), QUESTION)
         rows["key"], rows["at"], rows["author"] = keys_of(ids), at, keys_of(askers)
+        rows["restricted"] = restricted
         rows["terms"], rows["words"], rows["sentences"] = sizes.T
         return cls(questions=rows, terms=terms[:used].copy())
 
@@ -117,20 +130,25 @@ class Digest:
             return cls.of_questions(
                 [str(post.question_id)],
                 [seconds(post.asked_at)],
-                [id_text(post.asker_id)],
+                [text_of(post.asker_id)],
                 [category],
                 [tags],
-                [post.title or ""],
-                [post.body or ""],
+                [text_of(post.title)],
+                [text_of(post.body)],
+                [bool(post.restricted)],
             )
         return cls.of_answers(
             [str(post.answer_id)],
             [seconds(post.answered_at)],
-            [id_text(post.user_id)],
+            [text_of(post.user_id)],
             [str(post.question_id)],
             [bool(post.accepted)],
-            [seconds(post.accepted_at) if post.accepted_at else np.nan],
-            [len(post.body or "")],
+            [
+                seconds(post.accepted_at)
+                if post.accepted_at and text_of(post.accepted_at)
+                else np.nan
+            ],
+            [len(text_of(post.body))],
         )
 
     @classmethod
@@ -145,8 +163,3 @@ class Digest:
     def load(cls, path: Path) -> "Digest":
         with np.load(path) as arrays:
             return cls(**arrays)
-
-
-def id_text(user_id: object) -> str | None:
-    """Ids are text, even where a caller's database holds them as numbers."""
-    return None if user_id is None else str(user_id)

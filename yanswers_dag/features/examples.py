@@ -9,7 +9,7 @@ import numpy as np
 from yanswers_dag.features.candidates import CANDIDATES
 from yanswers_dag.features.describe import FEATURES, Describer
 from yanswers_dag.features.query import Query
-from yanswers_dag.features.replay import answered_questions, replay, timely_answers
+from yanswers_dag.features.replay import HORIZON, answered_questions, replay, timely_answers
 from yanswers_dag.features.space import Places, all_places
 from yanswers_dag.features.space_fitting import FEWEST_ANSWERS, fit_space
 from yanswers_dag.features.state import EVERYONE, LiveState
@@ -19,7 +19,7 @@ MOST_QUESTIONS = 16_000
 GROWTH = 1.3
 # Every other one of the latest questions keeps all its candidates, for calibration. Communities
 # change, so these reach back no further than a third of the way.
-WHOLE_LISTS = 1_200
+WHOLE_LISTS = 1_500
 # The others keep their answerers and a sample of the rest: about this many rows in all.
 ROWS = 300_000
 # The sample is drawn mostly from the top, where the ranker's choices lie.
@@ -53,7 +53,12 @@ def examples_of(state: LiveState, until: float = np.inf) -> Examples:
     timely = timely_answers(state, until)
     questions = answered_questions(state, timely)[-MOST_QUESTIONS:]
     whole = np.zeros(state.questions.size, bool)
-    whole[questions[::-2][: min(WHOLE_LISTS, len(questions) // 6)]] = True
+    # The very latest have had only their quickest answers, which are the easiest to foresee.
+    times = state.questions.store["at"][questions]
+    settled = max(
+        int((times <= times.max(initial=0) - HORIZON / 2).sum()), len(questions) * 9 // 10
+    )
+    whole[questions[:settled][::-2][: min(WHOLE_LISTS, len(questions) // 6)]] = True
     chances = np.minimum(ROWS / max(len(questions), 1) * _ODDS / _ODDS.sum(), 1)
     # Seeded by position, so that the sample does not depend on the order of arrival.
     draws = np.random.default_rng(0).random((len(questions), CANDIDATES), np.float32) < chances

@@ -20,7 +20,7 @@ def _seconds(times: pl.Series) -> np.ndarray:
 
 def _pieces(questions: pl.LazyFrame, answers: pl.LazyFrame) -> Iterator[Digest]:
     questions = questions.select(
-        "question_id", "asked_at", "asker_id", "category", "tags", "title", "body"
+        "question_id", "asked_at", "asker_id", "category", "tags", "title", "body", "restricted"
     )
     for piece in questions.collect_batches(chunk_size=_QUESTIONS_AT_ONCE):
         ids, at, *rest = piece.get_columns()

@@ -12,7 +12,9 @@ from yanswers_dag.features.text import BODY, TAG
 
 # These bound the work for one question, however large the community is.
 WINDOW = 100_000  # Only this many of the latest questions are searched.
-BUDGET = 20_000  # Words are taken rarest first, until they have led to this many questions.
+# Words are taken rarest first, until they have led to this many questions. A full window no longer
+# fits the processor's cache, and gets half as many.
+BUDGET = 40_000
 NEIGHBOURS = 100
 # Only a question's first terms are looked up: as many as an integer has bits.
 MATCHED_TERMS = 64
@@ -84,6 +86,7 @@ def _weigh(
     since = questions[known[-searched]].at if searched < len(known) else -np.inf
     skipped = count_before(questions_with, terms, questions, since)
     counts = count_before(questions_with, terms, questions, now)
+    budget = BUDGET * (1 - searched / WINDOW / 2)
     starts, total = np.zeros(len(terms), np.int64), 1e-9
     for t in range(len(terms)):
         counts[t] -= skipped[t]
@@ -92,7 +95,7 @@ def _weigh(
         for other in range(len(terms)):
             rarer += counts[other] * ((kinds[other] > TAG) & (counts[other] <= counts[t]))
         # A label that every question has says nothing.
-        if 0 < counts[t] < searched and (kinds[t] <= TAG or rarer <= BUDGET):
+        if 0 < counts[t] < searched and (kinds[t] <= TAG or rarer <= budget):
             frequency[t], starts[t] = counts[t], questions_with[0][terms[t]].start + skipped[t]
             weights[t] = np.log((searched + 1.0) / counts[t]) ** 1.5 / (1 + (kinds[t] == BODY))
             total += weights[t]

@@ -20,7 +20,7 @@ class Query(NamedTuple):
     @classmethod
     def of_new(cls, state: LiveState, digest: Digest, now: float) -> "Query":
         """For routing: whatever has been observed up to and including `now` is known."""
-        _, asked_at, _, _, words, sentences = digest.questions[0].item()
+        _, asked_at, _, _, words, sentences, _ = digest.questions[0].item()
         asker = int(state.person_index.find(digest.questions["author"])[0])
         terms = state.term_index.find(digest.terms["key"])
         just_after = float(np.nextafter(now, np.inf))

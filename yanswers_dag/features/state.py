@@ -5,13 +5,14 @@ routing share one piece of code, a post can be observed again or late, and memor
 """
 
 import json
+import time
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 import numpy as np
 
 from yanswers_dag.features.containers import Index, Lists, Table, before, gather
-from yanswers_dag.features.digest import Digest
+from yanswers_dag.features.digest import DAY, Digest
 from yanswers_dag.features.kernel import kernel
 from yanswers_dag.features.records import ANSWER, DEBUT, PERSON, QUESTION, STEP
 from yanswers_dag.features.text import code_points, keys_of
@@ -28,6 +29,7 @@ class LiveState:
         self.letters, self.debuts, self.steps = Table(np.uint32), Table(DEBUT), Table(STEP)
         # Each question's terms, its category first.
         self.terms, self.term_kinds = Table(np.int32), Table(np.uint8)
+        self.restricted = Table(bool)  # For each question.
         self.questions_by, self.questions_with, self.all_questions = Lists(), Lists(), Lists()
         self.answers_by, self.answers_to, self.all_answers = Lists(), Lists(), Lists()
         self.all_questions.spans.grow_to(1)
@@ -76,10 +78,12 @@ class LiveState:
 
     @property
     def ends_at(self) -> float:
-        """The time of the latest post."""
-        pairs = (self.all_questions, self.questions), (self.all_answers, self.answers)
+        """The time of the latest post, leaving out any that is misdated far into the future."""
+        limit = time.time() + DAY
+        pairs = (self.all_questions, self.questions.store), (self.all_answers, self.answers.store)
         return max(
-            table.store["at"][lists[EVERYONE][-1:]].max(initial=0.0) for lists, table in pairs
+            posts["at"][before(lists.arrays, EVERYONE, posts, limit)[-1:]].max(initial=0.0)
+            for lists, posts in pairs
         )
 
     def save(self, folder: Path) -> None:
@@ -129,11 +133,12 @@ class LiveState:
         for lists, owners, listed in self._question_links(known):
             lists.remove(owners, listed)
 
-        for table in (self.questions, self.answers_to.spans):
+        for table in (self.questions, self.restricted, self.answers_to.spans):
             table.grow_to(self.question_index.keys.size)
         store = self.questions.store
         for column in ("at", "key", "terms", "words", "sentences"):
             store[column][rows] = posts[column]
+        self.restricted.store[rows] = posts["restricted"]
         store["first_term"][rows], store["author"][rows] = starts, self._people(posts["author"])
         for lists, owners, listed in self._question_links(rows):
             lists.add(owners, listed, self.questions)

@@ -94,11 +94,12 @@ def logistic(evidence: np.ndarray, curve: np.ndarray) -> np.ndarray:
 
 
 def person_evidence(scores: np.ndarray) -> np.ndarray:
-    """Each one's log share of the list, and how spread out the list is."""
-    evidence = np.empty((len(scores), 2))
+    """The log odds of each one's share of the list, and how spread out the list is."""
     relative = scores - scores.max()
-    evidence[:, 0] = relative - np.log(np.exp(relative[:CANDIDATES]).sum())
-    evidence[:, 1] = -np.exp(evidence[:CANDIDATES, 0]) @ evidence[:CANDIDATES, 0]
+    logs = relative - np.log(np.exp(relative[:CANDIDATES]).sum())
+    evidence, shares = np.empty((len(scores), 2)), np.exp(logs)
+    evidence[:, 0] = logs - np.log1p(-0.95 * shares)  # Even a lone candidate is not certain.
+    evidence[:, 1] = -shares[:CANDIDATES] @ logs[:CANDIDATES]
     return evidence
 
 

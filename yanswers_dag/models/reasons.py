@@ -4,7 +4,7 @@ import numpy as np
 
 from yanswers_dag.features.candidates import TIE
 from yanswers_dag.features.describe import Describer, Description
-from yanswers_dag.features.digest import Digest, labels_of
+from yanswers_dag.features.digest import Digest, labels_of, text_of
 from yanswers_dag.features.history import DEPTH
 from yanswers_dag.features.matching import WINDOW
 from yanswers_dag.features.text import BODY, CATEGORY, STEM, TAG, code_points, word_end
@@ -45,6 +45,8 @@ def reasons_for(
     share = np.maximum(matcher.frequency, 1) / (matcher.searched + 1)
     # Many answers under a term, and more than their other answers would explain.
     evidence = counts * np.log1p(counts / ((sizes[:, None] + 5) * share))
+    if not question.restricted:
+        evidence[_restricted_terms(describer, chosen, len(kinds))] = 0
     category, tags = labels_of(question)
     # Where the category is just the first tag, the tag says the same in the site's own terms.
     nameable = (kinds == TAG) | ((kinds == CATEGORY) & (category not in (UNCATEGORISED, *tags)))
@@ -99,6 +101,17 @@ def reasons_for(
     return all_reasons
 
 
+def _restricted_terms(describer: Describer, chosen: np.ndarray, terms: int) -> np.ndarray:
+    """For each person, the terms whose count would give away what a restricted question says."""
+    restricted, past = describer.state.restricted.rows, describer.histories
+    marks = np.zeros((len(chosen), terms), bool)
+    if restricted.any():
+        private = restricted[past.threads[chosen]] & (np.arange(DEPTH) < past.sizes[chosen, None])
+        bits = np.bitwise_or.reduce(past.shared[chosen] * private, axis=1)
+        marks[:] = (bits[:, None] >> np.arange(terms, dtype=np.uint64)) & 1
+    return marks
+
+
 def _best_terms(evidence: np.ndarray) -> list[int]:
     return np.where(evidence.max(axis=1) > 0, evidence.argmax(axis=1), -1).tolist()
 
@@ -109,6 +122,6 @@ def _phrase(question: Question, place: int, kind: int) -> str:
         return f"in {category}"
     if kind == TAG:
         return f"tagged {tags[place - 1]}"
-    text = ((question.body if kind == BODY else question.title) or "").lower()[place : place + 40]
+    text = text_of(question.body if kind == BODY else question.title).lower()[place : place + 40]
     word = text[: word_end(code_points([text])[0], 0, len(text))]
     return f"with the word “{word}”" if len(word) < STEM else f"with words like “{word}”"

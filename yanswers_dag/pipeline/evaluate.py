@@ -8,7 +8,7 @@ from yanswers_dag.models.layout import LAYOUT
 from yanswers_dag.pipeline.learn import crawl_to_learn_from
 from yanswers_dag.settings import load_settings
 from yanswers_dag.store import builds
-from yanswers_dag.store.atomic import write_text
+from yanswers_dag.store.atomic import publish_text
 
 
 def evaluate(home: Home) -> builds.Build:
@@ -27,6 +27,5 @@ def evaluate(home: Home) -> builds.Build:
     build = builds.ensure(
         home, "evaluation", builds.fingerprint_of(LAYOUT, raw.fingerprint, clusters), make
     )
-    if not build.reused or not home.evaluation.exists():
-        write_text(home.evaluation, (build.path / home.evaluation.name).read_text(encoding="utf-8"))
+    publish_text(build.path / home.evaluation.name, home.evaluation)
     return build

@@ -124,6 +124,10 @@ def _plan(home: Home, settings: Settings, as_of: datetime | None) -> _Plan:
         from yanswers_dag.router import Router
 
         router = Router.load(home)
+        if router.community != RawCrawl(home).community:
+            raise YanswersError(
+                f"The model in {home.path} is of another community. Rebuild it with `yanswers run`."
+            )
         invitations = planner.plan(due, lambda question: router.route(question, k=None, at=now))
         notes += ["This community is made up."] if router.made_up else []
         if left_out := len(due) - len({one.question.question_id for one in invitations}):

@@ -79,12 +79,15 @@ def fit_cascade(home: Home) -> Build:
         )
         return {
             "layout": LAYOUT,
+            "community": raw.community,
             "clusters": list(clusters),
             "pools": len(pools),
             "mean_pool": round(float(pools @ questions / questions.sum()), 1),
         }
 
-    return builds.ensure(home, "cascade", fingerprint_of(LAYOUT, raw.fingerprint, clusters), make)
+    return builds.ensure(
+        home, "cascade", fingerprint_of(LAYOUT, raw.community, raw.fingerprint, clusters), make
+    )
 
 
 def ranker_features(home: Home) -> Build:
@@ -101,9 +104,16 @@ def ranker_features(home: Home) -> Build:
         examples.save(folder / EXAMPLES_FILE)
         fit_space(state).save(folder / SPACE_FILE)
         rows, features = examples.features.shape
-        return {"questions": len(examples.whole), "rows": rows, "features": features}
+        return {
+            "community": raw.community,
+            "questions": len(examples.whole),
+            "rows": rows,
+            "features": features,
+        }
 
-    return builds.ensure(home, "ranker_features", fingerprint_of(LAYOUT, raw.fingerprint), make)
+    return builds.ensure(
+        home, "ranker_features", fingerprint_of(LAYOUT, raw.community, raw.fingerprint), make
+    )
 
 
 def fit_ranker(home: Home) -> Build:
@@ -119,6 +129,7 @@ def fit_ranker(home: Home) -> Build:
         shutil.copyfile(features.path / SPACE_FILE, folder / SPACE_FILE)
         return {
             "layout": LAYOUT,
+            "community": features.summary["community"],
             "learned": ranker.learned,
             "questions": features.summary["questions"],
             "fitted_at": datetime.now(UTC).isoformat(timespec="seconds"),
@@ -136,12 +147,15 @@ def update_router(home: Home) -> Build:
 
 
 def _update_router(home: Home, raw: RawCrawl, last: Build | None) -> Build:
-    # What was learned from the demo says nothing about the community that replaced it.
-    replaced = last is not None and last.summary["made_up"] != raw.made_up
-
     def usable(stage: str) -> Build | None:
+        """What was learned from the demo says nothing about the community that replaced it."""
         build = builds.current(home, stage)
-        return build if build and build.summary["layout"] == LAYOUT and not replaced else None
+        fits = (
+            build
+            and build.summary["layout"] == LAYOUT
+            and build.summary["community"] == raw.community
+        )
+        return build if fits else None
 
     cascade, ranker = usable("cascade") or fit_cascade(home), usable("ranker") or fit_ranker(home)
 
@@ -160,6 +174,7 @@ def _update_router(home: Home, raw: RawCrawl, last: Build | None) -> Build:
         save_state(places, raw, folder)
         return {
             "layout": LAYOUT,
+            "community": raw.community,
             "revision": raw.revision,
             "made_up": raw.made_up,
             "ranker": ranker.fingerprint,

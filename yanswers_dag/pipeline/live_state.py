@@ -13,7 +13,7 @@ from yanswers_dag.features.frames import digest_tables, name_people
 from yanswers_dag.features.space import Places, TermSpace
 from yanswers_dag.features.state import LiveState
 from yanswers_dag.home import Home
-from yanswers_dag.models.layout import LAYOUT, PLACES_FILE, SPACE_FILE, STATE_FOLDER
+from yanswers_dag.models.layout import PLACES_FILE, SPACE_FILE, STATE_FOLDER
 from yanswers_dag.pipeline.shards import DIGEST_FILE, Shard, shards_of
 from yanswers_dag.store import builds
 from yanswers_dag.store.raw import RawCrawl
@@ -70,11 +70,7 @@ def _digested(home: Home, shard: Shard) -> builds.Build | None:
 def caught_up(raw: RawCrawl, router: builds.Build) -> Places | None:
     """The router's state with the posts that changed since; None if it is better built afresh."""
     summary = router.summary
-    if (
-        summary["layout"] != LAYOUT
-        or summary["made_up"] != raw.made_up
-        or summary["revision"] >= raw.revision
-    ):
+    if summary["revision"] >= raw.revision:
         return None
     known = set((router.path / CATEGORIES_FILE).read_text(encoding="utf-8").split())
     keys = [key for key, category in raw.categories.items() if category.fingerprint not in known]

@@ -8,7 +8,7 @@ from yanswers_dag.home import Home
 from yanswers_dag.invitations.record import record_fingerprint
 from yanswers_dag.pipeline.evaluate import evaluate
 from yanswers_dag.pipeline.tables import build_tables
-from yanswers_dag.store.atomic import write_text
+from yanswers_dag.store.atomic import publish_text
 from yanswers_dag.store.builds import Build, Summary, ensure, fingerprint_of
 
 log = logging.getLogger(__name__)
@@ -35,7 +35,5 @@ def write_report(home: Home) -> Build:
 
     inputs = fingerprint_of(tables.fingerprint, evaluation.fingerprint, record_fingerprint(home))
     build = ensure(home, "report", inputs, make)
-    html = (build.path / home.report.name).read_bytes()
-    if not home.report.exists() or home.report.read_bytes() != html:
-        write_text(home.report, html.decode())
+    publish_text(build.path / home.report.name, home.report)
     return build

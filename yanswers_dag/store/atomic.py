@@ -45,3 +45,10 @@ def replacing(path: Path) -> Iterator[Path]:
 def write_text(path: Path, text: str) -> None:
     with replacing(path) as draft:
         draft.write_text(text, encoding="utf-8")
+
+
+def publish_text(built: Path, path: Path) -> None:
+    """Copies a build's file to where users look for it, unless it is already there."""
+    text = built.read_bytes()
+    if not path.exists() or path.read_bytes() != text:
+        write_text(path, text.decode())

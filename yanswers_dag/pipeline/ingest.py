@@ -39,6 +39,14 @@ class Ingested:
     failures: dict[str, str] = field(default_factory=dict)
 
 
+def combined(parts: Sequence[Ingested]) -> Ingested:
+    return Ingested(
+        merged=sum((part.merged for part in parts), Merged()),
+        stopped=next((part.stopped for part in parts if part.stopped), None),
+        failures={name: why for part in parts for name, why in part.failures.items()},
+    )
+
+
 def ingest(
     home: Home, sources: Sequence[str] = (), categories: Sequence[str] | None = None
 ) -> Ingested:
@@ -53,15 +61,14 @@ def ingest(
     sources = list(dict.fromkeys(sources))
 
     local = [_local(before, s, settings.files, categories) for s in sources if not is_live(s)]
+    Journal(home).reopen_after(before.revision)
     result = Ingested(_merge(home, [source for source in local if source]))
     for site in filter(is_live, sources):
         from yanswers_dag.pipeline.crawl import crawl
 
         outcome = crawl(home, site, categories)
-        result.merged += outcome.merged
-        result.stopped = result.stopped or outcome.stopped
-        result.failures.update(outcome.failures)
-    result.merged += _merge_journal(home, before)
+        result = combined([result, Ingested(outcome.merged, outcome.stopped, outcome.failures)])
+    result.merged += _merge_journal(home)
     tidy(home)
     return result
 
@@ -129,13 +136,14 @@ def _merge(home: Home, sources: list[Source]) -> Merged:
     return merge_sources(home, sources)
 
 
-def _merge_journal(home: Home, before: RawCrawl) -> Merged:
+def _merge_journal(home: Home) -> Merged:
     journal = Journal(home)
+    if ended_at := RawCrawl(home).demo_ended_at:  # What was posted to the demo goes with the demo.
+        journal.drop_before(ended_at)
     if not (pending := journal.pending()):
         return Merged()
     batch, position = pending
-    # What was posted to the demo goes with the demo.
-    demo_is_gone = before.made_up and not RawCrawl(home).made_up
-    merged = _merge(home, [] if demo_is_gone else [Source([batch], posted=True)])
+    log.info("Adding the posts that were sent to the service")
+    merged = _merge(home, [Source([batch], posted=True)])
     journal.mark_merged(position, RawCrawl(home).revision)
     return merged

@@ -5,11 +5,10 @@ from pathlib import Path
 
 from yanswers_dag.home import Home
 from yanswers_dag.pipeline.inbox import read_inbox
-from yanswers_dag.pipeline.ingest import Ingested, ingest
+from yanswers_dag.pipeline.ingest import Ingested, combined, ingest
 from yanswers_dag.settings import load_settings
 from yanswers_dag.sources.live.sites import is_live
 from yanswers_dag.store.builds import Summary
-from yanswers_dag.store.merged import Merged
 from yanswers_dag.store.raw import RawCrawl, check_format
 
 FAILURES_NAMED = 5
@@ -26,14 +25,6 @@ def ingest_inbox(home: Home) -> Ingested:
 
     read_inbox(home, settings.inbox_quiet_seconds, read)
     return combined(parts)
-
-
-def combined(parts: Sequence[Ingested]) -> Ingested:
-    return Ingested(
-        merged=sum((part.merged for part in parts), Merged()),
-        stopped=next((part.stopped for part in parts if part.stopped), None),
-        failures={name: why for part in parts for name, why in part.failures.items()},
-    )
 
 
 def _listed(items: Iterable[tuple[str, object]]) -> str:

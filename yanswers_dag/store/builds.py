@@ -30,14 +30,14 @@ def fingerprint_of(*inputs: object) -> str:
 
 
 def current(home: Home, stage: str) -> Build | None:
-    """The stage's last good build."""
+    """The stage's last good build. One that has lost a file, or part of one, counts as none."""
     try:
-        pointer = json.loads((home.builds / stage / "current.json").read_text(encoding="utf-8"))
-    except FileNotFoundError:
+        pointer = json.loads((home.builds / stage / "current.json").read_bytes())
+        folder = home.builds / stage / pointer["folder"]
+        is_whole = all((folder / name).stat().st_size == n for name, n in pointer["sizes"].items())
+    except (FileNotFoundError, ValueError, KeyError):
         return None
-    return Build(
-        home.builds / stage / pointer["folder"], pointer["fingerprint"], pointer["summary"]
-    )
+    return Build(folder, pointer["fingerprint"], pointer["summary"]) if is_whole else None
 
 
 def ensure(home: Home, stage: str, fingerprint: str, make: Callable[[Path], Summary]) -> Build:
@@ -48,7 +48,7 @@ def ensure(home: Home, stage: str, fingerprint: str, make: Callable[[Path], Summ
     root.mkdir(parents=True, exist_ok=True)
     with FileLock(home.builds / f"{stage}.lock"):
         last = current(home, stage)
-        if last and last.fingerprint == fingerprint and last.path.is_dir():
+        if last and last.fingerprint == fingerprint:
             return last
         # The last build outlives this one's start, for readers that have only just found it.
         for old in root.iterdir():
@@ -58,11 +58,17 @@ def ensure(home: Home, stage: str, fingerprint: str, make: Callable[[Path], Summ
         folder.mkdir()
         try:
             summary = make(folder)
-            for path in [*folder.rglob("*"), folder]:
+            paths = [*folder.rglob("*"), folder]
+            for path in paths:
                 flush_to_disk(path)
         except BaseException:
             shutil.rmtree(folder, ignore_errors=True)
             raise
-        pointer = {"folder": folder.name, "fingerprint": fingerprint, "summary": summary}
+        pointer = {
+            "folder": folder.name,
+            "fingerprint": fingerprint,
+            "summary": summary,
+            "sizes": {str(p.relative_to(folder)): p.stat().st_size for p in paths if p.is_file()},
+        }
         write_text(root / "current.json", json.dumps(pointer))
         return Build(folder, fingerprint, summary, reused=False)

@@ -15,13 +15,13 @@ from typing import TYPE_CHECKING
 
 from filelock import FileLock, Timeout
 
-from yanswers_dag.errors import YanswersError
 from yanswers_dag.home import Home
 from yanswers_dag.store.atomic import drafts_of, flush_to_disk
 from yanswers_dag.store.manifest import (
     TABLES,
     Manifest,
     Part,
+    beyond_repair,
     manifest_path,
     read_manifest,
     write_manifest,
@@ -81,6 +81,7 @@ class Commit:
             return
         if after.parts != before.parts:
             after.revision, after.fingerprint = self.revision, uuid.uuid4().hex[:16]
+            after.community = after.community or after.fingerprint
         replaced = before.files_in_use() - after.files_in_use()
         after.retired = _in_grace(before) | dict.fromkeys(sorted(replaced), time.time())
         folders = {self.home.raw, *(path.parent for path in self._written)}
@@ -108,18 +109,11 @@ def _sweep(home: Home, manifest: Manifest) -> None:
     """Removes replaced files once their grace is over, and whatever a stopped run left."""
     on_disk, in_use = _files_on_disk(home), manifest.files_in_use()
     if missing := in_use - on_disk:
-        raise _incomplete(home, home.raw / min(missing))
+        raise beyond_repair(home, f"{home.raw / min(missing)} is missing")
     for name in on_disk - in_use - _in_grace(manifest).keys():
         (home.raw / name).unlink()
     for draft in drafts_of(manifest_path(home)):
         draft.unlink()
-
-
-def _incomplete(home: Home, missing: Path) -> YanswersError:
-    return YanswersError(
-        f"{missing} is missing. Restore {home.raw} from a backup, or move that folder away and "
-        "run your sources again."
-    )
 
 
 @contextmanager
@@ -146,7 +140,7 @@ def committing(home: Home) -> Iterator[Commit]:
     with _locked(lock_file):
         is_first = not manifest_path(home).exists()
         if is_first and _files_on_disk(home):
-            raise _incomplete(home, manifest_path(home))
+            raise beyond_repair(home, f"{manifest_path(home)} is missing")
         try:
             if is_first:
                 # Posts never lie here without a manifest, so a lost one cannot pass for a new home.

@@ -67,11 +67,22 @@ class Journal:
 
     def mark_merged(self, position: int, revision: int) -> None:
         """Notes that this revision of the raw crawl holds every post up to `position`."""
-        with self._transaction(write=True) as database:
-            database.execute(
-                "UPDATE posts SET revision = ? WHERE revision IS NULL AND position <= ?",
-                (revision, position),
-            )
+        self._amend(
+            "UPDATE posts SET revision = ? WHERE revision IS NULL AND position <= ?",
+            revision,
+            position,
+        )
+
+    def reopen_after(self, revision: int) -> None:
+        """A raw crawl that was restored or begun again lacks what later revisions held."""
+        self._amend("UPDATE posts SET revision = NULL WHERE revision > ?", revision)
+
+    def drop_before(self, moment: float) -> None:
+        """No revision is to get the posts that were received by then."""
+        self._amend(
+            "UPDATE posts SET revision = 0 WHERE revision IS NOT 0 AND received_at < ?",
+            datetime.fromtimestamp(moment, UTC).isoformat(),
+        )
 
     def missing_from(self, revision: int, after: int = 0) -> list[tuple[int, Question | Answer]]:
         """The posts past position `after` that this revision may lack, as they arrived."""
@@ -82,6 +93,11 @@ class Journal:
                 (after, revision),
             ).fetchall()
         return [(position, _CODECS[kind].validate_json(post)) for position, kind, post in rows]
+
+    def _amend(self, statement: str, *values: object) -> None:
+        if self._path.exists():
+            with self._transaction(write=True) as database:
+                database.execute(statement, values)
 
     def _transaction(self, *, write: bool) -> AbstractContextManager[sqlite3.Connection]:
         return transaction(self._path, SCHEMA, write=write)

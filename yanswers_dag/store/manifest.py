@@ -39,7 +39,10 @@ class FileRead:
 class Manifest:
     revision: int = 0
     fingerprint: str = "empty"
+    # The first fingerprint: another only in a new `raw/`, or once the demo has been replaced.
+    community: str = ""
     made_up: bool = False
+    demo_ended_at: float | None = None
     sources: list[str] = field(default_factory=list)
     files: dict[str, FileRead] = field(default_factory=dict)
     checkpoints: dict[str, Any] = field(default_factory=dict)
@@ -76,10 +79,14 @@ def read_manifest(home: Home) -> Manifest:
     except NotADirectoryError:
         raise YanswersError(f"{home.path} is not a folder, so it cannot be a home.") from None
     except (ValueError, KeyError, TypeError, AttributeError) as error:
-        raise YanswersError(
-            f"{path} is damaged ({error}). Restore {home.raw} from a backup, or move that "
-            "folder away and run your sources again."
-        ) from None
+        raise beyond_repair(home, f"{path} is damaged ({error})") from None
+
+
+def beyond_repair(home: Home, fault: str) -> YanswersError:
+    return YanswersError(
+        f"{fault}. Restore {home.raw} from a backup, or move that folder away and run your "
+        "sources again."
+    )
 
 
 def write_manifest(home: Home, manifest: Manifest) -> None:

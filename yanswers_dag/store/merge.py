@@ -5,6 +5,7 @@ worked out from a few narrow columns (`admission`, `plan`), and only the parts t
 written again (`rewrite`). Memory holds those columns and one round of posts, never all the text.
 """
 
+import time
 from collections.abc import Iterable, Sequence
 from contextlib import closing
 from pathlib import Path
@@ -94,5 +95,7 @@ def _settle_community(commit: Commit, delivery: Delivery) -> Merged:
         )
     dropped = {partition_key(part.category) for part in manifest.parts.values()}
     manifest.made_up, manifest.parts, manifest.index = source.made_up, {}, Manifest().index
-    manifest.files = {}
+    manifest.files, manifest.community = {}, ""
+    if not source.made_up:
+        manifest.demo_ended_at = time.time()
     return Merged(dropped)

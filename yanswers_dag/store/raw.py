@@ -46,7 +46,9 @@ class RawCrawl:
         manifest = read_manifest(home)
         self.revision = manifest.revision
         self.fingerprint = manifest.fingerprint
+        self.community = manifest.community
         self.made_up = manifest.made_up
+        self.demo_ended_at = manifest.demo_ended_at
         self.sources = manifest.sources
         self.files_read = manifest.files
         self.checkpoints = manifest.checkpoints

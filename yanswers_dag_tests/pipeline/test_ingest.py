@@ -1,4 +1,5 @@
 import logging
+import shutil
 import subprocess
 import sys
 
@@ -9,10 +10,11 @@ from yanswers_dag.pipeline.ingest import ingest
 from yanswers_dag.store.admission import STRANGER
 from yanswers_dag.store.journal import Journal
 from yanswers_dag.store.keys import partition_key
+from yanswers_dag.store.merge import merge
 from yanswers_dag.store.merged import Merged
 from yanswers_dag.store.plan import REPEATED
 from yanswers_dag.store.raw import RawCrawl
-from yanswers_dag_tests.store.posts import answer, contents, day, export, question, stored
+from yanswers_dag_tests.store.posts import answer, batch, contents, day, export, question, stored
 
 THREADS = (question(1), answer(1, to=1), question(2, "Malt & Grain"), answer(2, to=2))
 OTHER_SITE = (question(1, asked_at=day(400), asker_id="stranger"), question(8))
@@ -171,6 +173,48 @@ def test_a_posted_post_with_anothers_id_blocks_nothing(home, source):
     Journal(home).append(OTHER_SITE, [])
     assert ingest(home).merged == Merged({"hops"}, new_questions=1, skipped={STRANGER: 1})
     assert Journal(home).pending() is None
+
+
+@pytest.mark.parametrize("has_backup", [True, False])
+def test_posted_posts_come_back_to_a_restored_or_rebuilt_raw_crawl(
+    home, source, tmp_path, has_backup
+):
+    ingest(home, [source])
+    backup = shutil.copytree(home.raw, tmp_path / "backup")
+    Journal(home).append([question(5)], [answer(5, to=5)])
+    ingest(home)
+    shutil.rmtree(home.raw)
+    if has_backup:
+        backup.rename(home.raw)
+    ingest(home, [source])
+    assert set(stored(home)) == {"q1", "a1", "q2", "a2", "q5", "a5"}
+
+
+def test_posts_sent_to_the_demo_stay_out_though_the_run_that_replaced_it_died(home, source):
+    merge(home, [batch(question(-1))], made_up=True)
+    Journal(home).append([question(-2)], [])
+    ingest(home)
+    Journal(home).append([question(-3)], [])
+    merge(home, [batch(*THREADS)])
+    Journal(home).append([question(5)], [])
+    ingest(home)
+    assert set(stored(home)) == {"q1", "a1", "q2", "a2", "q5"}
+
+    shutil.rmtree(home.raw)
+    ingest(home, [source])
+    assert set(stored(home)) == {"q1", "a1", "q2", "a2", "q5"}
+
+
+def test_the_community_changes_only_with_the_demos_end_or_a_new_raw_crawl(home, source):
+    merge(home, [batch(question(-1))], made_up=True)
+    demo = RawCrawl(home).community
+    ingest(home, [source])
+    real = RawCrawl(home).community
+    merge(home, [batch(question(5))])
+    assert RawCrawl(home).community == real
+    shutil.rmtree(home.raw)
+    ingest(home, [source])
+    assert len({demo, real, RawCrawl(home).community}) == 3
 
 
 def test_two_real_sites_do_not_mix(home, shared):

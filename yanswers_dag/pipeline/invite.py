@@ -84,7 +84,7 @@ def invite(home: Home, *, send: bool | None = None, as_of: datetime | None = Non
     try:
         channel = open_channel(settings, raw.sources, made_up=raw.made_up)
     except YanswersError as error:
-        return replace(_plan(home, settings, as_of).shown, fault=f"Nothing was sent. {error}")
+        return _after_sending(_plan(home, settings, as_of).shown, {}, f"Nothing was sent. {error}")
     # A run that starts meanwhile waits here, and then plans knowing all that this one sent.
     with FileLock(home.invitations.with_suffix(".lock")):
         plan, record = _plan(home, settings, as_of), Record(home)
@@ -93,9 +93,15 @@ def invite(home: Home, *, send: bool | None = None, as_of: datetime | None = Non
         deliveries = deliver(
             plan.invitations, channel, record, now, how_to_stop=how_to_stop, made_up=raw.made_up
         )
+    return _after_sending(plan.shown, deliveries, _fault(deliveries))
+
+
+def _after_sending(
+    shown: Invited, deliveries: Mapping[str, Delivery], fault: str | None
+) -> Invited:
     statuses = {user_id: delivery.status.value for user_id, delivery in deliveries.items()}
-    lines = [replace(i, status=statuses.get(i.user_id, NOT_TRIED)) for i in plan.shown.invitations]
-    return replace(plan.shown, invitations=lines, fault=_fault(deliveries))
+    lines = [replace(i, status=statuses.get(i.user_id, NOT_TRIED)) for i in shown.invitations]
+    return replace(shown, invitations=lines, fault=fault)
 
 
 def _plan(home: Home, settings: Settings, as_of: datetime | None) -> _Plan:
@@ -128,7 +134,12 @@ def _plan(home: Home, settings: Settings, as_of: datetime | None) -> _Plan:
             raise YanswersError(
                 f"The model in {home.path} is of another community. Rebuild it with `yanswers run`."
             )
-        invitations = planner.plan(due, lambda question: router.route(question, k=None, at=now))
+        # The router also names people who have only asked. They are not to be written to.
+        answered = answers.filter(pl.col("answered_at") <= now).select("user_id").unique()
+        answerers = set(answered.collect()["user_id"])
+        invitations = planner.plan(
+            due, lambda q: (s for s in router.route(q, k=None, at=now) if s.user_id in answerers)
+        )
         notes += ["This community is made up."] if router.made_up else []
         if left_out := len(due) - len({one.question.question_id for one in invitations}):
             notes.append(

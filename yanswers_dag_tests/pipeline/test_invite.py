@@ -17,7 +17,10 @@ from yanswers_dag.cli import main
 from yanswers_dag.invitations.outcomes import outcomes
 from yanswers_dag.invitations.record import Record, Status
 from yanswers_dag.pipeline.invite import invite
+from yanswers_dag.pipeline.learn import update_router
 from yanswers_dag.store.journal import Journal
+from yanswers_dag.store.merge import merge
+from yanswers_dag.tables import Batch
 from yanswers_dag_tests.invitations.community import NOW, WAITING, copy_community
 from yanswers_dag_tests.invitations.receiver import HANG_UP, Receiver
 
@@ -76,6 +79,7 @@ def test_without_a_channel_send_shows_the_plan_and_says_what_is_missing(home, ch
     result = command(home, "--send")
     assert result.exit_code == 1
     assert WAITING["w1"] in result.stdout
+    assert result.stdout.count("[not tried]") == SEATS
     assert "No channel is set up" in result.stderr
     assert not home.invitations.exists()
 
@@ -175,6 +179,18 @@ def test_people_csv_is_obeyed(home, channel):
     assert len(result.invitations) == SEATS
     assert not {first, second} & {user_id for _, user_id in arrivals(channel)}
     assert any("lists zed" in note for note in result.notes)
+
+
+def test_someone_who_has_only_asked_is_not_invited_even_if_seats_stay_empty(home):
+    asked = [
+        Question(question_id=asker, asker_id=asker, asked_at=NOW - timedelta(days=days), title="?")
+        for asker, days in [("ann", 3), ("bob", 2), ("cy", 1)]
+    ]
+    answer = Answer(answer_id="a", question_id="ann", user_id="dee", answered_at=asked[1].asked_at)
+    merge(home, [Batch.of(asked, [answer])])
+    update_router(home)
+    planned = [(line.question_id, line.user_id) for line in invite(home).invitations]
+    assert sorted(planned) == [("bob", "dee"), ("cy", "dee")]
 
 
 def test_an_unreadable_people_csv_stops_the_sending(home, channel):

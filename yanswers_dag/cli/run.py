@@ -91,6 +91,10 @@ def _summary(home: Home, accounts: "list[Summary]", refreshed: "Refreshed") -> l
     )
     if assets["raw_crawl"]["made_up"]:
         lines.append("This community is made up. The first real source replaces it.")
+    if not assets["ranker"]["learned"]:
+        lines.append(
+            "There is too little history to learn from, so people are ranked by recent activity."
+        )
     if "hit_at_5" in (scores := assets["evaluation"]):
         lines.append(
             f"On {_counted(scores['scored_questions'], 'later question')}, the five people named "

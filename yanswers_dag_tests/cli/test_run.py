@@ -42,6 +42,7 @@ def test_a_run_shows_progress_and_ends_with_a_summary_and_what_to_type(tmp_path_
     assert f"{QUESTIONS} questions and {answers:,} answers added, in 50 categories." in done.stdout
     assert f"Report: {home.report}" in done.stdout
     assert 'yanswers route --title "Your question"\n' in done.stdout
+    assert "too little history" not in done.stdout
     assert "Writing the report" in done.stderr
     assert "Warning:" not in done.stderr and "DEBUG" not in done.stderr
     assert (count(home, "questions"), count(home, "answers")) == (QUESTIONS, answers)
@@ -138,3 +139,4 @@ def test_one_failing_category_is_reported_after_the_others_are_built(home, forum
     assert done.returncode == 1
     assert "Error: Categories that could not be crawled: 1 (malt: " in done.stderr
     assert "The home holds 30 questions" in done.stdout and home.report.exists()
+    assert "too little history to learn from" in done.stdout

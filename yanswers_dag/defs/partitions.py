@@ -16,7 +16,12 @@ DATA_VERSION = "dagster/data_version"
 # No partition goes out of date because the list of categories was made again or has grown, so the
 # list keeps one version, and each partition says that it was made from that.
 LIST_VERSION = "1"
-PROVENANCE = {"dagster/code_version": "1", "dagster/input_data_version/categories": LIST_VERSION}
+PROVENANCE = {
+    "dagster/code_version": "1",
+    "dagster/input_data_version/categories": LIST_VERSION,
+    # Dagster counts an input only if it also has a pointer, even an empty one.
+    "dagster/input_event_pointer/categories": "NULL",
+}
 
 
 class CategoryPartitions(dg.DynamicPartitionsDefinition):

@@ -1,5 +1,7 @@
 import dagster as dg
 import pytest
+from dagster._core.definitions.data_version import CachingStaleStatusResolver
+from dagster._core.loader import LoadingContextForTest
 
 from yanswers_dag import Router
 from yanswers_dag.defs.assembly import build_definitions
@@ -79,6 +81,12 @@ def test_a_new_instance_is_told_of_every_partition_once(built, instance_of):
         assert partitions(execute(built, instance, select=["raw_crawl"])) == sorted(CATEGORIES)
         assert sorted(instance.get_dynamic_partitions("categories")) == sorted(CATEGORIES)
         assert partitions(execute(built, instance, select=["raw_crawl"])) == []
+
+
+def test_the_ui_marks_no_partition_as_unsynced_after_a_run(built, instance_of):
+    instance, graph = instance_of(built), build_definitions(built).resolve_asset_graph()
+    ui = CachingStaleStatusResolver(instance, graph, LoadingContextForTest(instance))
+    assert ui.get_status(dg.AssetKey("raw_crawl"), "hops").value == "FRESH"
 
 
 def test_the_invite_job_makes_new_threads_routable_without_a_refit(built, instance_of):

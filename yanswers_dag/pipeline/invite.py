@@ -134,12 +134,7 @@ def _plan(home: Home, settings: Settings, as_of: datetime | None) -> _Plan:
             raise YanswersError(
                 f"The model in {home.path} is of another community. Rebuild it with `yanswers run`."
             )
-        # The router also names people who have only asked. They are not to be written to.
-        answered = answers.filter(pl.col("answered_at") <= now).select("user_id").unique()
-        answerers = set(answered.collect()["user_id"])
-        invitations = planner.plan(
-            due, lambda q: (s for s in router.route(q, k=None, at=now) if s.user_id in answerers)
-        )
+        invitations = planner.plan(due, lambda question: router.route(question, k=None, at=now))
         notes += ["This community is made up."] if router.made_up else []
         if left_out := len(due) - len({one.question.question_id for one in invitations}):
             notes.append(

@@ -181,7 +181,7 @@ class Router:
         if chance is not None and (k := ranking.pool_size(chance)) is None:
             best = ranking.pool_chances[:LARGEST_POOL]
             raise ChanceOutOfReach(
-                f"No pool of up to {LARGEST_POOL} people has a {chance:.0%} chance of holding an "
+                f"No pool of up to {LARGEST_POOL} people has a chance of {chance:.0%} to hold an "
                 f"answerer. The most that any has is {best.max(initial=0):.0%}."
             )
         chosen = ranking.order[:k]

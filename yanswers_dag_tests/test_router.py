@@ -70,6 +70,26 @@ def test_routing_changes_nothing_and_never_names_the_asker(router, method):
     assert router.route(NEW, k=None, method=method) == named
 
 
+def test_the_cascade_leaves_the_asker_out_of_their_own_pool(home):
+    home.path.mkdir()
+    home.settings_file.write_text("[cascade]\nclusters = [1]")
+    publish(
+        home,
+        batch_of([question("1", 0, "ann"), answer("a", "1", 1, "bo"), answer("b", "1", 2, "cy")]),
+    )
+    named = Router.load(home).route(question("new", 5, "bo"), k=None, method="cascade")
+    assert [each.user_id for each in named] == ["cy"]
+
+
+def test_lacking_a_category_does_not_make_two_questions_alike(router):
+    router.observe(Question(question_id="plain", asked_at=END, title="Zebras?"))
+    router.observe(Answer(answer_id="p1", question_id="plain", user_id="new", answered_at=END))
+    chances = {
+        each.user_id: each.probability for each in router.route(replace(NEW, tags=None), k=None)
+    }
+    assert chances["new"] < 0.5
+
+
 def test_a_longer_list_starts_with_the_shorter_one(router):
     assert [each.user_id for each in router.route(NEW, k=500)[:5]] == [
         each.user_id for each in router.route(NEW, k=5)
@@ -88,7 +108,7 @@ def test_a_new_answerer_is_reachable_at_once_and_counted_once(router):
     )
     assert (nia.name, nia.reasons[0]) == (
         "Nia",
-        "answered 1 question tagged kveik, the last just now",
+        "answered 1 question tagged kveik, the last moments ago",
     )
 
 
@@ -225,7 +245,7 @@ def test_reasons_keep_a_restricted_question_to_itself(router):
     assert re.search("tagged staff.*dismiss", reasons(secret))
     assert (
         reasons(replace(secret, restricted=False))
-        == "[['answered 1 question in the past week, the last just now']]"
+        == "[['answered 1 question in the past week, the last moments ago']]"
     )
 
 

@@ -9,6 +9,7 @@ from unicodedata import normalize
 
 import numpy as np
 
+from yanswers_dag.errors import YanswersError
 from yanswers_dag.features.text import (
     BODY,
     CATEGORY,
@@ -52,6 +53,8 @@ Column = Any  # A list or an array, one value a post.
 
 
 def seconds(moment: datetime) -> float:
+    if not isinstance(moment, datetime):
+        raise YanswersError(f"A post's time must be a datetime, not {moment!r}.")
     return (moment if moment.tzinfo else moment.replace(tzinfo=UTC)).timestamp()
 
 

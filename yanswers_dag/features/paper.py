@@ -53,7 +53,7 @@ def of_query(state: LiveState, query: Query) -> np.ndarray:
     everywhere = _totals(
         state, state.questions_by[query.asker], state.answers_by[query.asker], at, asker
     )
-    in_category = _category_totals(state, int(query.terms[0]), at, asker)
+    in_category = _category_totals(state, query.category, at, asker)
     return _fifteen(np.array([query.words]), np.array([query.sentences]), everywhere, in_category)
 
 

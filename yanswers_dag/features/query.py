@@ -6,14 +6,19 @@ import numpy as np
 
 from yanswers_dag.features.digest import Digest
 from yanswers_dag.features.state import LiveState
+from yanswers_dag.features.text import keys_of
+from yanswers_dag.posts import UNCATEGORISED
+
+_NO_CATEGORY = keys_of([UNCATEGORISED])[0]  # A category's key is that of its name.
 
 
 class Query(NamedTuple):
     now: float  # Only posts from strictly before this are known.
     asked_at: float
-    asker: int  # -1 if unknown, as in `terms`.
+    asker: int  # -1 if unknown, as are the category and the terms.
     words: int
     sentences: int
+    category: int
     terms: np.ndarray
     kinds: np.ndarray
 
@@ -22,7 +27,7 @@ class Query(NamedTuple):
         """For routing: whatever has been observed up to and including `now` is known."""
         _, asked_at, _, _, words, sentences, _ = digest.questions[0].item()
         asker = int(state.person_index.find(digest.questions["author"])[0])
-        terms = state.term_index.find(digest.terms["key"])
+        terms = _topic(state, state.term_index.find(digest.terms["key"]))
         just_after = float(np.nextafter(now, np.inf))
         return cls(
             just_after,
@@ -30,7 +35,7 @@ class Query(NamedTuple):
             asker,
             words,
             sentences,
-            terms,
+            *terms,
             digest.terms["kind"].copy(),
         )
 
@@ -39,6 +44,13 @@ class Query(NamedTuple):
         """For replaying: posts with the question's own time stamp are not yet known."""
         at, _, first, asker, size, words, sentences = state.questions.store[question].item()
         span = slice(first, first + size)
-        return cls(
-            at, at, asker, words, sentences, state.terms.store[span], state.term_kinds.store[span]
-        )
+        terms = _topic(state, state.terms.store[span].copy())
+        return cls(at, at, asker, words, sentences, *terms, state.term_kinds.store[span])
+
+
+def _topic(state: LiveState, terms: np.ndarray) -> tuple[int, np.ndarray]:
+    """The category, and the terms to match. Two questions are not alike for lacking a category."""
+    category = int(terms[0])
+    if state.term_index.keys.store[category] == _NO_CATEGORY:
+        terms[0] = -1
+    return category, terms

@@ -10,10 +10,10 @@ from yanswers_dag.features.kernel import kernel
 from yanswers_dag.features.state import LiveState
 
 # Two spaces, learned in different ways, lie side by side.
-HALF = 24
+HALF = 32
 SIZE = 2 * HALF
-# For a category, a tag, a word of the title and a word of the body.
-KIND_WEIGHTS = np.array([1.7, 1.7, 1.7, 1.0], np.float32)
+# For each kind of term.
+KIND_WEIGHTS = np.array([1.7, 1.7, 1.7, 1.0, 2.3, 1.8], np.float32)
 # A place is kept in bytes, as a vector of this length.
 LENGTH = 127
 

@@ -11,35 +11,49 @@ from yanswers_dag.features.space import HALF, KIND_WEIGHTS, TermSpace
 from yanswers_dag.features.state import EVERYONE, LiveState
 
 FEWEST_ANSWERS, MOST_ANSWERS = 60, 100_000
-EPOCHS, RATE, SHRINKAGE = 6, 0.25, 0.1
+EPOCHS, RATE, SHRINKAGE = 8, 0.25, 0.1
 # Each answerer is set against this many others who answered at about the same time, so that the
 # space holds what people answer and not when they were around.
 RIVALS, NEARBY = 7, 500
 
 
 def fit_space(state: LiveState, until: float = np.inf) -> TermSpace:
-    """From the latest answers before `until`."""
+    """From the latest answers before `until`, and the questions of that time."""
     listed = before(state.all_answers.arrays, EVERYONE, state.answers.store, until)
     answers = state.answers.store[listed[-MOST_ANSWERS:]]
     answers = answers[answers["place"] != NOT_COUNTED]
     if len(answers) < FEWEST_ANSWERS:
         return TermSpace.empty()
-    questions, threads = _renumbered(answers["thread"])
-    answerers, people = _renumbered(answers["author"])
+    # What one person asks belongs together too. As an asker, they count as someone else.
+    rows = _by_regular_askers(state, answers["at"][0], until)
+    asked, size = state.questions.store[rows], state.people.size
+    order = np.argsort(np.append(answers["at"], asked["at"]), kind="stable")
+    questions, threads = _renumbered(np.append(answers["thread"], rows)[order])
+    authors, people = _renumbered(np.append(answers["author"], asked["author"] + size)[order])
+
     terms, rarity, weights = _term_weights(state, questions)
     if not len(terms):
         return TermSpace.empty()
     contrasted, tastes = _by_contrast(weights, threads, people)
     vectors = np.hstack([_by_factoring(weights, threads, people), contrasted], dtype=np.float32)
-    centre = (weights.sum(axis=0) @ vectors / len(questions)).astype(np.float32)
     return TermSpace(
-        state.term_index.keys.store[terms],
-        rarity,
-        vectors,
-        centre,
-        state.person_index.keys.store[answerers],
-        tastes,
+        keys=state.term_index.keys.store[terms],
+        rarity=rarity,
+        vectors=vectors,
+        centre=(weights.sum(axis=0) @ vectors / len(questions)).astype(np.float32),
+        person_keys=state.person_index.keys.store[authors[authors < size]],
+        tastes=tastes[authors < size],
     )
+
+
+def _by_regular_askers(state: LiveState, since: float, until: float) -> np.ndarray:
+    rows = before(state.all_questions.arrays, EVERYONE, state.questions.store, until)[
+        -MOST_ANSWERS:
+    ]
+    asked = state.questions.store[rows]
+    kept = (asked["at"] >= since) & (asked["author"] >= 0)
+    askers = asked["author"][kept]
+    return rows[kept][np.bincount(askers)[askers] > 1]
 
 
 def _renumbered(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -6,8 +6,8 @@ import numpy as np
 
 from yanswers_dag.features.kernel import kernel
 
-NOBODY = np.uint64(0)
-CATEGORY, TAG, TITLE, BODY = range(4)
+# Where a term first comes up. The last two are words that the body then uses again.
+CATEGORY, TAG, TITLE, BODY, TITLE_AGAIN, BODY_AGAIN = range(6)
 # A long question is known by its earliest terms.
 MAX_TERMS = 128
 MAX_TAGS = 12
@@ -27,7 +27,7 @@ def code_points(texts: Sequence[str]) -> tuple[np.ndarray, np.ndarray]:
 
 
 def keys_of(ids: Sequence[str | None]) -> np.ndarray:
-    """One key for each id; `NOBODY` for a missing one."""
+    """One key for each id; 0 for a missing one."""
     return _hash_each(*code_points([text or "" for text in ids]))
 
 
@@ -108,5 +108,7 @@ def find_terms(
                     )
                     used += 1
                     sizes[question, 0] += 1
+                elif kind == BODY and terms[earlier].kind <= BODY:
+                    terms[earlier].kind += TITLE_AGAIN - TITLE
             at = end
     return used

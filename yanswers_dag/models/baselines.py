@@ -60,7 +60,7 @@ def by_topic(state: LiveState, query: Query, matcher: Matcher) -> dict[str, np.n
     """`matcher` must have just matched the query."""
     tags = query.terms[query.kinds == TAG]
     threads, weights = [], []
-    for term in (tags if len(tags) else query.terms[:1]).tolist():
+    for term in tags.tolist() or [query.category]:
         tagged = before(state.questions_with.arrays, term, state.questions.store, query.now)
         threads.append(tagged[-LATEST_TAGGED:])
         rarity = 1 + max(np.log((matcher.searched + 1) / (len(tagged) + 1)), 0)

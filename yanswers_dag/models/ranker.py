@@ -41,7 +41,8 @@ class Ranker:
 
     @classmethod
     def unlearned(cls) -> "Ranker":
-        return cls([], np.zeros(0), np.array([1.0, 0.0, 0.0]), np.array([1.0, 0.0]))
+        # With nothing to calibrate on, a large share of a few answers must not pass for certainty.
+        return cls([], np.zeros(0), np.array([0.7, 0.0, -1.3]), np.array([1.0, 0.0]))
 
     @property
     def learned(self) -> bool:

@@ -7,8 +7,8 @@ from yanswers_dag.features.describe import Describer, Description
 from yanswers_dag.features.digest import Digest, labels_of, text_of
 from yanswers_dag.features.history import DEPTH
 from yanswers_dag.features.matching import WINDOW
-from yanswers_dag.features.text import BODY, CATEGORY, STEM, TAG, code_points, word_end
-from yanswers_dag.posts import UNCATEGORISED, Question
+from yanswers_dag.features.text import BODY, BODY_AGAIN, CATEGORY, STEM, TAG, code_points, word_end
+from yanswers_dag.posts import Question
 
 _UNITS = (
     ("year", 365, 730),
@@ -17,15 +17,16 @@ _UNITS = (
     ("hour", 1 / 24, 1 / 24),
     ("minute", 1 / 1440, 1 / 1440),
 )
-# A word is worth naming if at most this share of questions have it.
-RARE = 0.03
+# A word is worth naming if at most this share of questions have it, and the person has answered
+# more of them than chance would give, by this many standard deviations.
+COMMON, STRIKING = 0.25, 2.5
 
 
 def ago(days: float) -> str:
     for unit, length, least in _UNITS:
         if days >= least:
             return f"{counted(int(days / length), unit)} ago"
-    return "just now"
+    return "moments ago"
 
 
 def counted(count: int, noun: str) -> str:
@@ -44,19 +45,20 @@ def reasons_for(
     counts, kinds, sizes = described.term_counts[chosen], digest.terms["kind"], past.sizes[chosen]
     share = np.maximum(matcher.frequency, 1) / (matcher.searched + 1)
     # Many answers under a term, and more than their other answers would explain.
-    evidence = counts * np.log1p(counts / ((sizes[:, None] + 5) * share))
+    expected = (sizes[:, None] + 1) * share
+    evidence = counts * np.log1p(counts / expected)
     if not question.restricted:
         evidence[_restricted_terms(describer, chosen, len(kinds))] = 0
     category, tags = labels_of(question)
     # Where the category is just the first tag, the tag says the same in the site's own terms.
-    nameable = (kinds == TAG) | ((kinds == CATEGORY) & (category not in (UNCATEGORISED, *tags)))
+    nameable = (kinds == TAG) | ((kinds == CATEGORY) & (category not in tags))
     labels = _best_terms(evidence * nameable)
-    words = _best_terms(
-        evidence * ((kinds > TAG) & (share <= RARE)) / np.where(kinds == BODY, 3, 1)
-    )
-    phrases = {
-        term: _phrase(question, *digest.terms[term].item()[1:]) for term in {*labels, *words} - {-1}
-    }
+    striking = (counts - expected >= STRIKING * np.sqrt(expected)) & (share <= COMMON)
+    striking &= kinds > TAG
+    wanted = {*labels, *np.flatnonzero(striking.any(axis=0)).tolist()} - {-1}
+    phrases = {term: _phrase(question, *digest.terms[term].item()[1:]) for term in wanted}
+    striking[:, [term for term, phrase in phrases.items() if not phrase]] = False
+    words = _best_terms(evidence * striking / np.where(kinds == BODY, 3, 1))
     this_week = ((past.ages[chosen] <= 7) & (np.arange(DEPTH) < sizes[:, None])).sum(axis=1)
 
     all_reasons = []
@@ -122,6 +124,10 @@ def _phrase(question: Question, place: int, kind: int) -> str:
         return f"in {category}"
     if kind == TAG:
         return f"tagged {tags[place - 1]}"
-    text = text_of(question.body if kind == BODY else question.title).lower()[place : place + 40]
+    text = text_of(question.body if kind in (BODY, BODY_AGAIN) else question.title).lower()[
+        place : place + 40
+    ]
     word = text[: word_end(code_points([text])[0], 0, len(text))]
+    if len(word) < 3 and word.isascii():  # Such as "an", which tells a reader nothing.
+        return ""
     return f"with the word “{word}”" if len(word) < STEM else f"with words like “{word}”"

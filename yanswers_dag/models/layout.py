@@ -3,4 +3,4 @@
 RANKER_FILE, CASCADE_FILE, SPACE_FILE = "ranker.npz", "cascade.npz", "space.npz"
 STATE_FOLDER, PLACES_FILE = "state", "places.npy"
 # Raise this with any change to the features or to those files. Builds of another layout are redone.
-LAYOUT = 10
+LAYOUT = 11

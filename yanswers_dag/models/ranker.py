@@ -42,7 +42,7 @@ class Ranker:
     @classmethod
     def unlearned(cls) -> "Ranker":
         # With nothing to calibrate on, a large share of a few answers must not pass for certainty.
-        return cls([], np.zeros(0), np.array([0.7, 0.0, -1.3]), np.array([1.0, 0.0]))
+        return cls([], np.zeros(0), np.array([0.7, 0.0, -1.3]), np.array([1.0, 0.0, 0.0]))
 
     @property
     def learned(self) -> bool:
@@ -69,9 +69,8 @@ class Ranker:
         order[:CANDIDATES] = np.argsort(-scores[:CANDIDATES], kind="stable")
         ordered = np.minimum.accumulate(scores[order])
         probabilities = logistic(person_evidence(ordered), self.person_curve)
-        return Ranking(
-            order, probabilities, logistic(pool_evidence(probabilities), self.pool_curve)
-        )
+        chances = logistic(pool_evidence(probabilities), self.pool_curve)
+        return Ranking(order, probabilities, np.maximum.accumulate(chances))
 
     def save(self, path: Path) -> None:
         np.savez(
@@ -105,5 +104,8 @@ def person_evidence(scores: np.ndarray) -> np.ndarray:
 
 
 def pool_evidence(probabilities: np.ndarray) -> np.ndarray:
-    """The log odds that each pool would have if people answered independently."""
-    return np.log(np.expm1(-np.cumsum(np.log1p(-probabilities))) + 1e-12)[:, None]
+    """The log odds that each pool would have if people answered independently, and its log size."""
+    evidence = np.empty((len(probabilities), 2))
+    evidence[:, 0] = np.log(np.expm1(-np.cumsum(np.log1p(-probabilities))) + 1e-12)
+    evidence[:, 1] = np.log(np.arange(1, len(probabilities) + 1))
+    return evidence

@@ -3,11 +3,19 @@ import shutil
 from pathlib import Path
 
 import pytest
-from hypothesis import settings
+from hypothesis import Phase, settings
 
 from yanswers_dag.home import Home
 
-settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=30, database=None)
+# Shrinking a failure of the slower properties would take many minutes.
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    deadline=None,
+    max_examples=30,
+    database=None,
+    phases=[Phase.explicit, Phase.generate],
+)
 settings.load_profile("seeded")
 
 SHARED = Path(__file__).parents[2] / "shared"

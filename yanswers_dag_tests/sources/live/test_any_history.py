@@ -9,6 +9,7 @@ from polars.testing import assert_frame_equal
 
 from yanswers_dag.errors import YanswersError
 from yanswers_dag.home import Home
+from yanswers_dag.pipeline.pauses import PAUSE_FILE
 from yanswers_dag_tests.sources.live.fakes.community import DAY, Community
 from yanswers_dag_tests.sources.live.fakes.crawling import public_tables, run, stored_posts
 from yanswers_dag_tests.sources.live.fakes.discourse import FakeDiscourse
@@ -106,7 +107,9 @@ class Story:
             run(home, self.site, names, **options)
         except YanswersError as error:
             assert any(cause in str(error) for cause in ("503", "quota", "shows no category"))
+        # Time passes until the quota is back.
         self.site.interfere, self.site.quota = lambda _: None, None
+        (home.path / PAUSE_FILE).unlink(missing_ok=True)
 
 
 @settings(max_examples=10, suppress_health_check=[HealthCheck.function_scoped_fixture])

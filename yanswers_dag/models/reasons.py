@@ -53,7 +53,9 @@ def reasons_for(
     # Where the category is just the first tag, the tag says the same in the site's own terms.
     nameable = (kinds == TAG) | ((kinds == CATEGORY) & (category not in tags))
     labels = _best_terms(evidence * nameable)
-    striking = (counts - expected >= STRIKING * np.sqrt(expected)) & (share <= COMMON)
+    # A body is full of small words such as "you", so its words must be rarer to be named.
+    rare = share <= np.where((kinds == BODY) | (kinds == BODY_AGAIN), COMMON / 5, COMMON)
+    striking = (counts - expected >= STRIKING * np.sqrt(expected)) & rare
     striking &= kinds > TAG
     wanted = {*labels, *np.flatnonzero(striking.any(axis=0)).tolist()} - {-1}
     phrases = {term: _phrase(question, *digest.terms[term].item()[1:]) for term in wanted}

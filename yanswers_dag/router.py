@@ -27,7 +27,8 @@ from yanswers_dag.models.layout import (
     STATE_FOLDER,
 )
 from yanswers_dag.models.ranker import LARGEST_POOL, Ranker
-from yanswers_dag.models.reasons import counted, reasons_for
+from yanswers_dag.models.reasons import reasons_for
+from yanswers_dag.plurals import count
 from yanswers_dag.posts import Answer, Question
 from yanswers_dag.store import builds
 from yanswers_dag.store.raw import check_format
@@ -198,8 +199,8 @@ class Router:
         kept = np.flatnonzero((people >= 0) & (people != query.asker) & here)[:k]
         answers = cascade.pools.answers[rows][kept]
         reasons = [
-            [f"answered {count:,} of the {counted(questions, 'question')} in this one's cluster"]
-            for count in answers.tolist()
+            [f"answered {number:,} of the {count(questions, 'question')} in this one's cluster"]
+            for number in answers.tolist()
         ]
         return self._suggest(query, people[kept], answers / (questions + 1), reasons)
 

@@ -6,9 +6,10 @@ from hypothesis import strategies as st
 
 from yanswers_dag import Answer, Question
 from yanswers_dag.features.describe import Describer
-from yanswers_dag.features.frames import state_of
+from yanswers_dag.features.frames import digest_tables, name_people
 from yanswers_dag.features.space import all_places
 from yanswers_dag.features.space_fitting import fit_space
+from yanswers_dag.features.state import LiveState
 from yanswers_dag.features.text import keys_of
 from yanswers_dag.pipeline.learn import update_router
 from yanswers_dag.store.merge import merge
@@ -35,6 +36,13 @@ def batch_of(posts):
     return Batch.of(
         *([post for post in posts if isinstance(post, kind)] for kind in (Question, Answer))
     )
+
+
+def state_of(questions, answers):
+    state = LiveState()
+    state.add(digest_tables(questions, answers))
+    name_people(state, questions, answers)
+    return state
 
 
 def state_from(posts):

@@ -9,6 +9,7 @@ import click
 from yanswers_dag.cli.options import home_option, printable
 from yanswers_dag.errors import YanswersError
 from yanswers_dag.home import Home
+from yanswers_dag.plurals import count
 
 if TYPE_CHECKING:
     from yanswers_dag.defs.launch import Refreshed
@@ -55,23 +56,19 @@ def run(sources: tuple[str, ...], categories: tuple[str, ...], home: Home) -> No
         raise YanswersError(" ".join(failures))
 
 
-def _counted(count: int, one: str, many: str | None = None) -> str:
-    return f"{count:,} {one if count == 1 else many or f'{one}s'}"
-
-
 def _changes(accounts: "list[Summary]") -> str:
     total: Counter[str] = Counter()
     for account in accounts:
         total.update({name: value for name, value in account.items() if isinstance(value, int)})
     changes = [
-        f"{_counted(total[f'{change}_questions'], 'question')} and "
-        f"{_counted(total[f'{change}_answers'], 'answer')} {verb}"
+        f"{count(total[f'{change}_questions'], 'question')} and "
+        f"{count(total[f'{change}_answers'], 'answer')} {verb}"
         for change, verb in [("new", "added"), ("updated", "updated"), ("deleted", "deleted")]
         if total[f"{change}_questions"] or total[f"{change}_answers"]
     ]
     if not changes:
         return "Nothing new."
-    where = _counted(total["changed_categories"], "category", "categories")
+    where = count(total["changed_categories"], "category", "categories")
     return f"{', '.join(changes)}, in {where}."
 
 
@@ -86,8 +83,8 @@ def _summary(home: Home, accounts: "list[Summary]", refreshed: "Refreshed") -> l
     ]
     lines += [account[c] for account in accounts for c in ("skipped", "stopped") if c in account]
     lines.append(
-        f"The home holds {_counted(questions, 'question')} and {_counted(answers, 'answer')} "
-        f"in {_counted(categories, 'category', 'categories')}."
+        f"The home holds {count(questions, 'question')} and {count(answers, 'answer')} "
+        f"in {count(categories, 'category', 'categories')}."
     )
     if assets["raw_crawl"]["made_up"]:
         lines.append("This community is made up. The first real source replaces it.")
@@ -97,7 +94,7 @@ def _summary(home: Home, accounts: "list[Summary]", refreshed: "Refreshed") -> l
         )
     if "hit_at_5" in (scores := assets["evaluation"]):
         lines.append(
-            f"On {_counted(scores['scored_questions'], 'later question')}, the five people named "
+            f"On {count(scores['scored_questions'], 'later question')}, the five people named "
             f"included an answerer {scores['hit_at_5']:.0%} of the time "
             f"(MRR {scores['ranker_mrr']:.3f}; best baseline {scores['best_baseline_mrr']:.3f})."
         )

@@ -68,13 +68,6 @@ def name_people(state: LiveState, questions: pl.LazyFrame, answers: pl.LazyFrame
     state.name_people(people["id"].to_list(), people["name"].to_list())
 
 
-def state_of(questions: pl.LazyFrame, answers: pl.LazyFrame) -> LiveState:
-    state = LiveState()
-    state.add(digest_tables(questions, answers))
-    name_people(state, questions, answers)
-    return state
-
-
 def paper_table(state: LiveState, features: np.ndarray, questions: pl.LazyFrame) -> pl.DataFrame:
     """`question_id` and the paper's fifteen features, unscaled."""
     ids = questions.select("question_id").collect()

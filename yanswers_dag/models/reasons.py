@@ -8,6 +8,7 @@ from yanswers_dag.features.digest import Digest, labels_of, text_of
 from yanswers_dag.features.history import DEPTH
 from yanswers_dag.features.matching import WINDOW
 from yanswers_dag.features.text import BODY, BODY_AGAIN, CATEGORY, STEM, TAG, code_points, word_end
+from yanswers_dag.plurals import count
 from yanswers_dag.posts import Question
 
 _UNITS = (
@@ -25,12 +26,8 @@ COMMON, STRIKING = 0.25, 2.5
 def ago(days: float) -> str:
     for unit, length, least in _UNITS:
         if days >= least:
-            return f"{counted(int(days / length), unit)} ago"
+            return f"{count(int(days / length), unit)} ago"
     return "moments ago"
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count} {noun}" if count == 1 else f"{count:,} {noun}s"
 
 
 def reasons_for(
@@ -80,25 +77,25 @@ def reasons_for(
         on_topic = "answered at least" if matcher.searched == WINDOW else answered
         reasons = []
         if label in phrases:
-            count, since = (
+            number, since = (
                 described.term_counts.item(row, label),
                 described.since_term.item(row, label),
             )
             reasons.append(
-                f"{on_topic} {counted(count, 'question')} {phrases[label]}, the last {ago(since)}"
+                f"{on_topic} {count(number, 'question')} {phrases[label]}, the last {ago(since)}"
             )
         if tie:
             reasons.append("has answered this asker before")
         if word in phrases and len(reasons) < 2:
-            count = described.term_counts.item(row, word)
-            reasons.append(f"{on_topic} {counted(count, 'question')} {phrases[word]}")
+            number = described.term_counts.item(row, word)
+            reasons.append(f"{on_topic} {count(number, 'question')} {phrases[word]}")
         if week:
             verb = answered if week == size else "answered"
             reasons.append(
-                f"{verb} {counted(week, 'question')} in the past week, the last {ago(last)}"
+                f"{verb} {count(week, 'question')} in the past week, the last {ago(last)}"
             )
         elif size:
-            reasons.append(f"{answered} {counted(size, 'question')} in all, the last {ago(last)}")
+            reasons.append(f"{answered} {count(size, 'question')} in all, the last {ago(last)}")
         else:
             reasons.append(f"last posted {ago(posted)}")
         all_reasons.append(reasons)

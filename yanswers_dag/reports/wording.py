@@ -5,6 +5,8 @@ import unicodedata
 from collections.abc import Iterable
 from datetime import datetime
 
+from yanswers_dag.plurals import count
+
 MINUTE, HOUR, DAY = 60, 3600, 86400
 MONTH, YEAR = 30 * DAY, 365 * DAY
 UNITS = {"year": YEAR, "month": MONTH, "day": DAY, "hour": HOUR, "minute": MINUTE}
@@ -14,10 +16,6 @@ UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ufffe\uf
 
 def number(value: float) -> str:
     return f"{value:,.0f}"
-
-
-def count(value: float, noun: str, plural: str | None = None) -> str:
-    return f"{number(value)} {noun if round(value) == 1 else plural or noun + 's'}"
 
 
 def people(value: float) -> str:

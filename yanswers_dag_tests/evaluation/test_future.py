@@ -11,9 +11,9 @@ from yanswers_dag.evaluation.results import evaluation_of
 from yanswers_dag.evaluation.split import splits_of
 from yanswers_dag.features import paper
 from yanswers_dag.features.examples import examples_of
-from yanswers_dag.features.frames import state_of
 from yanswers_dag.models.training import train_ranker
 from yanswers_dag.sources.demo import demo_batch
+from yanswers_dag_tests.communities import state_of
 
 
 def with_and_without_a_later_flood():

@@ -9,10 +9,9 @@ from yanswers_dag.evaluation import pools
 from yanswers_dag.evaluation.results import evaluation_of, headline
 from yanswers_dag.evaluation.split import splits_of
 from yanswers_dag.features import paper
-from yanswers_dag.features.frames import state_of
 from yanswers_dag.sources.demo import demo_batch
 from yanswers_dag.tables import conform_answers, conform_questions
-from yanswers_dag_tests.communities import answer, question, state_from
+from yanswers_dag_tests.communities import answer, question, state_from, state_of
 
 
 def evaluate(state, clusters):

@@ -15,7 +15,7 @@ install: .venv/installed
 	touch $@
 
 .venv/installed-dev: .venv/installed
-	$(BIN)/python -m pip install --quiet --editable ".[dev,celery]"
+	$(BIN)/python -m pip install --quiet --editable ".[dev,celery,embeddings]"
 	touch $@
 
 test: .venv/installed-dev

@@ -11,7 +11,8 @@ from yanswers_dag.errors import YanswersError
 from yanswers_dag.features import paper
 from yanswers_dag.features.candidates import CANDIDATES
 from yanswers_dag.features.describe import Describer
-from yanswers_dag.features.digest import Digest, seconds, text_of
+from yanswers_dag.features.digest import Digest, labels_of, seconds, text_of
+from yanswers_dag.features.encoder import encoder_in, passage
 from yanswers_dag.features.query import Query
 from yanswers_dag.features.space import Places, TermSpace
 from yanswers_dag.features.state import LiveState
@@ -20,8 +21,8 @@ from yanswers_dag.home import Home
 from yanswers_dag.models.clusters import Cascade
 from yanswers_dag.models.layout import (
     CASCADE_FILE,
+    ENCODER_FOLDER,
     LAYOUT,
-    PLACES_FILE,
     RANKER_FILE,
     SPACE_FILE,
     STATE_FOLDER,
@@ -63,8 +64,8 @@ class Router:
         self.made_up: bool = build.summary["made_up"]
         self.fitted_at = datetime.fromisoformat(build.summary["fitted_at"])
         self._state = state
-        placed = np.asarray(np.load(build.path / PLACES_FILE, mmap_mode="c"))
-        self._places = Places(state, TermSpace.load(build.path / SPACE_FILE), placed)
+        self._encoder = encoder_in(build.path / ENCODER_FOLDER)
+        self._places = Places.load(state, TermSpace.load(build.path / SPACE_FILE), build.path)
         self._describer = Describer(self._places)
         self._threads = ThreadpoolController().select(user_api="blas")
         self._ranker = Ranker.load(build.path / RANKER_FILE)
@@ -143,6 +144,7 @@ class Router:
         digest = Digest.of(post)
         self._state.add(digest)
         if isinstance(post, Question):
+            self._state.embed(digest.questions["key"], self._embedding(post))
             self._places.place(self._state.question_index.find(digest.questions["key"]))
         if user_id := text_of(user_id):
             self._state.name_people([user_id], [text_of(name)])
@@ -170,7 +172,9 @@ class Router:
         if chance is not None and method == "cascade":
             raise YanswersError("Only the ranker can size a pool by chance; the cascade takes k.")
         digest = Digest.of(question)
-        query = Query.of_new(self._state, digest, seconds(at or question.asked_at))
+        query = Query.of_new(
+            self._state, digest, self._embedding(question), seconds(at or question.asked_at)
+        )
         if method == "cascade":
             return self._from_cluster(query, k)
 
@@ -188,6 +192,12 @@ class Router:
         chosen = ranking.order[:k]
         reasons = reasons_for(question, digest, self._describer, described, chosen)
         return self._suggest(query, described.people[chosen], ranking.probabilities[:k], reasons)
+
+    def _embedding(self, question: Question) -> np.ndarray:
+        if self._encoder is None:
+            return np.zeros(0, np.int8)
+        title, body = text_of(question.title), text_of(question.body)
+        return self._encoder.encode(passage(*labels_of(question), title, body))
 
     def _from_cluster(self, query: Query, k: int | None) -> list[Suggestion]:
         cascade = self._cascade

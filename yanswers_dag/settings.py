@@ -11,7 +11,7 @@ from pydantic import ValidationError
 from yanswers_dag.errors import YanswersError
 from yanswers_dag.home import Home
 from yanswers_dag.invitations.settings import InvitationSettings
-from yanswers_dag.models.settings import CascadeSettings
+from yanswers_dag.models.settings import CascadeSettings, RankerSettings
 from yanswers_dag.pipeline.settings import PipelineSettings
 from yanswers_dag.section import Section
 from yanswers_dag.service.settings import ServiceSettings
@@ -26,6 +26,7 @@ class Settings(Section):
     files: FileSettings = FileSettings()
     crawl: CrawlSettings = CrawlSettings()
     cascade: CascadeSettings = CascadeSettings()
+    ranker: RankerSettings = RankerSettings()
     pipeline: PipelineSettings = PipelineSettings()
     invitations: InvitationSettings = InvitationSettings()
     service: ServiceSettings = ServiceSettings()

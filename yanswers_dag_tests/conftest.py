@@ -6,6 +6,7 @@ import pytest
 from hypothesis import Phase, settings
 
 from yanswers_dag.home import Home
+from yanswers_dag.pipeline.encoder import FILES
 
 # Shrinking a failure of the slower properties would take many minutes.
 settings.register_profile(
@@ -62,3 +63,17 @@ def page(program):
         browser = playwright.chromium.launch(executable_path=program("chromium"), args=quiet)
         yield browser.new_page()
         browser.close()
+
+
+@pytest.fixture(scope="session")
+def sentence_model():
+    """The name of a real model, which the hub's client has now cached."""
+    name = "Xenova/all-MiniLM-L6-v2"
+    try:
+        from huggingface_hub import hf_hub_download
+
+        for file in FILES:
+            hf_hub_download(name, file)
+    except Exception as error:
+        _missing(f"needs the embeddings extra, and {name} from the Hugging Face hub: {error}")
+    return name

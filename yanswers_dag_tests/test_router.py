@@ -164,6 +164,20 @@ def test_a_higher_chance_takes_more_people_until_none_is_enough(router):
         router.route(NEW, chance=0.999999)
 
 
+def test_chances_fall_with_no_refit_once_strangers_give_the_answers(router):
+    def total(hours):
+        asked = replace(NEW, asked_at=END + timedelta(hours=hours))
+        return sum(each.probability for each in router.route(asked, k=None))
+
+    for i in range(400):
+        when = END + timedelta(seconds=i + 1)
+        router.observe(Question(question_id=f"s{i}", asked_at=when))
+        router.observe(
+            Answer(answer_id=f"s{i}", question_id=f"s{i}", user_id=f"s{i}", answered_at=when)
+        )
+    assert total(1) < total(0) / 3
+
+
 @pytest.mark.parametrize(
     "options", [{"k": -1}, {"chance": 80}, {"method": "x"}, {"method": "cascade", "chance": 0.5}]
 )

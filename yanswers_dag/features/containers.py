@@ -1,5 +1,6 @@
 """Growable containers made of plain arrays, which compiled code can read and a file can map."""
 
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -14,8 +15,8 @@ _SCATTER = np.uint64(0x9E3779B97F4A7C15)
 class Table:
     """Rows that can be appended to. `store` has spare room after them."""
 
-    def __init__(self, dtype: Any) -> None:
-        self.store = np.zeros(_MIN_ROOM, dtype)
+    def __init__(self, dtype: Any, *width: int) -> None:
+        self.store = np.zeros((_MIN_ROOM, *width), dtype)
         self.size = 0
 
     @property
@@ -38,6 +39,15 @@ class Table:
         self.grow_to(start + len(values))
         self.store[start : self.size] = values
         return start
+
+    def save(self, path: Path) -> None:
+        """With some room, so that the first rows appended do not have to move everything."""
+        np.save(path, self.store[: self.size + self.size // 50 + 2])
+
+    def map(self, path: Path, size: int) -> None:
+        """Copy-on-write: loading is instant, and changes never reach the file."""
+        self.store = np.asarray(np.load(path, mmap_mode="c")).view(self.store.dtype)
+        self.size = size
 
 
 class Index:

@@ -6,38 +6,25 @@ import numpy as np
 
 from yanswers_dag.features import habits, presence, topic
 from yanswers_dag.features.candidates import CANDIDATES, VOTES, Shortlist
-from yanswers_dag.features.columns import AS_IS, Columns
-from yanswers_dag.features.containers import before
-from yanswers_dag.features.digest import DAY
+from yanswers_dag.features.closeness import CLOSENESS, MEANING, closeness, threads_of_asker
+from yanswers_dag.features.columns import AS_IS
+from yanswers_dag.features.context import CONTEXT, context
 from yanswers_dag.features.history import Histories
 from yanswers_dag.features.matching import Matcher
 from yanswers_dag.features.query import Query
 from yanswers_dag.features.space import Places
-from yanswers_dag.features.text import TAG
 
-# The same for every candidate; it tells the ranker how far to trust the rest.
-CONTEXT = Columns(
-    words=1.0,
-    tags=1.0,
-    asker_questions=1.0,
-    asker_answers=1.0,
-    nearest=0.05,
-    category_share=1e-3,
-    hour=(AS_IS,) * 2,
-)
 GROUPS = {
     "votes": VOTES,
     "activity": presence.ACTIVITY,
     "rhythm": presence.RHYTHM,
     "terms": topic.TERMS,
-    "closeness": topic.CLOSENESS,
+    "closeness": CLOSENESS,
     "habits": habits.HABITS,
     "asking": habits.ASKING,
     "context": CONTEXT,
 }
 FEATURES = [name for group in GROUPS.values() for name in group.names]
-_FLOORS = np.concatenate([group.floors for group in GROUPS.values()])
-_LOGGED = _FLOORS != AS_IS
 
 
 class Description(NamedTuple):
@@ -55,6 +42,10 @@ class Describer:
         self.state, self.places = places.state, places
         self.matcher, self._shortlist = Matcher(), Shortlist()
         self.histories = Histories.room_for(CANDIDATES)
+        # It comes last, so that `FEATURES` names the same columns with or without it.
+        self._groups = GROUPS | ({"meaning": MEANING} if places.meanings.store.size else {})
+        floors = np.concatenate([group.floors for group in self._groups.values()])
+        self._logged, self._floors = floors != AS_IS, np.maximum(floors, np.float32(1e-6))
 
     def shortlist(self, query: Query, size: int = CANDIDATES) -> tuple[np.ndarray, np.ndarray]:
         """The candidates, likeliest first, and their votes."""
@@ -69,7 +60,7 @@ class Describer:
         past = self.histories
         past.read(state, people, query.now, matcher)
 
-        out = {name: group.blank(len(people)) for name, group in GROUPS.items()}
+        out = {name: group.blank(len(people)) for name, group in self._groups.items()}
         counts = np.zeros((len(people), len(query.terms)), np.int32)
         since = np.zeros(counts.shape, np.float32)
         by = state.questions_by.arrays, state.answers_by.arrays
@@ -88,11 +79,8 @@ class Describer:
             since,
             out["terms"],
         )
-        place, direction = self.places.of_terms(query.terms, query.kinds)
-        out["closeness"]["to_taste"] = (self.places.tastes_of(people) * direction).sum(axis=1)
-        out["closeness"]["distinctness"] = (direction @ direction) ** 0.5
-        topic.closeness(
-            past.sizes, past.ages, past.threads, self.places.table.store, place, out["closeness"]
+        self._closeness(
+            query, people, threads_of_asker(*by, *posts, query.asker, query.asked_at), out
         )
         habits.habits(
             *posts,
@@ -116,30 +104,23 @@ class Describer:
             out["asking"],
         )
 
-        CONTEXT.matrix(out["context"])[:] = self._context(query)
+        CONTEXT.matrix(out["context"])[:] = context(state, query, matcher)
 
         raw = np.concatenate(
-            [GROUPS[name].matrix(records) for name, records in out.items()], axis=1
+            [group.matrix(out[name]) for name, group in self._groups.items()], axis=1
         )
-        features = np.where(
-            _LOGGED, np.log(np.abs(raw) + np.maximum(_FLOORS, np.float32(1e-6))), raw
-        )
+        features = np.where(self._logged, np.log(np.abs(raw) + self._floors), raw)
         return Description(people, features, out, counts, since)
 
-    def _context(self, query: Query) -> list[float]:
-        state, matcher = self.state, self.matcher
-        hour = 2 * np.pi * query.now / DAY
-        return [
-            query.words,
-            int(np.count_nonzero(query.kinds == TAG)),
-            len(
-                before(
-                    state.questions_by.arrays, query.asker, state.questions.store, query.asked_at
-                )
-            ),
-            len(before(state.answers_by.arrays, query.asker, state.answers.store, query.asked_at)),
-            matcher.likeness[:1].sum(),
-            matcher.frequency[0] / (matcher.searched + 1),
-            np.sin(hour),
-            np.cos(hour),
-        ]
+    def _closeness(
+        self, query: Query, people: np.ndarray, of_asker: np.ndarray, out: dict[str, np.ndarray]
+    ) -> None:
+        places, past = self.places, self.histories
+        threads = past.sizes, past.ages, past.threads, of_asker
+        place, direction = places.of_terms(query.terms, query.kinds)
+        closeness(*threads, places.table.store, place, out["closeness"])
+        out["closeness"]["to_taste"] = (places.tastes_of(people) * direction).sum(axis=1)
+        out["closeness"]["distinctness"] = (direction @ direction) ** 0.5
+        if "meaning" in out:
+            meaning = places.meaning_of(query.embedding)
+            closeness(*threads, places.meanings.store, meaning, out["meaning"])

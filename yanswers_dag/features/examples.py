@@ -9,7 +9,8 @@ import numpy as np
 from yanswers_dag.features.candidates import CANDIDATES
 from yanswers_dag.features.describe import FEATURES, Describer
 from yanswers_dag.features.query import Query
-from yanswers_dag.features.replay import HORIZON, answered_questions, replay, timely_answers
+from yanswers_dag.features.records import HORIZON
+from yanswers_dag.features.replay import answered_questions, replay, timely_answers
 from yanswers_dag.features.space import Places, all_places
 from yanswers_dag.features.space_fitting import FEWEST_ANSWERS, fit_space
 from yanswers_dag.features.state import EVERYONE, LiveState
@@ -89,9 +90,9 @@ def examples_of(state: LiveState, until: float = np.inf) -> Examples:
         for result in replay(places, part, ask)
     ]
     empty = np.zeros((0, len(FEATURES)), np.float16), np.zeros(0, bool), np.zeros(0, np.float32)
-    features, answered, weights = zip(empty, *results, strict=True)
+    features, answered, weights = zip(*results or [empty], strict=True)
     return Examples(
-        bounds=np.cumsum([len(part) for part in answered]),
+        bounds=np.cumsum([0, *(len(rows) for rows, *_ in results)]),
         whole=whole[questions],
         features=np.concatenate(features),
         answered=np.concatenate(answered),

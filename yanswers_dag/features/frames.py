@@ -7,6 +7,7 @@ import polars as pl
 
 from yanswers_dag.features import paper
 from yanswers_dag.features.digest import Digest
+from yanswers_dag.features.encoder import passage
 from yanswers_dag.features.state import LiveState
 from yanswers_dag.features.text import keys_of
 
@@ -51,6 +52,14 @@ def _pieces(questions: pl.LazyFrame, answers: pl.LazyFrame) -> Iterator[Digest]:
 
 def digest_tables(questions: pl.LazyFrame, answers: pl.LazyFrame) -> Digest:
     return Digest.joined(list(_pieces(questions, answers)))
+
+
+def passages_of(questions: pl.LazyFrame) -> Iterator[tuple[np.ndarray, list[str]]]:
+    """In pieces: the questions' keys, and the text of each that an encoder reads."""
+    questions = questions.select("question_id", "category", "tags", "title", "body")
+    for piece in questions.collect_batches(chunk_size=_QUESTIONS_AT_ONCE):
+        ids, *parts = (column.to_list() for column in piece.get_columns())
+        yield keys_of(ids), list(map(passage, *parts))
 
 
 def name_people(state: LiveState, questions: pl.LazyFrame, answers: pl.LazyFrame) -> None:

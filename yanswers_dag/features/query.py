@@ -21,9 +21,10 @@ class Query(NamedTuple):
     category: int
     terms: np.ndarray
     kinds: np.ndarray
+    embedding: np.ndarray
 
     @classmethod
-    def of_new(cls, state: LiveState, digest: Digest, now: float) -> "Query":
+    def of_new(cls, state: LiveState, digest: Digest, embedding: np.ndarray, now: float) -> "Query":
         """For routing: whatever has been observed up to and including `now` is known."""
         _, asked_at, _, _, words, sentences, _ = digest.questions[0].item()
         asker = int(state.person_index.find(digest.questions["author"])[0])
@@ -37,6 +38,7 @@ class Query(NamedTuple):
             sentences,
             *terms,
             digest.terms["kind"].copy(),
+            embedding,
         )
 
     @classmethod
@@ -45,7 +47,8 @@ class Query(NamedTuple):
         at, _, first, asker, size, words, sentences = state.questions.store[question].item()
         span = slice(first, first + size)
         terms = _topic(state, state.terms.store[span].copy())
-        return cls(at, at, asker, words, sentences, *terms, state.term_kinds.store[span])
+        kinds, embedding = state.term_kinds.store[span], state.embeddings.store[question]
+        return cls(at, at, asker, words, sentences, *terms, kinds, embedding)
 
 
 def _topic(state: LiveState, terms: np.ndarray) -> tuple[int, np.ndarray]:

@@ -2,6 +2,8 @@
 
 import numpy as np
 
+from yanswers_dag.features.digest import DAY
+
 QUESTION = np.dtype(
     [
         ("at", "f8"),
@@ -30,7 +32,14 @@ ANSWER = np.dtype(
     align=True,
 )
 NOT_COUNTED = -1
+# Someone who answers later than this was not there to be asked.
+HORIZON = 7 * DAY
 PERSON = np.dtype([("id", "i8", 2), ("name", "i8", 2)])  # Bounds in `letters`.
 DEBUT = np.dtype([("asked", "f8"), ("answered", "f8")])  # When they first did, or infinity.
 # A copy of what is read most of an answer. A person's steps lie together in memory.
 STEP = np.dtype([("at", "f8"), ("thread", "i4"), ("counted", "?")], align=True)
+
+
+def is_timely(answers: np.ndarray) -> np.ndarray:
+    """Marks each person's first answer to someone else's question, if it came in time."""
+    return (answers["place"] != NOT_COUNTED) & (answers["delay"] <= HORIZON)

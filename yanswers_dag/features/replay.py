@@ -9,22 +9,15 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from yanswers_dag.features.describe import Describer
-from yanswers_dag.features.digest import DAY
-from yanswers_dag.features.records import NOT_COUNTED
+from yanswers_dag.features.records import is_timely
 from yanswers_dag.features.space import Places
 from yanswers_dag.features.state import EVERYONE, LiveState
 
-# Someone who answers later than this was not there to be asked.
-HORIZON = 7 * DAY
 Result = TypeVar("Result")
 
 
 def timely_answers(state: LiveState, until: float = np.inf) -> np.ndarray:
-    """Marks each person's first answer to someone else's question, if it came in time."""
-    answers = state.answers.rows
-    return (
-        (answers["place"] != NOT_COUNTED) & (answers["delay"] <= HORIZON) & (answers["at"] < until)
-    )
+    return is_timely(state.answers.rows) & (state.answers.rows["at"] < until)
 
 
 def answered_questions(state: LiveState, timely: np.ndarray) -> np.ndarray:

@@ -7,6 +7,7 @@ import numpy as np
 
 from yanswers_dag.features.containers import Index, Table
 from yanswers_dag.features.kernel import kernel
+from yanswers_dag.features.meaning import no_projection, project
 from yanswers_dag.features.state import LiveState
 
 # Two spaces, learned in different ways, lie side by side.
@@ -23,6 +24,7 @@ class TermSpace:
     """A question's place is the weighted sum of its terms' vectors, less the `centre`.
 
     A person's taste is the direction, in the second half, of the questions that they go for.
+    The `projection` gives a question a second place, its meaning, from its sentence embedding.
     """
 
     keys: np.ndarray
@@ -31,9 +33,10 @@ class TermSpace:
     centre: np.ndarray
     person_keys: np.ndarray
     tastes: np.ndarray
+    projection: np.ndarray
 
     @classmethod
-    def empty(cls) -> "TermSpace":
+    def empty(cls, embedding_width: int) -> "TermSpace":
         keys, vectors = np.zeros(0, np.uint64), np.zeros((0, SIZE), np.float32)
         return cls(
             keys,
@@ -42,6 +45,7 @@ class TermSpace:
             np.zeros(SIZE, np.float32),
             keys,
             vectors[:, HALF:],
+            no_projection(embedding_width),
         )
 
     def save(self, path: Path) -> None:
@@ -56,17 +60,27 @@ class TermSpace:
 class Places:
     """Where a state's questions lie in a space. A question lies at 0 until it is placed."""
 
-    def __init__(
-        self, state: LiveState, space: TermSpace, placed: np.ndarray | None = None
-    ) -> None:
+    def __init__(self, state: LiveState, space: TermSpace) -> None:
         self.state, self._space = state, space
         self._term_rows = _rows_by_number(state.term_index, space.keys)
         self._person_rows = _rows_by_number(state.person_index, space.person_keys)
         self._tastes = np.vstack([space.tastes, np.zeros((1, HALF), np.float32)])
-        self.table = Table((np.int8, SIZE))
-        if placed is not None:
-            self.table.store, self.table.size = placed, len(placed)
-        self.table.grow_to(state.questions.size)
+        self.table = Table(np.int8, SIZE)
+        self.meanings = Table(np.int8, space.projection.shape[1])
+
+    def save(self, folder: Path) -> None:
+        for name, table in self._tables():
+            table.save(folder / name)
+
+    @classmethod
+    def load(cls, state: LiveState, space: TermSpace, folder: Path) -> "Places":
+        places = cls(state, space)
+        for name, table in places._tables():
+            table.map(folder / name, state.questions.size)
+        return places
+
+    def _tables(self) -> list[tuple[str, Table]]:
+        return [("places.npy", self.table), ("meanings.npy", self.meanings)]
 
     def place(self, questions: np.ndarray) -> None:
         state, store = self.state, self.state.questions.store
@@ -77,6 +91,12 @@ class Places:
             store["first_term"][questions],
             store["terms"][questions],
         )[0]
+        self.meanings.grow_to(state.questions.size)
+        for piece in np.array_split(questions, len(questions) // 10_000 + 1):
+            self.meanings.store[piece] = self.meaning_of(state.embeddings.store[piece])
+
+    def meaning_of(self, embeddings: np.ndarray) -> np.ndarray:
+        return project(embeddings, self._space.projection, LENGTH)
 
     def of_terms(self, terms: np.ndarray, kinds: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """A new question's place, and its second half before it is scaled to length."""

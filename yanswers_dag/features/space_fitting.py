@@ -1,4 +1,4 @@
-"""Learns the term space from who answered what. It needs no dictionary and no pretrained model."""
+"""Learns the term space from who answered what. It needs no dictionary."""
 
 import numpy as np
 from scipy import sparse
@@ -6,6 +6,7 @@ from sklearn.utils.extmath import randomized_svd
 
 from yanswers_dag.features.containers import before, gather
 from yanswers_dag.features.kernel import kernel
+from yanswers_dag.features.meaning import fit_projection
 from yanswers_dag.features.records import NOT_COUNTED
 from yanswers_dag.features.space import HALF, KIND_WEIGHTS, TermSpace
 from yanswers_dag.features.state import EVERYONE, LiveState
@@ -22,8 +23,9 @@ def fit_space(state: LiveState, until: float = np.inf) -> TermSpace:
     listed = before(state.all_answers.arrays, EVERYONE, state.answers.store, until)
     answers = state.answers.store[listed[-MOST_ANSWERS:]]
     answers = answers[answers["place"] != NOT_COUNTED]
+    embeddings = state.embeddings.store
     if len(answers) < FEWEST_ANSWERS:
-        return TermSpace.empty()
+        return TermSpace.empty(embeddings.shape[1])
     # What one person asks belongs together too. As an asker, they count as someone else.
     rows = _by_regular_askers(state, answers["at"][0], until)
     asked, size = state.questions.store[rows], state.people.size
@@ -33,7 +35,7 @@ def fit_space(state: LiveState, until: float = np.inf) -> TermSpace:
 
     terms, rarity, weights = _term_weights(state, questions)
     if not len(terms):
-        return TermSpace.empty()
+        return TermSpace.empty(embeddings.shape[1])
     contrasted, tastes = _by_contrast(weights, threads, people)
     vectors = np.hstack([_by_factoring(weights, threads, people), contrasted], dtype=np.float32)
     return TermSpace(
@@ -43,6 +45,7 @@ def fit_space(state: LiveState, until: float = np.inf) -> TermSpace:
         centre=(weights.sum(axis=0) @ vectors / len(questions)).astype(np.float32),
         person_keys=state.person_index.keys.store[authors[authors < size]],
         tastes=tastes[authors < size],
+        projection=fit_projection(embeddings[answers["thread"]], answers["author"]),
     )
 
 

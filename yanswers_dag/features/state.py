@@ -4,6 +4,7 @@ It keeps no running totals. Features are read from it as of a moment, so trainin
 routing share one piece of code, a post can be observed again or late, and memory follows the posts.
 """
 
+import copy
 import json
 import time
 from collections.abc import Iterable, Iterator
@@ -30,6 +31,7 @@ class LiveState:
         # Each question's terms, its category first.
         self.terms, self.term_kinds = Table(np.int32), Table(np.uint8)
         self.restricted = Table(bool)  # For each question.
+        self.embeddings = Table(np.int8, 0)  # Likewise; of no width without an encoder.
         self.questions_by, self.questions_with, self.all_questions = Lists(), Lists(), Lists()
         self.answers_by, self.answers_to, self.all_answers = Lists(), Lists(), Lists()
         self.all_questions.spans.grow_to(1)
@@ -41,6 +43,18 @@ class LiveState:
             self._add_questions(digest.questions, digest.terms)
         if len(digest.answers):
             self._add_answers(digest.answers)
+
+    def embed(self, keys: np.ndarray, embeddings: np.ndarray) -> None:
+        """Keeps the sentence embeddings of known questions."""
+        self.embeddings.store[self.question_index.find(keys)] = embeddings
+
+    def with_embeddings(self, keys: np.ndarray, embeddings: np.ndarray) -> "LiveState":
+        """A state that shares all else with this one, so neither may take more posts."""
+        state = copy.copy(self)
+        state.embeddings = Table(np.int8, embeddings.shape[1])
+        state.embeddings.grow_to(self.questions.size)
+        state.embed(keys, embeddings)
+        return state
 
     def name_people(self, ids: list[str], names: list[str | None]) -> None:
         """Keeps the text behind people's keys. A missing name leaves the known one."""
@@ -89,19 +103,16 @@ class LiveState:
     def save(self, folder: Path) -> None:
         folder.mkdir()
         for name, table in self._tables():
-            # With some room, so that the first posts observed do not have to move everything.
-            np.save(folder / f"{name}.npy", table.store[: table.size + table.size // 50 + 2])
+            table.save(folder / f"{name}.npy")
         sizes = {name: table.size for name, table in self._tables()}
         (folder / "sizes.json").write_text(json.dumps(sizes), encoding="utf-8")
 
     @classmethod
     def load(cls, folder: Path) -> "LiveState":
-        """Maps the files copy-on-write: loading is instant, and observing never changes them."""
         state = cls()
         sizes = json.loads((folder / "sizes.json").read_text(encoding="utf-8"))
         for name, table in state._tables():
-            mapped = np.load(folder / f"{name}.npy", mmap_mode="c")
-            table.store, table.size = np.asarray(mapped).view(table.store.dtype), sizes[name]
+            table.map(folder / f"{name}.npy", sizes[name])
         return state
 
     def _tables(self) -> Iterator[tuple[str, Table]]:
@@ -133,7 +144,7 @@ class LiveState:
         for lists, owners, listed in self._question_links(known):
             lists.remove(owners, listed)
 
-        for table in (self.questions, self.restricted, self.answers_to.spans):
+        for table in (self.questions, self.restricted, self.embeddings, self.answers_to.spans):
             table.grow_to(self.question_index.keys.size)
         store = self.questions.store
         for column in ("at", "key", "terms", "words", "sentences"):

@@ -1,15 +1,12 @@
-"""How well the questions that a person answered match the new one."""
+"""How often and how lately a person answered the new question's terms."""
 
 import numpy as np
 from numba.cpython.unsafe.numbers import trailing_zeros
 
 from yanswers_dag.features.columns import AS_IS, Columns
 from yanswers_dag.features.kernel import kernel
-from yanswers_dag.features.presence import MINUTE, NEVER, fade
-from yanswers_dag.features.space import LENGTH, SIZE
+from yanswers_dag.features.presence import MINUTE, NEVER
 
-# Closeness is read from this many of the latest answers.
-LATEST = 200
 # A person's taste counts as everyone's until they have given about this many answers.
 PRIOR_ANSWERS = 10.0
 
@@ -26,18 +23,6 @@ TERMS = Columns(
     share=(1e-3,) * 3,
     best_share=(1e-3,) * 3,
     since_term=(MINUTE,) * 3,
-)
-CLOSENESS = Columns(
-    close_mean=AS_IS,
-    close_to_centre=AS_IS,
-    close_lately=AS_IS,
-    close_today=AS_IS,
-    very_close=1e-4,
-    very_close_lately=0.01,
-    closest=AS_IS,
-    focus=AS_IS,
-    to_taste=AS_IS,
-    distinctness=AS_IS,
 )
 
 
@@ -109,45 +94,3 @@ def terms(
             row.taste_sure[group] += part * taste_sure
             row.best_taste[group] = max(row.best_taste[group], taste)
             row.worst_taste[group] = min(row.worst_taste[group], taste)
-
-
-@kernel
-def closeness(
-    sizes: np.ndarray,
-    ages: np.ndarray,
-    threads: np.ndarray,
-    places: np.ndarray,
-    place: np.ndarray,
-    out: np.ndarray,
-) -> None:
-    """Cosines, in the term space, between the new question and those that they answered."""
-    one, zero = np.float32(1), np.float32(0)
-    total, cosines = np.zeros(len(place), np.int32), np.zeros(LATEST, np.float32)
-    for c in range(len(out)):
-        row, size, age, closest = out[c], min(sizes[c], LATEST), ages[c], np.float32(-0.2)
-        for i in range(size):
-            other, product = places[threads[c, i]], np.int32(0)
-            for k in range(SIZE):
-                product = np.int32(product + np.int32(other[k]) * np.int32(place[k]))
-                total[k] += other[k]
-            cosines[i] = np.float32(product) / np.float32(LENGTH**2)
-            closest = max(closest, cosines[i])
-        plain = lately = recent = today = todays = sharp = sharp_lately = squares = zero
-        for i in range(size):
-            fresh, very_fresh = one / (one + age[i] / np.float32(14)), fade(age[i], np.float32(0.5))
-            near = max(cosines[i], zero) ** 4
-            plain, sharp, sharp_lately = (
-                plain + cosines[i],
-                sharp + near,
-                sharp_lately + near * fresh,
-            )
-            lately, recent = lately + fresh * cosines[i], recent + fresh
-            today, todays = today + very_fresh * cosines[i], todays + very_fresh
-        for k in range(SIZE):
-            squares += np.float32(total[k]) ** 2
-            total[k] = 0
-        length = np.sqrt(squares) / LENGTH
-        row.close_mean, row.close_to_centre = plain / (size + 2), plain / (length + 1)
-        row.close_lately, row.close_today = lately / (recent + 1), today / (todays + 1)
-        row.very_close, row.very_close_lately = (sharp + 0.02) / (size + 1), sharp_lately
-        row.closest, row.focus = closest, length / (size + 2)

@@ -13,6 +13,7 @@ from yanswers_dag.models.network import Layers, activations
 # The networks learn what to add to this feature, so that little data still gives a fair order.
 START = FEATURES.index("blend")
 ACTIVITY = FEATURES.index(f"votes_{RECENT}")
+TURNOUT = FEATURES.index("turnout")
 # More people than this are a mailing list, not a pool.
 LARGEST_POOL = 100
 
@@ -68,7 +69,7 @@ class Ranker:
         order = np.arange(len(scores))
         order[:CANDIDATES] = np.argsort(-scores[:CANDIDATES], kind="stable")
         ordered = np.minimum.accumulate(scores[order])
-        probabilities = logistic(person_evidence(ordered), self.person_curve)
+        probabilities = logistic(person_evidence(ordered, features), self.person_curve)
         chances = logistic(pool_evidence(probabilities), self.pool_curve)
         return Ranking(order, probabilities, np.maximum.accumulate(chances))
 
@@ -93,12 +94,17 @@ def logistic(evidence: np.ndarray, curve: np.ndarray) -> np.ndarray:
     return 1 / (1 + np.exp(-(evidence @ curve[:-1] + curve[-1])))
 
 
-def person_evidence(scores: np.ndarray) -> np.ndarray:
-    """The log odds of each one's share of the list, and how spread out the list is."""
+def person_evidence(scores: np.ndarray, features: np.ndarray) -> np.ndarray:
+    """The log odds of each one's share of the turnout, and how spread out the list is.
+
+    Turnout has no weight of its own: it varies too little within one fit to learn that from, and
+    matters most once the community has moved on.
+    """
     relative = scores - scores.max()
     logs = relative - np.log(np.exp(relative[:CANDIDATES]).sum())
     evidence, shares = np.empty((len(scores), 2)), np.exp(logs)
     evidence[:, 0] = logs - np.log1p(-0.95 * shares)  # Even a lone candidate is not certain.
+    evidence[:, 0] += features[0, TURNOUT]
     evidence[:, 1] = -shares[:CANDIDATES] @ logs[:CANDIDATES]
     return evidence
 

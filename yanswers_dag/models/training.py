@@ -56,7 +56,7 @@ def _calibrate(ranker: Ranker, examples: Examples, unseen: list[np.ndarray]) -> 
         for rows in map(examples.rows_of, questions):
             scores = ranker.scores(examples.features[rows])[network].astype(float)
             order = np.argsort(-scores)
-            evidence.append(person_evidence(scores[order]))
+            evidence.append(person_evidence(scores[order], examples.features[rows]))
             answered.append(examples.answered[rows][order])
     ranker.person_curve = _curve(evidence, answered, ranker.person_curve)
     pools = [pool_evidence(logistic(each[:LARGEST_POOL], ranker.person_curve)) for each in evidence]

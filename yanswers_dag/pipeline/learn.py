@@ -14,6 +14,7 @@ from filelock import FileLock
 from yanswers_dag.errors import YanswersError
 from yanswers_dag.home import Home
 from yanswers_dag.models.layout import CASCADE_FILE, LAYOUT, RANKER_FILE, SPACE_FILE
+from yanswers_dag.pipeline.encoder import copy_encoder, fetch_encoder
 from yanswers_dag.pipeline.shards import DIGEST_FILE, shards_of
 from yanswers_dag.settings import load_settings
 from yanswers_dag.store import builds
@@ -91,29 +92,30 @@ def fit_cascade(home: Home) -> Build:
 
 
 def ranker_features(home: Home) -> Build:
-    raw = crawl_to_learn_from(home)
+    raw, encoder = crawl_to_learn_from(home), fetch_encoder(home)
 
     def make(folder: Path) -> Summary:
         from yanswers_dag.features.examples import examples_of
         from yanswers_dag.features.space_fitting import fit_space
-        from yanswers_dag.pipeline.live_state import whole_state
+        from yanswers_dag.pipeline.embeddings import embedded_state
 
-        state = whole_state(home, raw)
+        state = embedded_state(home, raw, encoder)
         log.info("Replaying past questions for the ranker to learn from")
         examples = examples_of(state)
         examples.save(folder / EXAMPLES_FILE)
         fit_space(state).save(folder / SPACE_FILE)
+        copy_encoder(encoder, folder)
         rows, features = examples.features.shape
         return {
             "community": raw.community,
+            "encoder": encoder.summary["encoder"],
             "questions": len(examples.whole),
             "rows": rows,
             "features": features,
         }
 
-    return builds.ensure(
-        home, "ranker_features", fingerprint_of(LAYOUT, raw.community, raw.fingerprint), make
-    )
+    inputs = raw.community, raw.fingerprint, encoder.fingerprint
+    return builds.ensure(home, "ranker_features", fingerprint_of(LAYOUT, *inputs), make)
 
 
 def fit_ranker(home: Home) -> Build:
@@ -127,9 +129,11 @@ def fit_ranker(home: Home) -> Build:
         ranker = train_ranker(Examples.load(features.path / EXAMPLES_FILE))
         ranker.save(folder / RANKER_FILE)
         shutil.copyfile(features.path / SPACE_FILE, folder / SPACE_FILE)
+        copy_encoder(features, folder)
         return {
             "layout": LAYOUT,
             "community": features.summary["community"],
+            "encoder": features.summary["encoder"],
             "learned": ranker.learned,
             "questions": features.summary["questions"],
             "fitted_at": datetime.now(UTC).isoformat(timespec="seconds"),
@@ -161,16 +165,18 @@ def _update_router(home: Home, raw: RawCrawl, last: Build | None) -> Build:
 
     def make(folder: Path) -> Summary:
         from yanswers_dag.features.space import TermSpace, all_places
-        from yanswers_dag.pipeline.live_state import caught_up, save_state, whole_state
+        from yanswers_dag.pipeline.embeddings import embedded_state
+        from yanswers_dag.pipeline.live_state import caught_up, save_state
 
         # After a refit the state is built afresh, which sheds what its updates left behind.
         same_fit = last is not None and last.summary["ranker"] == ranker.fingerprint
         places = (last and same_fit and caught_up(raw, last)) or all_places(
-            whole_state(home, raw), TermSpace.load(ranker.path / SPACE_FILE)
+            embedded_state(home, raw, ranker), TermSpace.load(ranker.path / SPACE_FILE)
         )
         state = places.state
         for build, name in (cascade, CASCADE_FILE), (ranker, RANKER_FILE), (ranker, SPACE_FILE):
             shutil.copyfile(build.path / name, folder / name)
+        copy_encoder(ranker, folder)
         save_state(places, raw, folder)
         return {
             "layout": LAYOUT,

@@ -9,11 +9,12 @@ import polars as pl
 
 from yanswers_dag.features import paper
 from yanswers_dag.features.digest import Digest
-from yanswers_dag.features.frames import digest_tables, name_people
+from yanswers_dag.features.encoder import encoder_in
+from yanswers_dag.features.frames import digest_tables, name_people, passages_of
 from yanswers_dag.features.space import Places, TermSpace
 from yanswers_dag.features.state import LiveState
 from yanswers_dag.home import Home
-from yanswers_dag.models.layout import PLACES_FILE, SPACE_FILE, STATE_FOLDER
+from yanswers_dag.models.layout import ENCODER_FOLDER, SPACE_FILE, STATE_FOLDER
 from yanswers_dag.pipeline.shards import DIGEST_FILE, Shard, shards_of
 from yanswers_dag.store import builds
 from yanswers_dag.store.raw import RawCrawl
@@ -85,21 +86,22 @@ def caught_up(raw: RawCrawl, router: builds.Build) -> Places | None:
     )
     if late * (state.questions.size + state.answers.size) > MOST_SHIFTING:
         return None
+    places = Places.load(state, TermSpace.load(router.path / SPACE_FILE), router.path)
     state.add(digest)
     name_people(state, questions, answers)
     categories = raw.categories.values()
     sizes = sum(each.questions for each in categories), sum(each.answers for each in categories)
     if sizes != (state.questions.size, state.answers.size):  # Posts were deleted.
         return None
-    places = Places(
-        state, TermSpace.load(router.path / SPACE_FILE), np.load(router.path / PLACES_FILE)
-    )
+    if encoder := encoder_in(router.path / ENCODER_FOLDER):
+        for question_keys, passages in passages_of(questions):
+            state.embed(question_keys, encoder.encode_all(passages))
     places.place(state.question_index.find(digest.questions["key"]))
     return places
 
 
 def save_state(places: Places, raw: RawCrawl, folder: Path) -> None:
     places.state.save(folder / STATE_FOLDER)
-    np.save(folder / PLACES_FILE, places.table.rows)
+    places.save(folder)
     fingerprints = (category.fingerprint for category in raw.categories.values())
     (folder / CATEGORIES_FILE).write_text("\n".join(fingerprints), encoding="utf-8")

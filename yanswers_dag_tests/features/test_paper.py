@@ -83,6 +83,6 @@ def test_a_new_question_gets_the_features_that_it_has_once_stored(community):
     (target, *questions), answers = community
     answers = [each for each in answers if each.question_id != target.question_id]
     state = state_from([*questions, *answers])
-    query = Query.of_new(state, Digest.of(target), seconds(target.asked_at))
+    query = Query.of_new(state, Digest.of(target), np.zeros(0), seconds(target.asked_at))
     stored = features_of([target, *questions, *answers], target.question_id)
     np.testing.assert_allclose(paper.of_query(state, query)[0], stored)

@@ -1,0 +1,99 @@
+"""How close the questions that a person answered lie to the new one, and to its asker's."""
+
+import numpy as np
+
+from yanswers_dag.features.columns import AS_IS, Columns
+from yanswers_dag.features.containers import before
+from yanswers_dag.features.kernel import kernel
+from yanswers_dag.features.presence import fade
+from yanswers_dag.features.records import NOT_COUNTED
+from yanswers_dag.features.space import LENGTH
+
+# Closeness is read from this many of a candidate's latest answers,
+LATEST = 200
+# and from this many each of the asker's questions and answers.
+LATEST_OF_ASKER = 20
+
+_COSINES = {
+    "close_mean": AS_IS,
+    "close_to_centre": AS_IS,
+    "close_lately": AS_IS,
+    "close_today": AS_IS,
+    "very_close": 1e-4,
+    "very_close_lately": 0.01,
+    "closest": AS_IS,
+    "focus": AS_IS,
+    "asker_mean": AS_IS,
+    "asker_to_centre": AS_IS,
+}
+CLOSENESS = Columns(**_COSINES, to_taste=AS_IS, distinctness=AS_IS)
+# The same cosines between sentence embeddings, where there are any.
+MEANING = Columns(**_COSINES)
+
+
+@kernel
+def threads_of_asker(
+    questions_by: tuple,
+    answers_by: tuple,
+    questions: np.ndarray,
+    answers: np.ndarray,
+    asker: int,
+    asked_at: float,
+) -> np.ndarray:
+    """What they asked and answered before: it tells their field and level, as a title cannot."""
+    threads, size = np.empty(2 * LATEST_OF_ASKER, np.int32), 0
+    for question in before(questions_by, asker, questions, asked_at)[-LATEST_OF_ASKER:]:
+        threads[size] = question
+        size += 1
+    for answer in before(answers_by, asker, answers, asked_at)[-LATEST_OF_ASKER:]:
+        threads[size] = answers[answer].thread
+        size += answers[answer].place != NOT_COUNTED
+    return threads[:size]
+
+
+@kernel
+def closeness(
+    sizes: np.ndarray,
+    ages: np.ndarray,
+    threads: np.ndarray,
+    of_asker: np.ndarray,
+    places: np.ndarray,
+    place: np.ndarray,
+    out: np.ndarray,
+) -> None:
+    one, zero, width = np.float32(1), np.float32(0), len(place)
+    total, asker = np.zeros(width, np.int32), np.zeros(width, np.float32)
+    cosines = np.zeros(LATEST, np.float32)
+    for thread in of_asker:
+        for k in range(width):
+            asker[k] += places[thread, k] / (len(of_asker) + 2) / LENGTH**2
+    for c in range(len(out)):
+        row, size, age, closest = out[c], min(sizes[c], LATEST), ages[c], np.float32(-0.2)
+        for i in range(size):
+            other, product = places[threads[c, i]], np.int32(0)
+            for k in range(width):
+                product = np.int32(product + np.int32(other[k]) * np.int32(place[k]))
+                total[k] += other[k]
+            cosines[i] = np.float32(product) / np.float32(LENGTH**2)
+            closest = max(closest, cosines[i])
+        plain = lately = recent = today = todays = sharp = sharp_lately = squares = to_asker = zero
+        for i in range(size):
+            fresh, very_fresh = one / (one + age[i] / np.float32(14)), fade(age[i], np.float32(0.5))
+            near = max(cosines[i], zero) ** 4
+            plain, sharp, sharp_lately = (
+                plain + cosines[i],
+                sharp + near,
+                sharp_lately + near * fresh,
+            )
+            lately, recent = lately + fresh * cosines[i], recent + fresh
+            today, todays = today + very_fresh * cosines[i], todays + very_fresh
+        for k in range(width):
+            squares += np.float32(total[k]) ** 2
+            to_asker += np.float32(total[k]) * asker[k]
+            total[k] = 0
+        length = np.sqrt(squares) / LENGTH
+        row.close_mean, row.close_to_centre = plain / (size + 2), plain / (length + 1)
+        row.close_lately, row.close_today = lately / (recent + 1), today / (todays + 1)
+        row.very_close, row.very_close_lately = (sharp + 0.02) / (size + 1), sharp_lately
+        row.closest, row.focus = closest, length / (size + 2)
+        row.asker_mean, row.asker_to_centre = to_asker / (size + 2), to_asker / (length + 1)

@@ -1,0 +1,53 @@
+"""What is the same for every candidate. It tells the ranker how far to trust the rest."""
+
+import numpy as np
+
+from yanswers_dag.features.columns import AS_IS, Columns
+from yanswers_dag.features.containers import before
+from yanswers_dag.features.digest import DAY
+from yanswers_dag.features.matching import Matcher
+from yanswers_dag.features.query import Query
+from yanswers_dag.features.records import is_timely
+from yanswers_dag.features.state import EVERYONE, LiveState
+from yanswers_dag.features.text import TAG
+
+CONTEXT = Columns(
+    words=1.0,
+    tags=1.0,
+    asker_questions=1.0,
+    asker_answers=1.0,
+    nearest=0.05,
+    category_share=1e-3,
+    hour=(AS_IS,) * 2,
+    turnout=1e-3,
+)
+# Turnout is read from this many of the community's latest answers.
+LATEST = 500
+
+
+def context(state: LiveState, query: Query, matcher: Matcher) -> list[float]:
+    asker, hour = query.asker, 2 * np.pi * query.now / DAY
+    return [
+        query.words,
+        int(np.count_nonzero(query.kinds == TAG)),
+        len(before(state.questions_by.arrays, asker, state.questions.store, query.asked_at)),
+        len(before(state.answers_by.arrays, asker, state.answers.store, query.asked_at)),
+        matcher.likeness[:1].sum(),
+        matcher.frequency[0] / (matcher.searched + 1),
+        np.sin(hour),
+        np.cos(hour),
+        turnout(state, query.now),
+    ]
+
+
+def turnout(state: LiveState, now: float) -> float:
+    """Among the latest answers: those by someone who gave an earlier one, per answered question.
+
+    It falls when questions draw fewer answers or more strangers, and so do everyone's chances.
+    """
+    rows = before(state.all_answers.arrays, EVERYONE, state.answers.store, now)[-LATEST:]
+    answers = state.answers.store.take(rows)
+    timely = is_timely(answers)
+    authors = np.sort(answers["author"][timely])
+    repeats = np.count_nonzero(authors[1:] == authors[:-1])
+    return float((repeats + 1) / (np.count_nonzero(timely & (answers["place"] == 0)) + 1))

@@ -1,0 +1,62 @@
+"""The stage that embeds the questions. It encodes only text that its last build had not seen."""
+
+import logging
+from pathlib import Path
+
+import numpy as np
+
+from yanswers_dag.features.containers import Index, Table
+from yanswers_dag.features.encoder import Encoder
+from yanswers_dag.features.frames import passages_of
+from yanswers_dag.features.state import LiveState
+from yanswers_dag.features.text import keys_of
+from yanswers_dag.home import Home
+from yanswers_dag.models.layout import ENCODER_FOLDER, LAYOUT
+from yanswers_dag.pipeline.live_state import whole_state
+from yanswers_dag.store import builds
+from yanswers_dag.store.builds import Build, Summary, fingerprint_of
+from yanswers_dag.store.raw import RawCrawl
+
+log = logging.getLogger(__name__)
+EMBEDDINGS_FILE = "embeddings.npz"
+
+
+def embedded_state(home: Home, raw: RawCrawl, holder: Build) -> LiveState:
+    """The whole state, with embeddings if `holder` has an encoder. Callers must not change it."""
+    if not holder.summary["encoder"]:
+        return whole_state(home, raw)
+    with np.load(_embed(home, raw, holder).path / EMBEDDINGS_FILE) as saved:
+        return whole_state(home, raw).with_embeddings(saved["questions"], saved["embeddings"])
+
+
+def _embed(home: Home, raw: RawCrawl, holder: Build) -> Build:
+    method = fingerprint_of(LAYOUT, holder.summary["encoder"])
+
+    def make(folder: Path) -> Summary:
+        encoder, last = Encoder(holder.path / ENCODER_FOLDER), builds.current(home, "embeddings")
+        index, known = Index(), Table(np.int8, encoder.width)
+
+        def remember(texts: np.ndarray, embeddings: np.ndarray) -> None:
+            rows = index.add(texts)
+            known.grow_to(index.keys.size)
+            known.store[rows] = embeddings
+
+        if last and last.summary["method"] == method:
+            with np.load(last.path / EMBEDDINGS_FILE) as saved:
+                remember(saved["texts"], saved["embeddings"])
+        reused, done, pieces = known.size, 0, []
+        total = sum(category.questions for category in raw.categories.values())
+        for questions, passages in passages_of(raw.questions()):
+            texts = keys_of(passages)
+            new = {int(texts[i]): passages[i] for i in np.flatnonzero(index.find(texts) < 0)}
+            if new:
+                log.info(f"Embedding the questions: {done:,} of {total:,} done")
+                remember(np.array(list(new), np.uint64), encoder.encode_all(list(new.values())))
+            pieces.append((questions, texts))
+            done += len(texts)
+        questions, texts = np.hstack(pieces)
+        embeddings = known.store[index.find(texts)]
+        np.savez(folder / EMBEDDINGS_FILE, questions=questions, texts=texts, embeddings=embeddings)
+        return {"method": method, "encoded": known.size - reused}
+
+    return builds.ensure(home, "embeddings", fingerprint_of(method, raw.fingerprint), make)

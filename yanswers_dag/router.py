@@ -37,6 +37,7 @@ from yanswers_dag.store.raw import check_format
 METHODS = ("ranker", "cascade")
 # Data that ends longer ago than this is an archive, and is asked as of its end.
 ARCHIVE_AGE = timedelta(days=30)
+NO_EMBEDDING = np.zeros(0, np.int8)
 HomeLike = str | os.PathLike[str] | Home | None
 
 
@@ -172,12 +173,11 @@ class Router:
         if chance is not None and method == "cascade":
             raise YanswersError("Only the ranker can size a pool by chance; the cascade takes k.")
         digest = Digest.of(question)
-        query = Query.of_new(
-            self._state, digest, self._embedding(question), seconds(at or question.asked_at)
-        )
+        now = seconds(at or question.asked_at)
         if method == "cascade":
-            return self._from_cluster(query, k)
+            return self._from_cluster(Query.of_new(self._state, digest, NO_EMBEDDING, now), k)
 
+        query = Query.of_new(self._state, digest, self._embedding(question), now)
         size = CANDIDATES if chance else max(k or 0, CANDIDATES)
         described = self._describer.describe(query, *self._describer.shortlist(query, size))
         # On a busy machine, waiting for a second thread takes far longer than these small products.
@@ -195,7 +195,7 @@ class Router:
 
     def _embedding(self, question: Question) -> np.ndarray:
         if self._encoder is None:
-            return np.zeros(0, np.int8)
+            return NO_EMBEDDING
         title, body = text_of(question.title), text_of(question.body)
         return self._encoder.encode(passage(*labels_of(question), title, body))
 

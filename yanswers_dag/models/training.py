@@ -11,6 +11,7 @@ from yanswers_dag.models.network import train
 from yanswers_dag.models.ranker import (
     LARGEST_POOL,
     START,
+    TURNOUT,
     Ranker,
     logistic,
     person_evidence,
@@ -31,6 +32,8 @@ def train_ranker(examples: Examples) -> Ranker:
     sample = examples.features[:: len(examples.features) // 50_000 + 1].astype(np.float32)
     mean, scale = sample.mean(axis=0), sample.std(axis=0) + 0.01
     seen = (np.stack([sample.min(axis=0), sample.max(axis=0)]) - mean) / scale
+    # Turnout is for the chances alone. It drifts, so a network would learn it as the date.
+    seen[:, TURNOUT] = 0
     ranker.scaling = np.vstack([mean, scale, seen.clip(-6, 6)])
     inputs = ranker.inputs(examples.features)
     offsets = examples.features[:, START] + np.log(examples.weights)

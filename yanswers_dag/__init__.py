@@ -8,7 +8,7 @@ from yanswers_dag.posts import Answer, Question
 if TYPE_CHECKING:
     from yanswers_dag.router import Router
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 __all__ = ["Answer", "Question", "Router", "YanswersError"]
 
 

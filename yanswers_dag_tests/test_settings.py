@@ -76,3 +76,14 @@ def test_a_message_shows_no_value(home):
     with pytest.raises(YanswersError, match="celery_broker") as raised:
         load(home, '[pipeline]\ncelery_broker = "amqp://me:hunter2@host"\nbroker = "hunter2"')
     assert "hunter2" not in str(raised.value)
+
+
+@pytest.mark.parametrize("off", ["false", "No", '"off"', "0", '""', '" "', '"none"'])
+def test_embeddings_can_be_switched_off(home, off):
+    assert load(home, f"[ranker]\nembeddings = {off}") == Settings()
+
+
+def test_embeddings_are_switched_on_by_naming_a_model(home):
+    assert load(home, '[ranker]\nembeddings = " owner/model "').ranker.embeddings == "owner/model"
+    with pytest.raises(YanswersError, match=r"ranker\.embeddings: name a model"):
+        load(home, "[ranker]\nembeddings = true")

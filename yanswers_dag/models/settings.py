@@ -2,7 +2,7 @@
 
 from typing import Annotated
 
-from pydantic import Field
+from pydantic import Field, field_validator
 
 from yanswers_dag.section import Section
 
@@ -15,3 +15,11 @@ class CascadeSettings(Section):
 class RankerSettings(Section):
     # A sentence-embedding model: a folder, or a name on the Hugging Face hub.
     embeddings: str | None = None
+
+    @field_validator("embeddings", mode="before")
+    @classmethod
+    def _a_model_or_off(cls, given: object) -> str | None:
+        name = str(given).strip()
+        if name.lower() in ("true", "yes", "on", "1"):
+            raise ValueError('name a model to turn them on, such as "Xenova/all-MiniLM-L6-v2"')
+        return None if name.lower() in ("", "false", "no", "off", "0", "none") else name

@@ -13,6 +13,7 @@ from yanswers_dag.features.text import keys_of
 from yanswers_dag.home import Home
 from yanswers_dag.models.layout import ENCODER_FOLDER, LAYOUT
 from yanswers_dag.pipeline.live_state import whole_state
+from yanswers_dag.plurals import count
 from yanswers_dag.store import builds
 from yanswers_dag.store.builds import Build, Summary, fingerprint_of
 from yanswers_dag.store.raw import RawCrawl
@@ -44,16 +45,17 @@ def _embed(home: Home, raw: RawCrawl, holder: Build) -> Build:
         if last and last.summary["method"] == method:
             with np.load(last.path / EMBEDDINGS_FILE) as saved:
                 remember(saved["texts"], saved["embeddings"])
-        reused, done, pieces = known.size, 0, []
-        total = sum(category.questions for category in raw.categories.values())
+        reused, pieces = known.size, []
+        left = sum(category.questions for category in raw.categories.values())
         for questions, passages in passages_of(raw.questions()):
             texts = keys_of(passages)
             new = {int(texts[i]): passages[i] for i in np.flatnonzero(index.find(texts) < 0)}
+            left -= len(texts)
             if new:
-                log.info(f"Embedding the questions: {done:,} of {total:,} done")
+                rest = f", with up to {left:,} to follow" if left else ""
+                log.info(f"Embedding {count(len(new), 'question')}{rest}")
                 remember(np.array(list(new), np.uint64), encoder.encode_all(list(new.values())))
             pieces.append((questions, texts))
-            done += len(texts)
         questions, texts = np.hstack(pieces)
         embeddings = known.store[index.find(texts)]
         np.savez(folder / EMBEDDINGS_FILE, questions=questions, texts=texts, embeddings=embeddings)

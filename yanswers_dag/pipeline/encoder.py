@@ -2,6 +2,7 @@
 
 import logging
 import os
+import re
 import shutil
 from pathlib import Path
 
@@ -15,6 +16,7 @@ from yanswers_dag.store.builds import Build, Summary, fingerprint_of
 
 log = logging.getLogger(__name__)
 FILES = TOKENIZER_FILE, MODEL_FILE
+_HUB_NAME = re.compile(r"\w[\w.-]*/[\w.-]+")
 
 
 def fetch_encoder(home: Home) -> Build:
@@ -31,6 +33,12 @@ def fetch_encoder(home: Home) -> Build:
         stamps = [
             (stat.st_size, stat.st_mtime_ns) for stat in map(os.stat, map(source.joinpath, FILES))
         ]
+    # A mistyped folder must not fetch a stranger's model of that name.
+    elif not _HUB_NAME.fullmatch(name) or source.parent.exists():
+        raise YanswersError(
+            f"{place}: there is no folder {source}. Name a model's folder, or a model on the "
+            "Hugging Face hub as owner/name."
+        )
     fingerprint = fingerprint_of(name, stamps)
 
     def make(folder: Path) -> Summary:
@@ -39,30 +47,35 @@ def fetch_encoder(home: Home) -> Build:
         for file in FILES:
             target = folder / ENCODER_FOLDER / file
             target.parent.mkdir(parents=True, exist_ok=True)
-            shutil.copyfile(source / file if stamps else _download(name, file, place), target)
+            shutil.copyfile(
+                source / file if stamps else _download(name, file, source, place), target
+            )
         try:
-            Encoder(folder / ENCODER_FOLDER)
+            Encoder(source if stamps else folder / ENCODER_FOLDER)
         except YanswersError:
             raise
         except Exception as error:  # Neither library has a class of errors of its own to catch.
-            raise YanswersError(f"{place}: {name} is not a sentence encoder: {error}") from None
+            raise YanswersError(
+                f"{place}: {name} is not a sentence encoder. One of {' and '.join(FILES)} "
+                f"does not load: {error}"
+            ) from None
         return {"encoder": fingerprint}
 
     return builds.ensure(home, "encoder", fingerprint, make)
 
 
-def _download(name: str, file: str, place: str) -> str:
+def _download(name: str, file: str, source: Path, place: str) -> str:
     try:
         from huggingface_hub import hf_hub_download
     except ModuleNotFoundError:
         raise YanswersError(NEEDS_EXTRA) from None
-    log.info(f"Downloading {file} of {name}")
+    log.info(f"Fetching {file} of {name}")
     try:
         return hf_hub_download(name, file)
     except Exception as error:  # Those of a bad name, the network and the hub share no class.
         raise YanswersError(
-            f"{place}: {name} is not a folder, and the Hugging Face hub gave no {file} for it: "
-            f"{error}"
+            f"{place}: there is no folder {source}, and the Hugging Face hub gave no {file} for "
+            f"{name}: {error}"
         ) from None
 
 

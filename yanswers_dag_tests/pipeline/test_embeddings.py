@@ -133,9 +133,6 @@ def test_a_tiny_community_takes_a_model_from_a_folder_of_its_home(built, home):
 
 
 def test_a_model_that_cannot_be_used_is_refused_with_the_cause(home, sentence_model):
-    choose(home, "no such/folder/here")
-    with pytest.raises(YanswersError, match=r"yanswers\.toml: ranker\.embeddings.*not a folder"):
-        fetch_encoder(home)
     choose(home, "model")
     (home.path / "model" / "onnx").mkdir(parents=True)
     with pytest.raises(YanswersError, match=r"lacks tokenizer\.json and onnx"):
@@ -144,6 +141,16 @@ def test_a_model_that_cannot_be_used_is_refused_with_the_cause(home, sentence_mo
         (home.path / "model" / file).write_text("not a model")
     with pytest.raises(YanswersError, match="model is not a sentence encoder"):
         fetch_encoder(home)
+
+
+@pytest.mark.parametrize("name", ["model", "./model", "../model", "/no/model", "models/typo"])
+def test_a_mistyped_folder_is_not_looked_for_on_the_hub(home, name, monkeypatch):
+    monkeypatch.setitem(sys.modules, "huggingface_hub", None)
+    choose(home, name)
+    (home.path / "models").mkdir()
+    with pytest.raises(YanswersError, match=r"yanswers\.toml: ranker\.embeddings") as refusal:
+        fetch_encoder(home)
+    assert f"no folder {home.path / name}. " in str(refusal.value)
 
 
 def test_without_the_extra_the_error_says_how_to_install_it(tmp_path, monkeypatch):

@@ -158,6 +158,24 @@ def test_counts_and_times_in_reasons_are_true(router):
     assert checked > 30
 
 
+def test_a_regular_is_told_from_a_newcomer_when_the_topic_says_nothing(home):
+    answerers = {0: "old", 24: "old", 1000: "old", 1001: "new"}
+    posts = [
+        post
+        for hour, user in answerers.items()
+        for post in (question(str(hour), hour, None), answer(f"a{hour}", str(hour), hour, user))
+    ]
+    publish(home, batch_of(posts))
+    named = Router.load(home).route(question("q", 1003, None, category="unheard of"))
+    assert {each.user_id: each.reasons for each in named} == {
+        "old": [
+            "answered 3 questions in all",
+            "answered 1 question in the past week, the last 3 hours ago",
+        ],
+        "new": ["answered 1 question in the past week, the last 2 hours ago"],
+    }
+
+
 def test_a_higher_chance_takes_more_people_until_none_is_enough(router):
     assert 0 < len(router.route(NEW, chance=0.3)) < len(router.route(NEW, chance=0.85))
     with pytest.raises(ChanceOutOfReach, match="No pool of up to 100 people"):

@@ -89,6 +89,8 @@ def reasons_for(
         if word in phrases and len(reasons) < 2:
             number = described.term_counts.item(row, word)
             reasons.append(f"{on_topic} {count(number, 'question')} {phrases[word]}")
+        if not reasons and 0 < week < size:  # Or a regular would read just like a newcomer.
+            reasons.append(f"{answered} {count(size, 'question')} in all")
         if week:
             verb = answered if week == size else "answered"
             reasons.append(

@@ -1,6 +1,7 @@
 """The folder that holds one community, and where everything lives in it."""
 
 import os
+import shlex
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -15,6 +16,11 @@ class Home:
         if isinstance(path, Home):
             return path
         return cls(Path(path or os.environ.get("YANSWERS_HOME") or "data").expanduser().resolve())
+
+    def command(self, arguments: str) -> str:
+        """A command line for this home, fit to paste."""
+        where = "" if self == Home.find() else f" --home {shlex.quote(str(self.path))}"
+        return f"yanswers {arguments}{where}"
 
     @property
     def settings_file(self) -> Path:

@@ -78,10 +78,10 @@ class Router:
         check_format(home)
         build = builds.current(home, "router")
         if build is None:
-            raise YanswersError(f"{home.path} has no model yet. Build one with `yanswers run`.")
+            raise YanswersError(f"{home.path} has no model yet. Build one: {home.command('run')}")
         if build.summary["layout"] != LAYOUT:
             raise YanswersError(
-                f"Another version built the model in {home.path}. Rebuild it with `yanswers run`."
+                f"Another version built the model in {home.path}. Rebuild it: {home.command('run')}"
             )
         return cls(build, LiveState.load(build.path / STATE_FOLDER))
 

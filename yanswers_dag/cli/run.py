@@ -1,6 +1,5 @@
 """`yanswers run`"""
 
-import shlex
 from collections import Counter
 from typing import TYPE_CHECKING
 
@@ -103,6 +102,5 @@ def _summary(home: Home, accounts: "list[Summary]", refreshed: "Refreshed") -> l
 
 
 def _what_next(home: Home) -> list[str]:
-    where = "" if home == Home.find() else f" --home {shlex.quote(str(home.path))}"
     commands = ['route --title "Your question"', "invite", "ui"]
-    return ["", "Next:", *(f"  yanswers {command}{where}" for command in commands)]
+    return ["", "Next:", *(f"  {home.command(command)}" for command in commands)]

@@ -77,7 +77,9 @@ def invite(home: Home, *, send: bool | None = None, as_of: datetime | None = Non
     settings = load_settings(home)
     raw = RawCrawl(home)
     if not raw.revision:
-        raise YanswersError(f"{home.path} holds no community yet. Start with: yanswers run SOURCE")
+        raise YanswersError(
+            f"{home.path} holds no community yet. Start with: {home.command('run SOURCE')}"
+        )
     if not (settings.invitations.send if send is None else send):
         return _plan(home, settings, as_of).shown
 
@@ -132,7 +134,8 @@ def _plan(home: Home, settings: Settings, as_of: datetime | None) -> _Plan:
         router = Router.load(home)
         if router.community != RawCrawl(home).community:
             raise YanswersError(
-                f"The model in {home.path} is of another community. Rebuild it with `yanswers run`."
+                f"The model in {home.path} is of another community. "
+                f"Rebuild it: {home.command('run')}"
             )
         invitations = planner.plan(due, lambda question: router.route(question, k=None, at=now))
         notes += ["This community is made up."] if router.made_up else []
@@ -146,7 +149,7 @@ def _plan(home: Home, settings: Settings, as_of: datetime | None) -> _Plan:
             then = newest + timedelta(minutes=rules.min_age_minutes + 1)
             notes.append(
                 f"The newest question is from {newest:%Y-%m-%d}. To see the plan as it would have "
-                f"been then: yanswers invite --as-of {then:%Y-%m-%dT%H:%M}"
+                f"been then: {home.command(f'invite --as-of {then:%Y-%m-%dT%H:%M}')}"
             )
     lines = [_line(invitation) for invitation in invitations]
     return _Plan(invitations, draws, Invited(now, len(waiting), sum(draws.values()), lines, notes))

@@ -31,7 +31,9 @@ EXAMPLES_FILE = "examples.npz"
 def crawl_to_learn_from(home: Home) -> RawCrawl:
     raw = RawCrawl(home)
     if not raw.categories:
-        raise YanswersError(f"{home.path} holds no questions yet. Add some: yanswers run SOURCE")
+        raise YanswersError(
+            f"{home.path} holds no questions yet. Add some: {home.command('run SOURCE')}"
+        )
     return raw
 
 

@@ -229,6 +229,7 @@ def test_old_data_has_nothing_waiting_and_says_how_to_see_a_plan(home, channel):
     result = command(home, "--as-of", (NOW + timedelta(days=30)).isoformat())
     assert "nothing to send" in result.stdout
     assert "--as-of" in result.stdout
+    assert f"--home {home.path}" in result.stdout
 
 
 def test_bad_input_gets_one_message(home):

@@ -145,7 +145,8 @@ class Router:
         digest = Digest.of(post)
         self._state.add(digest)
         if isinstance(post, Question):
-            self._state.embed(digest.questions["key"], self._embedding(post))
+            if self._encoder:
+                self._state.embed(digest.questions["key"], self._embedding(post))
             self._places.place(self._state.question_index.find(digest.questions["key"]))
         if user_id := text_of(user_id):
             self._state.name_people([user_id], [text_of(name)])

@@ -43,7 +43,7 @@ class Describer:
         self.matcher, self._shortlist = Matcher(), Shortlist()
         self.histories = Histories.room_for(CANDIDATES)
         # It comes last, so that `FEATURES` names the same columns with or without it.
-        self._groups = GROUPS | ({"meaning": MEANING} if places.meanings.store.size else {})
+        self._groups = GROUPS | ({"meaning": MEANING} if places.has_meanings else {})
         floors = np.concatenate([group.floors for group in self._groups.values()])
         self._logged, self._floors = floors != AS_IS, np.maximum(floors, np.float32(1e-6))
 
@@ -121,6 +121,6 @@ class Describer:
         closeness(*threads, places.table.store, place, out["closeness"])
         out["closeness"]["to_taste"] = (places.tastes_of(people) * direction).sum(axis=1)
         out["closeness"]["distinctness"] = (direction @ direction) ** 0.5
-        if "meaning" in out:
+        if places.has_meanings:
             meaning = places.meaning_of(query.embedding)
             closeness(*threads, places.meanings.store, meaning, out["meaning"])

@@ -68,6 +68,10 @@ class Places:
         self.table = Table(np.int8, SIZE)
         self.meanings = Table(np.int8, space.projection.shape[1])
 
+    @property
+    def has_meanings(self) -> bool:
+        return bool(self._space.projection.size)
+
     def save(self, folder: Path) -> None:
         for name, table in self._tables():
             table.save(folder / name)
@@ -92,8 +96,9 @@ class Places:
             store["terms"][questions],
         )[0]
         self.meanings.grow_to(state.questions.size)
-        for piece in np.array_split(questions, len(questions) // 10_000 + 1):
-            self.meanings.store[piece] = self.meaning_of(state.embeddings.store[piece])
+        if self.has_meanings:
+            for piece in np.array_split(questions, len(questions) // 10_000 + 1):
+                self.meanings.store[piece] = self.meaning_of(state.embeddings.store[piece])
 
     def meaning_of(self, embeddings: np.ndarray) -> np.ndarray:
         return project(embeddings, self._space.projection, LENGTH)

@@ -1,7 +1,6 @@
 """The stage that copies the sentence encoder of the settings into the home."""
 
 import logging
-import os
 import re
 import shutil
 from pathlib import Path
@@ -26,20 +25,14 @@ def fetch_encoder(home: Home) -> Build:
         return builds.ensure(home, "encoder", "none", lambda _: {"encoder": None})
     source = home.path / Path(name).expanduser()
     place = f"{home.settings_file}: ranker.embeddings"
-    stamps = []
-    if source.is_dir():
-        if missing := [file for file in FILES if not (source / file).is_file()]:
-            raise YanswersError(f"{place}: the folder {source} lacks {' and '.join(missing)}.")
-        stamps = [
-            (stat.st_size, stat.st_mtime_ns) for stat in map(os.stat, map(source.joinpath, FILES))
-        ]
+    local = source.is_dir()
     # A mistyped folder must not fetch a stranger's model of that name.
-    elif not _HUB_NAME.fullmatch(name) or source.parent.exists():
+    if not local and (not _HUB_NAME.fullmatch(name) or source.parent.exists()):
         raise YanswersError(
             f"{place}: there is no folder {source}. Name a model's folder, or a model on the "
             "Hugging Face hub as owner/name."
         )
-    fingerprint = fingerprint_of(name, stamps)
+    fingerprint = fingerprint_of(name, _stamps(source, place) if local else [])
 
     def make(folder: Path) -> Summary:
         from yanswers_dag.features.encoder import Encoder
@@ -48,10 +41,10 @@ def fetch_encoder(home: Home) -> Build:
             target = folder / ENCODER_FOLDER / file
             target.parent.mkdir(parents=True, exist_ok=True)
             shutil.copyfile(
-                source / file if stamps else _download(name, file, source, place), target
+                source / file if local else _download(name, file, source, place), target
             )
         try:
-            Encoder(source if stamps else folder / ENCODER_FOLDER)
+            Encoder(source if local else folder / ENCODER_FOLDER)
         except YanswersError:
             raise
         except Exception as error:  # Neither library has a class of errors of its own to catch.
@@ -62,6 +55,14 @@ def fetch_encoder(home: Home) -> Build:
         return {"encoder": fingerprint}
 
     return builds.ensure(home, "encoder", fingerprint, make)
+
+
+def _stamps(source: Path, place: str) -> list[tuple[int, int]]:
+    """What changes when the folder's model is replaced."""
+    if missing := [file for file in FILES if not (source / file).is_file()]:
+        raise YanswersError(f"{place}: the folder {source} lacks {' and '.join(missing)}.")
+    stats = [(source / file).stat() for file in FILES]
+    return [(stat.st_size, stat.st_mtime_ns) for stat in stats]
 
 
 def _download(name: str, file: str, source: Path, place: str) -> str:

@@ -21,7 +21,7 @@ from yanswers_dag.store.merge import merge
 from yanswers_dag.tables import Batch
 from yanswers_dag_tests.communities import answer, at, batch_of, publish, question
 
-# No title is used twice, so only what a word means can tell who will answer.
+# Each field's last ten words are in no title, so only what they mean can tell who will answer.
 FIELDS = {
     "vet": """dog cat horse rabbit hamster parrot goat sheep cow pig puppy kitten pony donkey ferret
         duck goose chicken turtle lizard snake frog deer fox wolf bear lion tiger zebra monkey otter

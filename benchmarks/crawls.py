@@ -7,8 +7,8 @@ from pathlib import Path
 
 from benchmarks.measure import require
 from yanswers_dag.home import Home
-from yanswers_dag_tests.sources.live.fakes import crawling, discourse, github, stackexchange
-from yanswers_dag_tests.sources.live.fakes.community import Community
+from yanswers_dag_tests.sources.sites.fakes import crawling, discourse, github, stackexchange
+from yanswers_dag_tests.sources.sites.fakes.community import Community
 
 THREADS = 300
 FAKES = {

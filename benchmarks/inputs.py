@@ -7,7 +7,7 @@ import polars as pl
 
 from yanswers_dag import Question
 from yanswers_dag.home import Home
-from yanswers_dag.pipeline.ingest import ingest
+from yanswers_dag.ingest.sources import ingest
 from yanswers_dag.sources.demo import demo_batch
 from yanswers_dag.store.raw import RawCrawl
 

@@ -21,14 +21,14 @@ import polars as pl
 
 from yanswers_dag import Question, Router, YanswersError
 from yanswers_dag.home import Home
+from yanswers_dag.ingest.sources import ingest
 from yanswers_dag.invitations.plan import Planner, ShareOut
 from yanswers_dag.invitations.record import Attempt
-from yanswers_dag.invitations.settings import InvitationSettings
 from yanswers_dag.invitations.solver import Opening, share_out
 from yanswers_dag.invitations.waiting import answers_by_others, waiting_questions
-from yanswers_dag.pipeline.ingest import ingest
 from yanswers_dag.pipeline.learn import update_router
-from yanswers_dag.store.merge import merge
+from yanswers_dag.raw.merge import merge
+from yanswers_dag.settings.invitations import InvitationSettings
 from yanswers_dag.store.raw import RawCrawl
 from yanswers_dag.tables import Batch
 

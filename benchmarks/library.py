@@ -76,7 +76,7 @@ def are_routable(home: Path, question_ids: list[str]) -> bool:
 
 
 def read_through(path: Path) -> float:
+    from yanswers_dag.settings.files import FileSettings
     from yanswers_dag.sources.files.read import read_files
-    from yanswers_dag.sources.files.settings import FileSettings
 
     return _seconds(lambda batches: sum(1 for _ in batches), read_files(path, FileSettings()))

@@ -1,10 +1,12 @@
-"""One question and one answer, with the tables' columns as fields."""
+"""A question, an answer and a person, with the tables' columns as fields."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
+from typing import Literal
 
 UNCATEGORISED = "uncategorised"
+PersonStatus = Literal["active", "suspended", "deleted", "bot"]
 
 
 @dataclass(frozen=True, kw_only=True, slots=True)
@@ -22,6 +24,7 @@ class Question:
     url: str | None = None
     closed: bool | None = False
     restricted: bool | None = False
+    pinned: bool | None = None
 
 
 @dataclass(frozen=True, kw_only=True, slots=True)
@@ -36,3 +39,16 @@ class Answer:
     accepted_at: datetime | None = None
     body: str | None = None
     user_name: str | None = None
+    # The ids of the community's earlier questions that it links to.
+    links: Sequence[str] | None = None
+
+
+@dataclass(frozen=True, kw_only=True, slots=True)
+class Person:
+    """What a source says of an account. `None` says nothing."""
+
+    user_id: str
+    name: str | None = None
+    status: PersonStatus | None = None
+    staff: bool | None = None
+    url: str | None = None

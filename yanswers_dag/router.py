@@ -7,17 +7,16 @@ from datetime import UTC, datetime, timedelta
 import numpy as np
 from threadpoolctl import ThreadpoolController
 
+from yanswers_dag.embeddings.encoder import encoder_in, passage
+from yanswers_dag.embeddings.space import QuestionEmbeddings, TermSpace
 from yanswers_dag.errors import YanswersError
 from yanswers_dag.features import paper
-from yanswers_dag.features.candidates import CANDIDATES
-from yanswers_dag.features.describe import Describer
-from yanswers_dag.features.digest import Digest, labels_of, seconds, text_of
-from yanswers_dag.features.encoder import encoder_in, passage
-from yanswers_dag.features.query import Query
-from yanswers_dag.features.space import Places, TermSpace
-from yanswers_dag.features.state import LiveState
-from yanswers_dag.features.text import keys_of
+from yanswers_dag.features.extractor import FeatureExtractor
 from yanswers_dag.home import Home
+from yanswers_dag.index.query import Query
+from yanswers_dag.index.state import PostIndex
+from yanswers_dag.index.text import keys_of
+from yanswers_dag.index.tokenised import Tokenised, labels_of, seconds, text_of
 from yanswers_dag.models.clusters import Cascade
 from yanswers_dag.models.layout import (
     CASCADE_FILE,
@@ -31,6 +30,7 @@ from yanswers_dag.models.ranker import LARGEST_POOL, Ranker
 from yanswers_dag.models.reasons import reasons_for
 from yanswers_dag.plurals import count
 from yanswers_dag.posts import Answer, Question
+from yanswers_dag.retrieval.candidates import CANDIDATES
 from yanswers_dag.store import builds
 from yanswers_dag.store.raw import check_format
 
@@ -58,7 +58,7 @@ class Suggestion:
 class Router:
     """Not safe to share between threads without a lock."""
 
-    def __init__(self, build: builds.Build, state: LiveState) -> None:
+    def __init__(self, build: builds.Build, state: PostIndex) -> None:
         self.build_id = build.fingerprint
         self.revision: int = build.summary["revision"]
         self.community: str = build.summary["community"]
@@ -66,8 +66,10 @@ class Router:
         self.fitted_at = datetime.fromisoformat(build.summary["fitted_at"])
         self._state = state
         self._encoder = encoder_in(build.path / ENCODER_FOLDER)
-        self._places = Places.load(state, TermSpace.load(build.path / SPACE_FILE), build.path)
-        self._describer = Describer(self._places)
+        self._places = QuestionEmbeddings.load(
+            state, TermSpace.load(build.path / SPACE_FILE), build.path
+        )
+        self._describer = FeatureExtractor(self._places)
         self._threads = ThreadpoolController().select(user_api="blas")
         self._ranker = Ranker.load(build.path / RANKER_FILE)
         self._cascade = Cascade.load(build.path / CASCADE_FILE)
@@ -83,7 +85,7 @@ class Router:
             raise YanswersError(
                 f"Another version built the model in {home.path}. Rebuild it: {home.command('run')}"
             )
-        return cls(build, LiveState.load(build.path / STATE_FOLDER))
+        return cls(build, PostIndex.load(build.path / STATE_FOLDER))
 
     @staticmethod
     def latest_build_id(home: HomeLike = None) -> str | None:
@@ -142,7 +144,7 @@ class Router:
                 )
         if not text_of(post_id):
             raise YanswersError("A post needs an id to be observed.")
-        digest = Digest.of(post)
+        digest = Tokenised.of(post)
         self._state.add(digest)
         if isinstance(post, Question):
             if self._encoder:
@@ -173,7 +175,7 @@ class Router:
             raise YanswersError(f"The chance must be between 0 and 1, and is {chance}.")
         if chance is not None and method == "cascade":
             raise YanswersError("Only the ranker can size a pool by chance; the cascade takes k.")
-        digest = Digest.of(question)
+        digest = Tokenised.of(question)
         now = seconds(at or question.asked_at)
         if method == "cascade":
             return self._from_cluster(Query.of_new(self._state, digest, NO_EMBEDDING, now), k)

@@ -8,7 +8,7 @@ from typing import Any
 
 import polars as pl
 
-from yanswers_dag.posts import UNCATEGORISED, Answer, Question
+from yanswers_dag.posts import UNCATEGORISED, Answer, Person, Question
 
 TIME = pl.Datetime("us", "UTC")
 QUESTIONS = pl.Schema(
@@ -36,6 +36,15 @@ ANSWERS = pl.Schema(
         "accepted_at": TIME,
         "body": pl.String(),
         "user_name": pl.String(),
+    }
+)
+PEOPLE = pl.Schema(
+    {
+        "user_id": pl.String(),
+        "name": pl.String(),
+        "status": pl.String(),
+        "staff": pl.Boolean(),
+        "url": pl.String(),
     }
 )
 
@@ -70,6 +79,8 @@ class Batch:
 
     questions: pl.DataFrame = field(default_factory=QUESTIONS.to_frame)
     answers: pl.DataFrame = field(default_factory=ANSWERS.to_frame)
+    # What the source says of accounts, beyond the names on their posts.
+    people: pl.DataFrame = field(default_factory=PEOPLE.to_frame)
     # Rows that could not be used, by reason.
     skipped: Counter[str] = field(default_factory=Counter)
     # Columns that the source does not have, so that their blanks wipe nothing.
@@ -84,10 +95,15 @@ class Batch:
 
     @classmethod
     def of(
-        cls, questions: Iterable[Question] = (), answers: Iterable[Answer] = (), **rest: Any
+        cls,
+        questions: Iterable[Question] = (),
+        answers: Iterable[Answer] = (),
+        people: Iterable[Person] = (),
+        **rest: Any,
     ) -> "Batch":
         return cls(
             questions=conform_questions(pl.DataFrame([asdict(q) for q in questions], QUESTIONS)),
             answers=conform_answers(pl.DataFrame([asdict(a) for a in answers], ANSWERS)),
+            people=pl.DataFrame([asdict(person) for person in people], PEOPLE),
             **rest,
         )

@@ -5,14 +5,14 @@ from datetime import UTC, datetime, timedelta
 from hypothesis import strategies as st
 
 from yanswers_dag import Answer, Question
-from yanswers_dag.features.describe import Describer
-from yanswers_dag.features.frames import digest_tables, name_people
-from yanswers_dag.features.space import all_places
-from yanswers_dag.features.space_fitting import fit_space
-from yanswers_dag.features.state import LiveState
-from yanswers_dag.features.text import keys_of
+from yanswers_dag.embeddings.space import all_places
+from yanswers_dag.embeddings.space_fitting import fit_space
+from yanswers_dag.features.extractor import FeatureExtractor
+from yanswers_dag.index.frames import digest_tables, name_people
+from yanswers_dag.index.state import PostIndex
+from yanswers_dag.index.text import keys_of
 from yanswers_dag.pipeline.learn import update_router
-from yanswers_dag.store.merge import merge
+from yanswers_dag.raw.merge import merge
 from yanswers_dag.tables import Batch
 
 START = datetime(2024, 1, 1, tzinfo=UTC)
@@ -39,7 +39,7 @@ def batch_of(posts):
 
 
 def state_of(questions, answers):
-    state = LiveState()
+    state = PostIndex()
     state.add(digest_tables(questions, answers))
     name_people(state, questions, answers)
     return state
@@ -51,7 +51,7 @@ def state_from(posts):
 
 
 def describer_of(state):
-    return Describer(all_places(state, fit_space(state)))
+    return FeatureExtractor(all_places(state, fit_space(state)))
 
 
 def row_of(state, question_id):

@@ -18,9 +18,10 @@ from yanswers_dag_tests.defs.support import free_port, listens, started, wait_fo
 ROOT = Path(__file__).parents[1]
 README = ROOT / "README.md"
 PAGES = [README, *sorted((ROOT / "docs").glob("*.md"))]
-LAYERS = (
-    "sources store features models evaluation router invitations service reports pipeline defs cli"
-)
+LAYERS = """
+settings sources store raw ingest community index embeddings retrieval features models evaluation
+warehouse router desk invitations reports service pipeline defs cli
+"""
 
 
 def blocks(page, language):

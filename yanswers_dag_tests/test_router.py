@@ -14,11 +14,11 @@ from click.testing import CliRunner
 from yanswers_dag import Answer, Question, Router, YanswersError
 from yanswers_dag.cli import main
 from yanswers_dag.home import Home
+from yanswers_dag.invitations.invite import invite
 from yanswers_dag.pipeline import learn
-from yanswers_dag.pipeline.invite import invite
+from yanswers_dag.raw.merge import merge
 from yanswers_dag.router import METHODS, ChanceOutOfReach
 from yanswers_dag.sources.demo import demo_batch
-from yanswers_dag.store.merge import merge
 from yanswers_dag.tables import Batch
 from yanswers_dag_tests.communities import answer, at, batch_of, publish, question
 

@@ -29,7 +29,7 @@ def _survey(source: str, home: Home) -> dict[str, Any]:
     from yanswers_dag.sources.files.path import existing_path
     from yanswers_dag.sources.files.read import read_files
     from yanswers_dag.sources.files.survey import survey
-    from yanswers_dag.sources.live import sites
+    from yanswers_dag.sources.sites import sites
 
     settings = load_settings(home)
     if source == "demo":

@@ -13,7 +13,7 @@ from yanswers_dag.errors import YanswersError
 from yanswers_dag.home import Home
 
 if TYPE_CHECKING:
-    from yanswers_dag.pipeline.invite import Invited
+    from yanswers_dag.invitations.invite import Invited
 
 
 def _time(_context: click.Context, _option: click.Parameter, text: str | None) -> datetime | None:
@@ -43,7 +43,7 @@ def invite(home: Home, send: bool, as_of: datetime | None, as_json: bool) -> Non
 
     Without --send, this only shows the plan.
     """
-    from yanswers_dag.pipeline.invite import invite
+    from yanswers_dag.invitations.invite import invite
 
     result = invite(home, send=send, as_of=as_of)
     if as_json:

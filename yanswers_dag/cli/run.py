@@ -25,10 +25,10 @@ def run(sources: tuple[str, ...], categories: tuple[str, ...], home: Home) -> No
     A SOURCE is a file, a folder, demo, discourse:URL, stackexchange:SITE or github:OWNER/REPO.
     With none, the run reads the home's inbox and recrawls its site. It sends no invitations.
     """
-    from yanswers_dag.pipeline.ingest import ingest
+    from yanswers_dag.ingest.sources import ingest
     from yanswers_dag.pipeline.intake import account_of
     from yanswers_dag.settings import load_settings
-    from yanswers_dag.sources.live.sites import is_live
+    from yanswers_dag.sources.sites.sites import is_live
 
     what_next = _what_next(home)  # Before Dagster is told the home, through the environment.
     on_workers = bool(load_settings(home).pipeline.celery_broker)

@@ -11,7 +11,7 @@ from yanswers_dag.defs.partitions import offer_partitions
 from yanswers_dag.defs.runs import home_tag, is_busy
 from yanswers_dag.errors import YanswersError
 from yanswers_dag.home import Home
-from yanswers_dag.pipeline import inbox
+from yanswers_dag.ingest import inbox
 from yanswers_dag.settings import Settings, load_settings
 from yanswers_dag.store.raw import RawCrawl
 
@@ -74,7 +74,7 @@ def _refresh_when_due(context: dg.ScheduleEvaluationContext) -> dg.RunRequest | 
 
 
 def _invite_when_due(context: dg.ScheduleEvaluationContext) -> dg.RunRequest | dg.SkipReason:
-    from yanswers_dag.pipeline.crawl import minutes_between_crawls
+    from yanswers_dag.ingest.crawl import minutes_between_crawls
 
     home = Home.find()
     raw = RawCrawl(home)

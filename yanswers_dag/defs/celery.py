@@ -17,7 +17,7 @@ from kombu.exceptions import OperationalError
 
 from yanswers_dag.defs.runs import taking_turn
 from yanswers_dag.errors import YanswersError
-from yanswers_dag.pipeline.settings import PipelineSettings
+from yanswers_dag.settings.pipeline import PipelineSettings
 
 logger = logging.getLogger(__name__)
 

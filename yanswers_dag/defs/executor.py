@@ -9,7 +9,7 @@ from dagster._core.executor.in_process import InProcessExecutor
 
 from yanswers_dag.defs.runs import taking_turn
 from yanswers_dag.errors import YanswersError
-from yanswers_dag.pipeline.settings import PipelineSettings
+from yanswers_dag.settings.pipeline import PipelineSettings
 
 
 class InProcess(InProcessExecutor):

@@ -7,8 +7,9 @@ import dagster as dg
 
 from yanswers_dag.defs.intake import RAW_CRAWL_ASSET, Intake, chosen_categories, reported
 from yanswers_dag.defs.stage import stage
-from yanswers_dag.pipeline.ingest import Ingested, ingest
-from yanswers_dag.pipeline.intake import combined, ingest_inbox, share_out
+from yanswers_dag.ingest.outcome import Ingested, combined
+from yanswers_dag.ingest.sources import ingest
+from yanswers_dag.pipeline.intake import ingest_inbox, share_out
 
 
 @dg.op(ins={"categories": dg.In(dg.Nothing)}, out={"inbox": dg.Out(), "shares": dg.DynamicOut()})

@@ -19,8 +19,9 @@ from yanswers_dag.defs.partitions import (
 )
 from yanswers_dag.defs.stage import Context, stage, table
 from yanswers_dag.home import Home
-from yanswers_dag.pipeline.ingest import Ingested, ingest
-from yanswers_dag.pipeline.intake import account_of, combined, ingest_inbox
+from yanswers_dag.ingest.outcome import Ingested, combined
+from yanswers_dag.ingest.sources import ingest
+from yanswers_dag.pipeline.intake import account_of, ingest_inbox
 from yanswers_dag.store.keys import partition_key
 from yanswers_dag.store.raw import RawCrawl
 
@@ -67,7 +68,7 @@ def _listing(raw: RawCrawl) -> dict[str, Any]:
 
 
 def _names_on_sites(home: Home, raw: RawCrawl) -> dict[str, str]:
-    from yanswers_dag.pipeline.crawl import list_categories
+    from yanswers_dag.ingest.crawl import list_categories
 
     return {partition_key(n): n for site in raw.sources for n in list_categories(home, site)}
 

@@ -52,7 +52,7 @@ def router(context: dg.AssetExecutionContext) -> dg.MaterializeResult:
 def invitations(context: dg.AssetExecutionContext) -> dg.MaterializeResult:
     """Who is asked about each waiting question. Only a plan, unless the settings name a channel
     and say `send = true`."""
-    from yanswers_dag.pipeline.invite import invite
+    from yanswers_dag.invitations.invite import invite
 
     with stage(context) as home:
         result = invite(home)

@@ -7,7 +7,7 @@ import dagster as dg
 from yanswers_dag.defs.stage import stage, table
 from yanswers_dag.pipeline.previews import previews
 from yanswers_dag.pipeline.tables import build_tables
-from yanswers_dag.store.checks import findings
+from yanswers_dag.warehouse.checks import findings
 
 POSTS = ["questions", "answers"]
 TABLES = {

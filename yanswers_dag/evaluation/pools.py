@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from yanswers_dag.evaluation.split import Split
-from yanswers_dag.features.state import LiveState
+from yanswers_dag.index.state import PostIndex
 from yanswers_dag.models.cascade import CascadedKMeans, pools_of
 from yanswers_dag.models.clusters import Pools, rows_by_value
 
@@ -30,7 +30,7 @@ class Outcome(NamedTuple):
 
 
 def outcomes(
-    state: LiveState, features: np.ndarray, split: Split, clusters: Sequence[int]
+    state: PostIndex, features: np.ndarray, split: Split, clusters: Sequence[int]
 ) -> Iterator[Outcome]:
     """Fits one cascade before the cut, and asks it at each depth."""
     model = CascadedKMeans(clusters).fit(features[split.train])

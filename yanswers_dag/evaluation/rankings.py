@@ -4,17 +4,17 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from yanswers_dag.embeddings.space import all_places
+from yanswers_dag.embeddings.space_fitting import fit_space
 from yanswers_dag.evaluation.split import Split
-from yanswers_dag.features.candidates import CANDIDATES
-from yanswers_dag.features.describe import Describer
-from yanswers_dag.features.kernel import kernel
-from yanswers_dag.features.query import Query
+from yanswers_dag.features.extractor import FeatureExtractor
 from yanswers_dag.features.replay import replay
-from yanswers_dag.features.space import all_places
-from yanswers_dag.features.space_fitting import fit_space
-from yanswers_dag.features.state import LiveState
+from yanswers_dag.index.kernel import kernel
+from yanswers_dag.index.query import Query
+from yanswers_dag.index.state import PostIndex
 from yanswers_dag.models import baselines
 from yanswers_dag.models.ranker import Ranker, Ranking
+from yanswers_dag.retrieval.candidates import CANDIDATES
 
 # How far down the ranker's list is followed.
 DEPTH = 1000
@@ -26,7 +26,7 @@ class Replayed:
     rankings: list[Ranking]  # The ranker's, for each scored question.
 
 
-def replay_split(state: LiveState, split: Split, ranker: Ranker) -> Replayed:
+def replay_split(state: PostIndex, split: Split, ranker: Ranker) -> Replayed:
     questions = state.questions.store[split.scored]
     place_of = dict(zip(split.scored.tolist(), range(len(questions)), strict=True))
     answerers = np.split(split.answerers, np.flatnonzero(np.diff(split.lists)) + 1)
@@ -37,7 +37,7 @@ def replay_split(state: LiveState, split: Split, ranker: Ranker) -> Replayed:
     places = all_places(state, fit_space(state, split.cut))
     experts = baselines.experts(state, split.cut)
 
-    def ask(describer: Describer, question: int) -> tuple[Ranking, dict[str, np.ndarray]]:
+    def ask(describer: FeatureExtractor, question: int) -> tuple[Ranking, dict[str, np.ndarray]]:
         query, place = Query.of_stored(state, question), place_of[question]
         people, votes = describer.shortlist(query, DEPTH)
         ranking = ranker.rank(

@@ -10,7 +10,7 @@ import numpy as np
 from yanswers_dag.evaluation import calibration, measures, pools, rankings
 from yanswers_dag.evaluation.split import Split, splits_of
 from yanswers_dag.features.examples import examples_of
-from yanswers_dag.features.state import LiveState
+from yanswers_dag.index.state import PostIndex
 from yanswers_dag.models import baselines
 from yanswers_dag.models.training import train_ranker
 
@@ -22,7 +22,7 @@ POOL_SIZES = (1, 2, 3, 5, 10, 20, 30, 50, 75, 100, 150, 200, 300, 500, 1000)
 
 
 def evaluation_of(
-    state: LiveState, features: np.ndarray, clusters: Sequence[int]
+    state: PostIndex, features: np.ndarray, clusters: Sequence[int]
 ) -> dict[str, Any]:
     """`features` are the paper's, and `clusters` is the shape of the cascade that routes."""
     splits = [
@@ -84,7 +84,7 @@ def _methods(ranks: dict[str, np.ndarray], split: Split) -> dict[str, Any]:
 
 
 def _cascade_rows(
-    state: LiveState, features: np.ndarray, split: Split, main: Split, ranker_ranks: np.ndarray
+    state: PostIndex, features: np.ndarray, split: Split, main: Split, ranker_ranks: np.ndarray
 ) -> list[dict]:
     # Every setting's test questions are among the main split's, where the ranker was asked.
     same = np.isin(main.scored, split.scored)[main.lists]

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from yanswers_dag.features.replay import timely_answers
-from yanswers_dag.features.state import EVERYONE, LiveState
+from yanswers_dag.index.state import EVERYONE, PostIndex
 
 MOST_TEST_QUESTIONS = 10_000
 # The paper's settings: this many questions, then this many new ones.
@@ -25,7 +25,7 @@ class Split:
     accepted: np.ndarray
 
     @classmethod
-    def of(cls, state: LiveState, name: str, start: int, cut: int) -> "Split":
+    def of(cls, state: PostIndex, name: str, start: int, cut: int) -> "Split":
         """The numbers are places among all questions, oldest first."""
         questions = state.all_questions[EVERYONE]
         times = state.questions.store["at"][questions]
@@ -47,7 +47,7 @@ class Split:
         )
 
 
-def splits_of(state: LiveState) -> list[Split]:
+def splits_of(state: PostIndex) -> list[Split]:
     """80/20 first, then those of the paper's settings that fit, on the latest questions."""
     size = state.questions.size
     splits = [Split.of(state, "80/20", 0, int(size * 0.8))]

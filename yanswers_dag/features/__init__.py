@@ -1,1 +1,1 @@
-"""What is known of people and topics at each moment, from posts taken in time order."""
+"""What the models know about a question and its candidates, as of a moment."""

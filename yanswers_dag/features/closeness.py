@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from yanswers_dag.features.columns import AS_IS, Columns
-from yanswers_dag.features.containers import before
-from yanswers_dag.features.kernel import kernel
+from yanswers_dag.embeddings.space import LENGTH
 from yanswers_dag.features.presence import fade
-from yanswers_dag.features.records import NOT_COUNTED
-from yanswers_dag.features.space import LENGTH
+from yanswers_dag.index.columns import AS_IS, Columns
+from yanswers_dag.index.containers import before
+from yanswers_dag.index.kernel import kernel
+from yanswers_dag.index.records import NOT_COUNTED
 
 # Closeness is read from this many of a candidate's latest answers,
 LATEST = 200

@@ -2,14 +2,14 @@
 
 import numpy as np
 
-from yanswers_dag.features.columns import AS_IS, Columns
-from yanswers_dag.features.containers import before
-from yanswers_dag.features.digest import DAY
-from yanswers_dag.features.matching import Matcher
-from yanswers_dag.features.query import Query
-from yanswers_dag.features.records import is_timely
-from yanswers_dag.features.state import EVERYONE, LiveState
-from yanswers_dag.features.text import TAG
+from yanswers_dag.index.columns import AS_IS, Columns
+from yanswers_dag.index.containers import before
+from yanswers_dag.index.query import Query
+from yanswers_dag.index.records import is_timely
+from yanswers_dag.index.state import EVERYONE, PostIndex
+from yanswers_dag.index.text import TAG
+from yanswers_dag.index.tokenised import DAY
+from yanswers_dag.retrieval.matching import Matcher
 
 CONTEXT = Columns(
     words=1.0,
@@ -25,7 +25,7 @@ CONTEXT = Columns(
 LATEST = 500
 
 
-def context(state: LiveState, query: Query, matcher: Matcher) -> list[float]:
+def context(state: PostIndex, query: Query, matcher: Matcher) -> list[float]:
     asker, hour = query.asker, 2 * np.pi * query.now / DAY
     return [
         query.words,
@@ -40,7 +40,7 @@ def context(state: LiveState, query: Query, matcher: Matcher) -> list[float]:
     ]
 
 
-def turnout(state: LiveState, now: float) -> float:
+def turnout(state: PostIndex, now: float) -> float:
     """Among the latest answers: those by someone who gave an earlier one, per answered question.
 
     It falls when questions draw fewer answers or more strangers, and so do everyone's chances.

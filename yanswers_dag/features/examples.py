@@ -6,14 +6,14 @@ from pathlib import Path
 
 import numpy as np
 
-from yanswers_dag.features.candidates import CANDIDATES
-from yanswers_dag.features.describe import FEATURES, Describer
-from yanswers_dag.features.query import Query
-from yanswers_dag.features.records import HORIZON
+from yanswers_dag.embeddings.space import QuestionEmbeddings, all_places
+from yanswers_dag.embeddings.space_fitting import FEWEST_ANSWERS, fit_space
+from yanswers_dag.features.extractor import FEATURES, FeatureExtractor
 from yanswers_dag.features.replay import answered_questions, replay, timely_answers
-from yanswers_dag.features.space import Places, all_places
-from yanswers_dag.features.space_fitting import FEWEST_ANSWERS, fit_space
-from yanswers_dag.features.state import EVERYONE, LiveState
+from yanswers_dag.index.query import Query
+from yanswers_dag.index.records import HORIZON
+from yanswers_dag.index.state import EVERYONE, PostIndex
+from yanswers_dag.retrieval.candidates import CANDIDATES
 
 MOST_QUESTIONS = 16_000
 # The term space is fitted again each time the answers have grown by this factor.
@@ -49,7 +49,7 @@ class Examples:
             return cls(**arrays)
 
 
-def examples_of(state: LiveState, until: float = np.inf) -> Examples:
+def examples_of(state: PostIndex, until: float = np.inf) -> Examples:
     """From the latest answered questions. Nothing from `until` on is used, not even as a label."""
     timely = timely_answers(state, until)
     questions = answered_questions(state, timely)[-MOST_QUESTIONS:]
@@ -66,7 +66,7 @@ def examples_of(state: LiveState, until: float = np.inf) -> Examples:
     position = np.zeros(state.questions.size, np.int32)
     position[questions] = np.arange(len(questions))
 
-    def ask(describer: Describer, question: int) -> tuple[np.ndarray, ...]:
+    def ask(describer: FeatureExtractor, question: int) -> tuple[np.ndarray, ...]:
         query = Query.of_stored(state, question)
         people, votes = describer.shortlist(query)
         replies = state.answers_to[question]
@@ -100,7 +100,9 @@ def examples_of(state: LiveState, until: float = np.inf) -> Examples:
     )
 
 
-def _periods(state: LiveState, questions: np.ndarray) -> Iterator[tuple[Places, np.ndarray]]:
+def _periods(
+    state: PostIndex, questions: np.ndarray
+) -> Iterator[tuple[QuestionEmbeddings, np.ndarray]]:
     """The questions in runs, each with a term space fitted just before it.
 
     A space that had seen a question's answers would give them away, and the ranker would learn

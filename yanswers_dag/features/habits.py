@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from yanswers_dag.features.columns import AS_IS, Columns
-from yanswers_dag.features.containers import before
-from yanswers_dag.features.digest import DAY, HOUR
-from yanswers_dag.features.kernel import kernel
-from yanswers_dag.features.matching import weight_of
 from yanswers_dag.features.presence import MINUTE, NEVER, fade
+from yanswers_dag.index.columns import AS_IS, Columns
+from yanswers_dag.index.containers import before
+from yanswers_dag.index.kernel import kernel
+from yanswers_dag.index.tokenised import DAY, HOUR
+from yanswers_dag.retrieval.matching import weight_of
 
 # Habits are read from this many of the latest answers.
 LATEST = 30

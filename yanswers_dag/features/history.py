@@ -4,11 +4,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from yanswers_dag.features.containers import before
-from yanswers_dag.features.digest import DAY
-from yanswers_dag.features.kernel import kernel
-from yanswers_dag.features.matching import Matcher
-from yanswers_dag.features.state import LiveState
+from yanswers_dag.index.containers import before
+from yanswers_dag.index.kernel import kernel
+from yanswers_dag.index.state import PostIndex
+from yanswers_dag.index.tokenised import DAY
+from yanswers_dag.retrieval.matching import Matcher
 
 DEPTH = 256
 
@@ -28,7 +28,7 @@ class Histories(NamedTuple):
         counts = (np.zeros(people, np.int32) for _ in range(2))
         return cls(*counts, *(np.zeros((people, DEPTH), kind) for kind in ("i4", "f4", "u8", "i4")))
 
-    def read(self, state: LiveState, people: np.ndarray, now: float, matcher: Matcher) -> None:
+    def read(self, state: PostIndex, people: np.ndarray, now: float, matcher: Matcher) -> None:
         _read(
             state.answers_by.arrays,
             state.answers.store,

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from yanswers_dag.features.kernel import kernel
-from yanswers_dag.features.query import Query
-from yanswers_dag.features.state import LiveState
+from yanswers_dag.index.kernel import kernel
+from yanswers_dag.index.query import Query
+from yanswers_dag.index.state import PostIndex
 
 FEATURES = (
     "question_words",
@@ -28,7 +28,7 @@ ASKED, GOT_ANSWER, ANSWERED, ACCEPTED, WORDS, CHARS = range(6)
 THREAD_LENGTH, POST_LENGTH, OVERLAP = range(6, 9)
 
 
-def of_all_questions(state: LiveState) -> np.ndarray:
+def of_all_questions(state: PostIndex) -> np.ndarray:
     """One row for each of `state.questions`."""
     questions, answers = state.questions.rows, state.answers.rows
     everywhere = _totals(
@@ -47,7 +47,7 @@ def of_all_questions(state: LiveState) -> np.ndarray:
     return _fifteen(questions["words"], questions["sentences"], everywhere, in_category)
 
 
-def of_query(state: LiveState, query: Query) -> np.ndarray:
+def of_query(state: PostIndex, query: Query) -> np.ndarray:
     """One row. It costs a pass over the question's category."""
     at, asker = np.array([query.asked_at]), np.array([query.asker])
     everywhere = _totals(
@@ -74,14 +74,14 @@ def _fifteen(
 
 
 def _category_totals(
-    state: LiveState, category: int, at: np.ndarray, askers: np.ndarray
+    state: PostIndex, category: int, at: np.ndarray, askers: np.ndarray
 ) -> np.ndarray:
     questions = state.questions_with[category]
     return _totals(state, questions, state.answers_to.joined(questions), at, askers)
 
 
 def _totals(
-    state: LiveState, questions: np.ndarray, answers: np.ndarray, at: np.ndarray, askers: np.ndarray
+    state: PostIndex, questions: np.ndarray, answers: np.ndarray, at: np.ndarray, askers: np.ndarray
 ) -> np.ndarray:
     """For each moment and asker, the totals over those of the given posts that came before."""
     asked, answered = state.questions.store[questions], state.answers.store[answers]

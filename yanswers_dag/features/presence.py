@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from yanswers_dag.features.columns import Columns
-from yanswers_dag.features.kernel import kernel
+from yanswers_dag.index.columns import Columns
+from yanswers_dag.index.kernel import kernel
 
 MINUTE = 1 / 1440
 NEVER = 3000.0

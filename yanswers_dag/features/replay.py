@@ -8,19 +8,19 @@ from typing import TypeVar
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from yanswers_dag.features.describe import Describer
-from yanswers_dag.features.records import is_timely
-from yanswers_dag.features.space import Places
-from yanswers_dag.features.state import EVERYONE, LiveState
+from yanswers_dag.embeddings.space import QuestionEmbeddings
+from yanswers_dag.features.extractor import FeatureExtractor
+from yanswers_dag.index.records import is_timely
+from yanswers_dag.index.state import EVERYONE, PostIndex
 
 Result = TypeVar("Result")
 
 
-def timely_answers(state: LiveState, until: float = np.inf) -> np.ndarray:
+def timely_answers(state: PostIndex, until: float = np.inf) -> np.ndarray:
     return is_timely(state.answers.rows) & (state.answers.rows["at"] < until)
 
 
-def answered_questions(state: LiveState, timely: np.ndarray) -> np.ndarray:
+def answered_questions(state: PostIndex, timely: np.ndarray) -> np.ndarray:
     """The questions with any of those answers, oldest first."""
     answered = np.zeros(state.questions.size, bool)
     answered[state.answers.rows["thread"][timely]] = True
@@ -29,12 +29,14 @@ def answered_questions(state: LiveState, timely: np.ndarray) -> np.ndarray:
 
 
 def replay(
-    places: Places, questions: np.ndarray, ask: Callable[[Describer, int], Result]
+    places: QuestionEmbeddings,
+    questions: np.ndarray,
+    ask: Callable[[FeatureExtractor, int], Result],
 ) -> list[Result]:
     """Calls `ask` on each question, on several cores, and keeps the order."""
 
     def ask_all(part: np.ndarray) -> list[Result]:
-        describer = Describer(places)
+        describer = FeatureExtractor(places)
         return [ask(describer, question) for question in part.tolist()]
 
     # The lines of Python between the compiled loops leave nothing for more threads to gain.

@@ -3,9 +3,9 @@
 import numpy as np
 from numba.cpython.unsafe.numbers import trailing_zeros
 
-from yanswers_dag.features.columns import AS_IS, Columns
-from yanswers_dag.features.kernel import kernel
 from yanswers_dag.features.presence import MINUTE, NEVER
+from yanswers_dag.index.columns import AS_IS, Columns
+from yanswers_dag.index.kernel import kernel
 
 # A person's taste counts as everyone's until they have given about this many answers.
 PRIOR_ANSWERS = 10.0

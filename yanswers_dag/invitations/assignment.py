@@ -8,7 +8,7 @@ import heapq
 
 import numpy as np
 
-from yanswers_dag.features.kernel import kernel
+from yanswers_dag.index.kernel import kernel
 
 NOBODY = -1
 # Gains become whole numbers of this size, so that no rounding error can make swaps go in a circle.

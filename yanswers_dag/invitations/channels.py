@@ -9,12 +9,12 @@ from typing import Protocol
 from yanswers_dag.errors import YanswersError
 from yanswers_dag.invitations.messages import Message
 from yanswers_dag.invitations.record import Status
-from yanswers_dag.invitations.settings import InvitationSettings
 from yanswers_dag.invitations.wire import Delivery, attempt, watched
 from yanswers_dag.settings import Settings
-from yanswers_dag.sources.live.discourse_session import KEY_VARIABLE, discourse_session
-from yanswers_dag.sources.live.http import json_of, retry_after
-from yanswers_dag.sources.live.settings import CrawlSettings
+from yanswers_dag.settings.crawl import CrawlSettings
+from yanswers_dag.settings.invitations import InvitationSettings
+from yanswers_dag.sources.sites.discourse_session import KEY_VARIABLE, discourse_session
+from yanswers_dag.sources.sites.http import json_of, retry_after
 
 TEAM_URL_VARIABLE = "YANSWERS_TEAM_URL"
 SECONDS_TO_REPLY = 30

@@ -11,8 +11,8 @@ from pathlib import Path
 import polars as pl
 
 from yanswers_dag.errors import YanswersError
+from yanswers_dag.settings.files import FileSettings
 from yanswers_dag.sources.files.delimited import CsvTable, read_table
-from yanswers_dag.sources.files.settings import FileSettings
 from yanswers_dag.sources.files.streams import InputFile
 from yanswers_dag.sources.files.table import column_key
 from yanswers_dag.sources.files.values import ValueParser

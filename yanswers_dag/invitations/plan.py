@@ -9,9 +9,9 @@ from typing import TYPE_CHECKING
 
 from yanswers_dag.invitations.people import Wishes
 from yanswers_dag.invitations.record import Attempt, Status
-from yanswers_dag.invitations.settings import InvitationSettings
 from yanswers_dag.invitations.solver import Opening, share_out
 from yanswers_dag.posts import Question
+from yanswers_dag.settings.invitations import InvitationSettings
 
 if TYPE_CHECKING:
     from yanswers_dag.router import Suggestion

@@ -4,8 +4,8 @@ from datetime import datetime, timedelta
 
 import polars as pl
 
-from yanswers_dag.invitations.settings import InvitationSettings
 from yanswers_dag.posts import Question
+from yanswers_dag.settings.invitations import InvitationSettings
 from yanswers_dag.tables import QUESTIONS
 
 

@@ -4,16 +4,16 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from yanswers_dag.features.candidates import top
-from yanswers_dag.features.containers import before
-from yanswers_dag.features.digest import DAY
-from yanswers_dag.features.kernel import kernel
-from yanswers_dag.features.matching import Matcher
-from yanswers_dag.features.query import Query
-from yanswers_dag.features.records import NOT_COUNTED
-from yanswers_dag.features.state import EVERYONE, LiveState
-from yanswers_dag.features.text import TAG
-from yanswers_dag.store.graph import expertise
+from yanswers_dag.index.containers import before
+from yanswers_dag.index.kernel import kernel
+from yanswers_dag.index.query import Query
+from yanswers_dag.index.records import NOT_COUNTED
+from yanswers_dag.index.state import EVERYONE, PostIndex
+from yanswers_dag.index.text import TAG
+from yanswers_dag.index.tokenised import DAY
+from yanswers_dag.retrieval.candidates import top
+from yanswers_dag.retrieval.matching import Matcher
+from yanswers_dag.warehouse.graph import expertise
 
 # How many people each baseline names.
 DEPTH = 200
@@ -26,7 +26,7 @@ def _best(people: np.ndarray, scores: np.ndarray) -> np.ndarray:
     return people[top(scores, DEPTH)]
 
 
-def most_active(state: LiveState, half_life: float, moments: np.ndarray) -> Iterator[np.ndarray]:
+def most_active(state: PostIndex, half_life: float, moments: np.ndarray) -> Iterator[np.ndarray]:
     """At each moment, in order, the people with the most answers, each fading at the half-life."""
     answers = state.answers.store[state.all_answers[EVERYONE]]
     answers = answers[answers["place"] != NOT_COUNTED]
@@ -42,7 +42,7 @@ def most_active(state: LiveState, half_life: float, moments: np.ndarray) -> Iter
         yield leaders
 
 
-def experts(state: LiveState, until: float) -> dict[str, np.ndarray]:
+def experts(state: PostIndex, until: float) -> dict[str, np.ndarray]:
     """The best by z-score, HITS authority and ExpertiseRank, on the posts before `until`."""
     questions, answers, size = state.questions.rows, state.answers.rows, state.people.size
     answers = answers[(answers["at"] < until) & (answers["place"] != NOT_COUNTED)]
@@ -56,7 +56,7 @@ def experts(state: LiveState, until: float) -> dict[str, np.ndarray]:
     return {name: _best(people, score[people]) for name, score in scores.items()}
 
 
-def by_topic(state: LiveState, query: Query, matcher: Matcher) -> dict[str, np.ndarray]:
+def by_topic(state: PostIndex, query: Query, matcher: Matcher) -> dict[str, np.ndarray]:
     """`matcher` must have just matched the query."""
     tags = query.terms[query.kinds == TAG]
     threads, weights = [], []

@@ -12,8 +12,8 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils.validation import check_is_fitted, check_non_negative, validate_data
 from threadpoolctl import threadpool_limits
 
-from yanswers_dag.features.records import NOT_COUNTED
-from yanswers_dag.features.state import EVERYONE, LiveState
+from yanswers_dag.index.records import NOT_COUNTED
+from yanswers_dag.index.state import EVERYONE, PostIndex
 from yanswers_dag.models.clusters import Cascade, ClusterTree, Pools, rows_by_value
 
 # Centres barely move once each has this many points, so larger clusters are sampled.
@@ -118,7 +118,7 @@ class CascadedKMeans(ClusterMixin, BaseEstimator):
 
 
 def pools_of(
-    state: LiveState, model: CascadedKMeans, questions: np.ndarray, until: float = np.inf
+    state: PostIndex, model: CascadedKMeans, questions: np.ndarray, until: float = np.inf
 ) -> Pools:
     """Who answered the questions that the model was fitted on, before `until`."""
     row_of = np.full(state.questions.size, -1)
@@ -129,7 +129,7 @@ def pools_of(
     return Pools.count(model.paths_, threads[kept], answers["author"][kept])
 
 
-def cascade_of(state: LiveState, features: np.ndarray, clusters: Sequence[int]) -> Cascade:
+def cascade_of(state: PostIndex, features: np.ndarray, clusters: Sequence[int]) -> Cascade:
     """Fitted on everything. Its pools hold people's keys, which stay good in any later state."""
     questions = state.all_questions[EVERYONE]
     model = CascadedKMeans(clusters).fit(features[questions])

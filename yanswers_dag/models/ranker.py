@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from yanswers_dag.features.candidates import CANDIDATES, RECENT
-from yanswers_dag.features.describe import FEATURES
+from yanswers_dag.features.extractor import FEATURES
 from yanswers_dag.models.network import Layers, activations
+from yanswers_dag.retrieval.candidates import CANDIDATES, RECENT
 
 # The networks learn what to add to this feature, so that little data still gives a fair order.
 START = FEATURES.index("blend")

@@ -2,14 +2,14 @@
 
 import numpy as np
 
-from yanswers_dag.features.candidates import TIE
-from yanswers_dag.features.describe import Describer, Description
-from yanswers_dag.features.digest import Digest, labels_of, text_of
+from yanswers_dag.features.extractor import Description, FeatureExtractor
 from yanswers_dag.features.history import DEPTH
-from yanswers_dag.features.matching import WINDOW
-from yanswers_dag.features.text import BODY, BODY_AGAIN, CATEGORY, STEM, TAG, code_points, word_end
+from yanswers_dag.index.text import BODY, BODY_AGAIN, CATEGORY, STEM, TAG, code_points, word_end
+from yanswers_dag.index.tokenised import Tokenised, labels_of, text_of
 from yanswers_dag.plurals import count
 from yanswers_dag.posts import Question
+from yanswers_dag.retrieval.candidates import TIE
+from yanswers_dag.retrieval.matching import WINDOW
 
 _UNITS = (
     ("year", 365, 730),
@@ -32,8 +32,8 @@ def ago(days: float) -> str:
 
 def reasons_for(
     question: Question,
-    digest: Digest,
-    describer: Describer,
+    digest: Tokenised,
+    describer: FeatureExtractor,
     described: Description,
     chosen: np.ndarray,
 ) -> list[list[str]]:
@@ -104,7 +104,7 @@ def reasons_for(
     return all_reasons
 
 
-def _restricted_terms(describer: Describer, chosen: np.ndarray, terms: int) -> np.ndarray:
+def _restricted_terms(describer: FeatureExtractor, chosen: np.ndarray, terms: int) -> np.ndarray:
     """For each person, the terms whose count would give away what a restricted question says."""
     restricted, past = describer.state.restricted.rows, describer.histories
     marks = np.zeros((len(chosen), terms), bool)

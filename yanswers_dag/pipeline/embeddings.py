@@ -5,12 +5,12 @@ from pathlib import Path
 
 import numpy as np
 
-from yanswers_dag.features.containers import Index, Table
-from yanswers_dag.features.encoder import Encoder
-from yanswers_dag.features.frames import passages_of
-from yanswers_dag.features.state import LiveState
-from yanswers_dag.features.text import keys_of
+from yanswers_dag.embeddings.encoder import Encoder
+from yanswers_dag.embeddings.passages import passages_of
 from yanswers_dag.home import Home
+from yanswers_dag.index.containers import Index, Table
+from yanswers_dag.index.state import PostIndex
+from yanswers_dag.index.text import keys_of
 from yanswers_dag.models.layout import ENCODER_FOLDER, LAYOUT
 from yanswers_dag.pipeline.live_state import whole_state
 from yanswers_dag.plurals import count
@@ -22,7 +22,7 @@ log = logging.getLogger(__name__)
 EMBEDDINGS_FILE = "embeddings.npz"
 
 
-def embedded_state(home: Home, raw: RawCrawl, holder: Build) -> LiveState:
+def embedded_state(home: Home, raw: RawCrawl, holder: Build) -> PostIndex:
     """The whole state, with embeddings if `holder` has an encoder. Callers must not change it."""
     if not holder.summary["encoder"]:
         return whole_state(home, raw)

@@ -5,8 +5,8 @@ import re
 import shutil
 from pathlib import Path
 
+from yanswers_dag.embeddings.encoder_files import MODEL_FILE, NEEDS_EXTRA, TOKENIZER_FILE
 from yanswers_dag.errors import YanswersError
-from yanswers_dag.features.encoder_files import MODEL_FILE, NEEDS_EXTRA, TOKENIZER_FILE
 from yanswers_dag.home import Home
 from yanswers_dag.models.layout import ENCODER_FOLDER
 from yanswers_dag.settings import load_settings
@@ -35,7 +35,7 @@ def fetch_encoder(home: Home) -> Build:
     fingerprint = fingerprint_of(name, _stamps(source, place) if local else [])
 
     def make(folder: Path) -> Summary:
-        from yanswers_dag.features.encoder import Encoder
+        from yanswers_dag.embeddings.encoder import Encoder
 
         for file in FILES:
             target = folder / ENCODER_FOLDER / file

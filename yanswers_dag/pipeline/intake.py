@@ -4,10 +4,11 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from yanswers_dag.home import Home
-from yanswers_dag.pipeline.inbox import read_inbox
-from yanswers_dag.pipeline.ingest import Ingested, combined, ingest
+from yanswers_dag.ingest.inbox import read_inbox
+from yanswers_dag.ingest.outcome import Ingested, combined
+from yanswers_dag.ingest.sources import ingest
 from yanswers_dag.settings import load_settings
-from yanswers_dag.sources.live.sites import is_live
+from yanswers_dag.sources.sites.sites import is_live
 from yanswers_dag.store.builds import Summary
 from yanswers_dag.store.raw import RawCrawl, check_format
 
@@ -56,7 +57,7 @@ def share_out(
     """Arguments for calls of `ingest` that do between them what one call with these would."""
     sites = sources or RawCrawl(home).sources
     if len(sites) == 1 and is_live(sites[0]):
-        from yanswers_dag.pipeline.crawl import list_categories
+        from yanswers_dag.ingest.crawl import list_categories
 
         # A site that lists no categories is cheaper to crawl whole.
         if names := categories or list_categories(home, sites[0]):

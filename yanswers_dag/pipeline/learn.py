@@ -58,11 +58,16 @@ def digest(home: Home, number: int) -> Build | None:
 
 
 def question_features(home: Home, raw: RawCrawl) -> "pl.DataFrame":
-    from yanswers_dag.features.frames import paper_table
+    import polars as pl
+
+    from yanswers_dag.features import paper
+    from yanswers_dag.index.text import keys_of
     from yanswers_dag.pipeline.live_state import paper_features, whole_state
 
     state = whole_state(home, raw)
-    return paper_table(state, paper_features(state), raw.questions())
+    ids = raw.questions().select("question_id").collect()
+    rows = state.question_index.find(keys_of(ids.to_series().to_list()))
+    return ids.hstack(pl.DataFrame(paper_features(state)[rows], paper.FEATURES, orient="row"))
 
 
 def fit_cascade(home: Home) -> Build:
@@ -97,8 +102,8 @@ def ranker_features(home: Home) -> Build:
     raw, encoder = crawl_to_learn_from(home), fetch_encoder(home)
 
     def make(folder: Path) -> Summary:
+        from yanswers_dag.embeddings.space_fitting import fit_space
         from yanswers_dag.features.examples import examples_of
-        from yanswers_dag.features.space_fitting import fit_space
         from yanswers_dag.pipeline.embeddings import embedded_state
 
         state = embedded_state(home, raw, encoder)
@@ -166,7 +171,7 @@ def _update_router(home: Home, raw: RawCrawl, last: Build | None) -> Build:
     cascade, ranker = usable("cascade") or fit_cascade(home), usable("ranker") or fit_ranker(home)
 
     def make(folder: Path) -> Summary:
-        from yanswers_dag.features.space import TermSpace, all_places
+        from yanswers_dag.embeddings.space import TermSpace, all_places
         from yanswers_dag.pipeline.embeddings import embedded_state
         from yanswers_dag.pipeline.live_state import caught_up, save_state
 

@@ -7,13 +7,14 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
+from yanswers_dag.embeddings.encoder import encoder_in
+from yanswers_dag.embeddings.passages import passages_of
+from yanswers_dag.embeddings.space import QuestionEmbeddings, TermSpace
 from yanswers_dag.features import paper
-from yanswers_dag.features.digest import Digest
-from yanswers_dag.features.encoder import encoder_in
-from yanswers_dag.features.frames import digest_tables, name_people, passages_of
-from yanswers_dag.features.space import Places, TermSpace
-from yanswers_dag.features.state import LiveState
 from yanswers_dag.home import Home
+from yanswers_dag.index.frames import digest_tables, name_people
+from yanswers_dag.index.state import PostIndex
+from yanswers_dag.index.tokenised import Tokenised
 from yanswers_dag.models.layout import ENCODER_FOLDER, SPACE_FILE, STATE_FOLDER
 from yanswers_dag.pipeline.shards import DIGEST_FILE, Shard, shards_of
 from yanswers_dag.store import builds
@@ -25,14 +26,14 @@ CATEGORIES_FILE = "categories.txt"
 # A late or edited post may shift every post after it. Past this much, a fresh state is quicker.
 MOST_SHIFTING = 5e9
 # The stages of one run share the state of their home's raw crawl.
-_last: dict[tuple[Home, str], LiveState] = {}
+_last: dict[tuple[Home, str], PostIndex] = {}
 
 
-def digest_of(raw: RawCrawl, keys: list[str]) -> Digest:
+def digest_of(raw: RawCrawl, keys: list[str]) -> Tokenised:
     return digest_tables(raw.questions(keys), raw.answers(keys))
 
 
-def whole_state(home: Home, raw: RawCrawl) -> LiveState:
+def whole_state(home: Home, raw: RawCrawl) -> PostIndex:
     """From every post. Callers must not change it."""
     state = _last.get((home, raw.fingerprint))
     if state is None:
@@ -43,12 +44,12 @@ def whole_state(home: Home, raw: RawCrawl) -> LiveState:
 
 
 @lru_cache(maxsize=1)
-def paper_features(state: LiveState) -> np.ndarray:
+def paper_features(state: PostIndex) -> np.ndarray:
     """Of a whole state, worked out once for the three stages that need them."""
     return paper.of_all_questions(state)
 
 
-def _index(home: Home, raw: RawCrawl) -> LiveState:
+def _index(home: Home, raw: RawCrawl) -> PostIndex:
     log.info("Indexing the posts")
     ready: list[Path] = []
     waiting: list[str] = []
@@ -57,8 +58,8 @@ def _index(home: Home, raw: RawCrawl) -> LiveState:
             ready.append(build.path / DIGEST_FILE)
         else:
             waiting += shard.keys
-    state = LiveState()
-    state.add(Digest.joined([*map(Digest.load, ready), digest_of(raw, waiting)]))
+    state = PostIndex()
+    state.add(Tokenised.joined([*map(Tokenised.load, ready), digest_of(raw, waiting)]))
     name_people(state, raw.questions(), raw.answers())
     return state
 
@@ -68,7 +69,7 @@ def _digested(home: Home, shard: Shard) -> builds.Build | None:
     return build if build and build.fingerprint == shard.fingerprint else None
 
 
-def caught_up(raw: RawCrawl, router: builds.Build) -> Places | None:
+def caught_up(raw: RawCrawl, router: builds.Build) -> QuestionEmbeddings | None:
     """The router's state with the posts that changed since; None if it is better built afresh."""
     summary = router.summary
     if summary["revision"] >= raw.revision:
@@ -79,14 +80,14 @@ def caught_up(raw: RawCrawl, router: builds.Build) -> Places | None:
     questions, answers = (
         table(keys).filter(changed).collect().lazy() for table in (raw.questions, raw.answers)
     )
-    state = LiveState.load(router.path / STATE_FOLDER)
+    state = PostIndex.load(router.path / STATE_FOLDER)
     digest = digest_tables(questions, answers)
     late = sum(
         int((posts["at"] < state.ends_at).sum()) for posts in (digest.questions, digest.answers)
     )
     if late * (state.questions.size + state.answers.size) > MOST_SHIFTING:
         return None
-    places = Places.load(state, TermSpace.load(router.path / SPACE_FILE), router.path)
+    places = QuestionEmbeddings.load(state, TermSpace.load(router.path / SPACE_FILE), router.path)
     state.add(digest)
     name_people(state, questions, answers)
     categories = raw.categories.values()
@@ -100,7 +101,7 @@ def caught_up(raw: RawCrawl, router: builds.Build) -> Places | None:
     return places
 
 
-def save_state(places: Places, raw: RawCrawl, folder: Path) -> None:
+def save_state(places: QuestionEmbeddings, raw: RawCrawl, folder: Path) -> None:
     places.state.save(folder / STATE_FOLDER)
     places.save(folder)
     fingerprints = (category.fingerprint for category in raw.categories.values())

@@ -19,7 +19,7 @@ def previews(home: Home, tables: Build) -> Summary:
     """By table: `columns`, as pairs of name and type, and `rows`."""
 
     def make(_folder: Path) -> Summary:
-        from yanswers_dag.store.warehouse import TABLES, connect
+        from yanswers_dag.warehouse.database import TABLES, connect
 
         shown = {}
         with connect(tables) as database:

@@ -23,7 +23,7 @@ def write_report(home: Home) -> Build:
         from yanswers_dag.invitations.outcomes import outcomes
         from yanswers_dag.reports.community import measure
         from yanswers_dag.reports.page import write_page
-        from yanswers_dag.store.warehouse import connect
+        from yanswers_dag.warehouse.database import connect
 
         log.info("Writing the report")
         with connect(tables) as warehouse:

@@ -9,8 +9,8 @@ from filelock import FileLock
 from yanswers_dag.home import Home
 from yanswers_dag.pipeline.learn import crawl_to_learn_from, question_features
 from yanswers_dag.store.builds import Build, Summary, ensure, fingerprint_of
-from yanswers_dag.store.publish import publish_warehouse
 from yanswers_dag.store.raw import RawCrawl
+from yanswers_dag.warehouse.publish import publish_warehouse
 
 log = logging.getLogger(__name__)
 
@@ -28,7 +28,7 @@ def build_tables(home: Home) -> Build:
 
 def _make(home: Home, raw: RawCrawl, folder: Path) -> Summary:
     # A run with nothing new does not wait for Polars and DuckDB.
-    from yanswers_dag.store.warehouse import write_warehouse
+    from yanswers_dag.warehouse.database import write_warehouse
 
     features = question_features(home, raw)
     log.info("Writing the tables and their statistics")

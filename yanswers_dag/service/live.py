@@ -8,9 +8,9 @@ from contextlib import suppress
 from yanswers_dag.errors import YanswersError
 from yanswers_dag.home import Home
 from yanswers_dag.posts import Answer, Question
+from yanswers_dag.raw.journal import Journal
+from yanswers_dag.raw.strangers import first_taken_id
 from yanswers_dag.router import Router
-from yanswers_dag.store.journal import Journal
-from yanswers_dag.store.strangers import first_taken_id
 from yanswers_dag.tables import Batch
 
 logger = logging.getLogger(__name__)

@@ -12,7 +12,7 @@ from yanswers_dag.home import Home
 from yanswers_dag.service.app import create_app
 from yanswers_dag.service.guard import TOKEN_VARIABLE, is_loopback
 from yanswers_dag.service.live import LiveRouter
-from yanswers_dag.service.settings import ServiceSettings
+from yanswers_dag.settings.service import ServiceSettings
 
 logger = logging.getLogger(__name__)
 

@@ -1,1 +1,1 @@
-"""What a home keeps on disk: the raw crawl, the warehouse and the builds."""
+"""How a home's files are opened and safely replaced."""

@@ -18,7 +18,7 @@ from yanswers_dag_tests.defs.support import (
     succeed,
     write_new_threads,
 )
-from yanswers_dag_tests.sources.live.fakes.server import Reply
+from yanswers_dag_tests.sources.sites.fakes.server import Reply
 
 # ruff: noqa: F811
 STAGES = ("tables", "cascade", "ranker", "router", "evaluation", "report")

@@ -5,9 +5,9 @@ import pytest
 
 from yanswers_dag.defs.instance import open_instance
 from yanswers_dag_tests.defs.support import first_run
-from yanswers_dag_tests.sources.live.fakes.community import Community
-from yanswers_dag_tests.sources.live.fakes.crawling import configure
-from yanswers_dag_tests.sources.live.fakes.discourse import FakeDiscourse
+from yanswers_dag_tests.sources.sites.fakes.community import Community
+from yanswers_dag_tests.sources.sites.fakes.crawling import configure
+from yanswers_dag_tests.sources.sites.fakes.discourse import FakeDiscourse
 
 
 @pytest.fixture

@@ -8,7 +8,7 @@ from yanswers_dag.defs import runs
 from yanswers_dag.defs.assembly import build_definitions
 from yanswers_dag.defs.automation import inbox_sensor
 from yanswers_dag.errors import YanswersError
-from yanswers_dag.store.merge import merge
+from yanswers_dag.raw.merge import merge
 from yanswers_dag_tests.defs.support import write_new_threads
 
 STATUS = dg.DagsterRunStatus

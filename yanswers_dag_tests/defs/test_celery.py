@@ -11,9 +11,9 @@ from polars.testing import assert_frame_equal
 
 from yanswers_dag import Router
 from yanswers_dag.home import Home
-from yanswers_dag.pipeline.ingest import ingest
+from yanswers_dag.ingest.sources import ingest
 from yanswers_dag.pipeline.tables import build_tables
-from yanswers_dag.store.warehouse import TABLES
+from yanswers_dag.warehouse.database import TABLES
 from yanswers_dag_tests.defs.support import (
     call,
     command_line,

@@ -5,7 +5,7 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 from yanswers_dag import Router
-from yanswers_dag.pipeline.ingest import ingest
+from yanswers_dag.ingest.sources import ingest
 from yanswers_dag.store.builds import current
 from yanswers_dag.store.raw import RawCrawl
 from yanswers_dag_tests.defs.support import QUESTIONS, query, succeed, write_new_threads

@@ -1,7 +1,7 @@
 from hypothesis import given
 
 from yanswers_dag.features.context import turnout
-from yanswers_dag.features.digest import seconds
+from yanswers_dag.index.tokenised import seconds
 from yanswers_dag_tests.communities import at, communities, state_from
 
 

@@ -3,8 +3,8 @@ import pytest
 from hypothesis import given
 
 from yanswers_dag.features import paper
-from yanswers_dag.features.digest import Digest, seconds
-from yanswers_dag.features.query import Query
+from yanswers_dag.index.query import Query
+from yanswers_dag.index.tokenised import Tokenised, seconds
 from yanswers_dag_tests.communities import (
     answer,
     at,
@@ -83,6 +83,6 @@ def test_a_new_question_gets_the_features_that_it_has_once_stored(community):
     (target, *questions), answers = community
     answers = [each for each in answers if each.question_id != target.question_id]
     state = state_from([*questions, *answers])
-    query = Query.of_new(state, Digest.of(target), np.zeros(0), seconds(target.asked_at))
+    query = Query.of_new(state, Tokenised.of(target), np.zeros(0), seconds(target.asked_at))
     stored = features_of([target, *questions, *answers], target.question_id)
     np.testing.assert_allclose(paper.of_query(state, query)[0], stored)

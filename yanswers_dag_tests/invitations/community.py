@@ -11,8 +11,8 @@ import polars as pl
 from yanswers_dag import Question
 from yanswers_dag.home import Home
 from yanswers_dag.pipeline.learn import update_router
+from yanswers_dag.raw.merge import merge
 from yanswers_dag.sources.demo import demo_batch
-from yanswers_dag.store.merge import merge
 from yanswers_dag.tables import Batch
 
 NOW = datetime.now(UTC).replace(microsecond=0)

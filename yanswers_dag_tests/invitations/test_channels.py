@@ -10,10 +10,10 @@ from yanswers_dag.errors import YanswersError
 from yanswers_dag.invitations.channels import DiscourseMessages, TeamChannel, open_channel
 from yanswers_dag.invitations.messages import Message
 from yanswers_dag.invitations.record import Status
-from yanswers_dag.invitations.settings import InvitationSettings
 from yanswers_dag.invitations.wire import attempt, watched
 from yanswers_dag.settings import Settings
-from yanswers_dag.sources.live.settings import CrawlSettings
+from yanswers_dag.settings.crawl import CrawlSettings
+from yanswers_dag.settings.invitations import InvitationSettings
 from yanswers_dag_tests.invitations.receiver import HANG_UP
 
 SECRET = "s3cret-0123456789"

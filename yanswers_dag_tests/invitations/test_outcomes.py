@@ -3,7 +3,7 @@ from datetime import UTC, datetime, timedelta
 from yanswers_dag import Answer, Question
 from yanswers_dag.invitations.outcomes import Group, Load, Outcomes, Trial, outcomes
 from yanswers_dag.invitations.record import Attempt, Record, Status
-from yanswers_dag.store.merge import merge
+from yanswers_dag.raw.merge import merge
 from yanswers_dag.tables import Batch
 
 SENT_AT = datetime(2025, 3, 1, tzinfo=UTC)

@@ -5,7 +5,7 @@ import pytest
 
 from yanswers_dag.errors import YanswersError
 from yanswers_dag.invitations.people import Wishes, identify, read_people
-from yanswers_dag.sources.files.settings import FileSettings
+from yanswers_dag.settings.files import FileSettings
 
 CLEAN = "user_id,opted_out,away_until,daily_cap\n7,yes,,\n007,,2027-03-25,\n12,no,,1\n"
 END_OF_THE_25TH = datetime(2027, 3, 26, tzinfo=UTC)

@@ -9,7 +9,7 @@ from yanswers_dag import Question
 from yanswers_dag.invitations.people import Wishes
 from yanswers_dag.invitations.plan import DAY, Planner, is_held_back
 from yanswers_dag.invitations.record import Attempt, Status
-from yanswers_dag.invitations.settings import InvitationSettings
+from yanswers_dag.settings.invitations import InvitationSettings
 from yanswers_dag_tests.invitations.suggestions import NOW, suggestion
 
 HOUR = timedelta(hours=1)

@@ -1,8 +1,8 @@
 from datetime import UTC, datetime, timedelta
 
 from yanswers_dag import Answer, Question
-from yanswers_dag.invitations.settings import InvitationSettings
 from yanswers_dag.invitations.waiting import waiting_questions
+from yanswers_dag.settings.invitations import InvitationSettings
 from yanswers_dag.tables import Batch
 
 NOW = datetime(2025, 3, 1, tzinfo=UTC)

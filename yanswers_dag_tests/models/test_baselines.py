@@ -1,7 +1,7 @@
 import numpy as np
 
-from yanswers_dag.features.digest import DAY, seconds
-from yanswers_dag.features.query import Query
+from yanswers_dag.index.query import Query
+from yanswers_dag.index.tokenised import DAY, seconds
 from yanswers_dag.models import baselines
 from yanswers_dag_tests.communities import answer, at, describer_of, question, row_of, state_from
 

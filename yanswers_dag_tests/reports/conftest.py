@@ -5,10 +5,10 @@ import pytest
 from yanswers_dag import Answer, Question
 from yanswers_dag.home import Home
 from yanswers_dag.pipeline.tables import build_tables
+from yanswers_dag.raw.merge import merge
 from yanswers_dag.reports.community import measure
-from yanswers_dag.store.merge import merge
-from yanswers_dag.store.warehouse import connect
 from yanswers_dag.tables import Batch
+from yanswers_dag.warehouse.database import connect
 
 START = datetime(2024, 1, 1, 9, tzinfo=UTC)
 NOT_EVALUATED = {"made_up": False, "ranking": None, "cascade": []}

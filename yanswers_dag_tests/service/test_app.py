@@ -2,8 +2,8 @@ from datetime import UTC, datetime
 
 import pytest
 
+from yanswers_dag.raw.journal import Journal
 from yanswers_dag.service.guard import MAX_REQUEST_BYTES
-from yanswers_dag.store.journal import Journal
 from yanswers_dag.store.raw import RawCrawl
 from yanswers_dag_tests.service.serving import thread
 

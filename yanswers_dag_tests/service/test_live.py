@@ -6,7 +6,7 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 
 from yanswers_dag import Router
-from yanswers_dag.pipeline.ingest import ingest
+from yanswers_dag.ingest.sources import ingest
 from yanswers_dag.pipeline.learn import fit_ranker, update_router
 from yanswers_dag.store.raw import RawCrawl
 from yanswers_dag_tests.invitations.community import copy_community

@@ -6,8 +6,8 @@ from contextlib import ExitStack
 from pathlib import Path
 
 from yanswers_dag.errors import YanswersError
+from yanswers_dag.settings.files import FileSettings
 from yanswers_dag.sources.files.formats import SEVEN_ZIP, Kind, NotPosts, Recognised, recognise
-from yanswers_dag.sources.files.settings import FileSettings
 from yanswers_dag.sources.files.streams import InputFile
 from yanswers_dag.sources.files.xml_table import XmlTable
 

@@ -5,11 +5,11 @@ from enum import Enum, auto
 from pathlib import Path
 
 from yanswers_dag.errors import YanswersError
+from yanswers_dag.settings.files import FileSettings
 from yanswers_dag.sources.files import stackexchange
 from yanswers_dag.sources.files.delimited import CsvTable
 from yanswers_dag.sources.files.json_lines import JsonLinesTable
 from yanswers_dag.sources.files.plain_tables import layouts
-from yanswers_dag.sources.files.settings import FileSettings
 from yanswers_dag.sources.files.streams import HEAD_BYTES, InputFile
 from yanswers_dag.sources.files.table import Table
 from yanswers_dag.sources.files.xml_records import root_name

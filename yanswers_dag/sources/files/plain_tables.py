@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from yanswers_dag.settings.files import FileSettings
 from yanswers_dag.sources.files.cleaning import Cleaner, with_some_posts
-from yanswers_dag.sources.files.settings import FileSettings
 from yanswers_dag.sources.files.table import Table
 from yanswers_dag.sources.files.values import ValueParser
 from yanswers_dag.tables import ANSWERS, QUESTIONS, Batch

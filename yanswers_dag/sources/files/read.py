@@ -6,12 +6,12 @@ from collections.abc import Iterator
 from contextlib import ExitStack
 from pathlib import Path
 
+from yanswers_dag.settings.files import FileSettings
 from yanswers_dag.sources.files import stackexchange, yahoo
 from yanswers_dag.sources.files.cleaning import with_some_posts
 from yanswers_dag.sources.files.folder import find_files
 from yanswers_dag.sources.files.formats import Kind, Recognised
 from yanswers_dag.sources.files.plain_tables import layouts, read_plain_table
-from yanswers_dag.sources.files.settings import FileSettings
 from yanswers_dag.sources.files.streams import InputFile
 from yanswers_dag.sources.files.table import Table
 from yanswers_dag.tables import Batch

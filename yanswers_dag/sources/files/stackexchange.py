@@ -7,9 +7,9 @@ from typing import IO
 
 import polars as pl
 
+from yanswers_dag.settings.files import FileSettings
 from yanswers_dag.sources.files.cleaning import Cleaner
 from yanswers_dag.sources.files.lookup import Lookup
-from yanswers_dag.sources.files.settings import FileSettings
 from yanswers_dag.sources.files.table import Table
 from yanswers_dag.sources.files.values import ValueParser
 from yanswers_dag.tables import Batch

@@ -5,7 +5,7 @@ from datetime import UTC, datetime
 
 import polars as pl
 
-from yanswers_dag.sources.files.settings import DateOrder
+from yanswers_dag.settings.files import DateOrder
 from yanswers_dag.tables import TIME
 
 # Outside these lie the stand-ins for "never" (0, 0001-01-01, 9999-12-31) and numbers that only

@@ -6,7 +6,7 @@ import re
 import polars as pl
 
 from yanswers_dag.errors import YanswersError
-from yanswers_dag.sources.files.settings import DateOrder
+from yanswers_dag.settings.files import DateOrder
 from yanswers_dag.sources.files.table import FILE, LINE
 from yanswers_dag.sources.files.times import YEAR_LAST, to_times
 

@@ -5,8 +5,8 @@ from datetime import UTC, datetime
 
 import polars as pl
 
+from yanswers_dag.settings.files import FileSettings
 from yanswers_dag.sources.files.read import read_files
-from yanswers_dag.sources.files.settings import FileSettings
 from yanswers_dag.tables import Batch
 
 

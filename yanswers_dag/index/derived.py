@@ -1,0 +1,55 @@
+"""Keeps up what the live state works out from whole threads and whole careers."""
+
+import numpy as np
+
+from yanswers_dag.index.kernel import kernel
+from yanswers_dag.index.records import NOT_COUNTED
+
+
+@kernel
+def place_answers(
+    answers_to: tuple,
+    questions: np.ndarray,
+    answers: np.ndarray,
+    threads: np.ndarray,
+    last_thread: np.ndarray,
+    changed: np.ndarray,
+) -> None:
+    """Sets each answer's delay and place. Marks those whose answers start or stop counting."""
+    spans, items = answers_to
+    for thread in threads:
+        place = 0
+        for at in range(spans[thread].start, spans[thread].start + spans[thread].size):
+            answer = answers[items[at]]
+            answer.delay = max(answer.at - questions[thread].at, 0.0)
+            counted, answer.place = answer.place != NOT_COUNTED, NOT_COUNTED
+            other = answer.author >= 0 and answer.author != questions[thread].author
+            if other and last_thread[answer.author] != thread + 1:
+                last_thread[answer.author] = thread + 1
+                answer.place = place
+                place += 1
+            changed[answer.author] |= counted != (answer.place != NOT_COUNTED)
+
+
+@kernel
+def trace_careers(
+    questions_by: tuple,
+    answers_by: tuple,
+    questions: np.ndarray,
+    answers: np.ndarray,
+    people: np.ndarray,
+    debuts: np.ndarray,
+    steps: np.ndarray,
+) -> None:
+    """Sets these people's debuts, and the steps that lie alongside their lists of answers."""
+    for person in people:
+        asked, answered = questions_by[0][person], answers_by[0][person]
+        debuts[person].asked = questions[questions_by[1][asked.start]].at if asked.size else np.inf
+        for at in range(answered.start, answered.start + answered.size):
+            answer, step = answers[answers_by[1][at]], steps[at]
+            step.at, step.thread, step.counted = (
+                answer.at,
+                answer.thread,
+                answer.place != NOT_COUNTED,
+            )
+        debuts[person].answered = steps[answered.start].at if answered.size else np.inf

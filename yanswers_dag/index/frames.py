@@ -1,0 +1,66 @@
+"""Feeds whole tables to the index."""
+
+from collections.abc import Iterator
+
+import numpy as np
+import polars as pl
+
+from yanswers_dag.index.state import PostIndex
+from yanswers_dag.index.tokenised import Tokenised
+
+# Text is held a piece at a time.
+_QUESTIONS_AT_ONCE, _ANSWERS_AT_ONCE = 10_000, 200_000
+
+
+def _seconds(times: pl.Series) -> np.ndarray:
+    return times.dt.epoch("us").cast(pl.Float64).to_numpy() / 1e6
+
+
+def _pieces(questions: pl.LazyFrame, answers: pl.LazyFrame) -> Iterator[Tokenised]:
+    questions = questions.select(
+        "question_id", "asked_at", "asker_id", "category", "tags", "title", "body", "restricted"
+    )
+    for piece in questions.collect_batches(chunk_size=_QUESTIONS_AT_ONCE):
+        ids, at, *rest = piece.get_columns()
+        yield Tokenised.of_questions(
+            ids.to_list(), _seconds(at), *(column.to_list() for column in rest)
+        )
+    answers = answers.select(
+        "answer_id",
+        "answered_at",
+        "user_id",
+        "question_id",
+        "accepted",
+        "accepted_at",
+        pl.col("body").str.len_chars(),
+    )
+    for piece in answers.collect_batches(chunk_size=_ANSWERS_AT_ONCE):
+        ids, at, users, threads, accepted, accepted_at, chars = piece.get_columns()
+        yield Tokenised.of_answers(
+            ids.to_list(),
+            _seconds(at),
+            users.to_list(),
+            threads.to_list(),
+            accepted.to_numpy(),
+            _seconds(accepted_at),
+            chars.to_numpy(),
+        )
+
+
+def digest_tables(questions: pl.LazyFrame, answers: pl.LazyFrame) -> Tokenised:
+    return Tokenised.joined(list(_pieces(questions, answers)))
+
+
+def name_people(state: PostIndex, questions: pl.LazyFrame, answers: pl.LazyFrame) -> None:
+    """Everyone is known by the name on their latest post that has one."""
+    posts = pl.concat(
+        [
+            questions.select(id="asker_id", name="asker_name", at="asked_at"),
+            answers.select(id="user_id", name="user_name", at="answered_at"),
+        ]
+    ).filter(pl.col("id") != "")
+    uses = posts.group_by("id", "name").agg(pl.col("at").max())
+    people = (
+        uses.sort(pl.col("name").is_not_null(), "at", "name").unique("id", keep="last").collect()
+    )
+    state.name_people(people["id"].to_list(), people["name"].to_list())

@@ -1,0 +1,45 @@
+"""The rows of the live state."""
+
+import numpy as np
+
+from yanswers_dag.index.tokenised import DAY
+
+QUESTION = np.dtype(
+    [
+        ("at", "f8"),
+        ("key", "u8"),
+        ("first_term", "i8"),
+        ("author", "i4"),
+        ("terms", "i4"),
+        ("words", "i4"),
+        ("sentences", "i4"),
+    ],
+    align=True,
+)
+ANSWER = np.dtype(
+    [
+        ("at", "f8"),  # Never before its question's.
+        ("key", "u8"),
+        ("accepted_at", "f8"),
+        ("thread", "i4"),
+        ("author", "i4"),
+        ("chars", "i4"),
+        ("delay", "f4"),
+        # 0 for the thread's first answerer, 1 for the next; NOT_COUNTED for the asker's own
+        # replies, a person's further replies, and those of unknown people.
+        ("place", "i4"),
+    ],
+    align=True,
+)
+NOT_COUNTED = -1
+# Someone who answers later than this was not there to be asked.
+HORIZON = 7 * DAY
+PERSON = np.dtype([("id", "i8", 2), ("name", "i8", 2)])  # Bounds in `letters`.
+DEBUT = np.dtype([("asked", "f8"), ("answered", "f8")])  # When they first did, or infinity.
+# A copy of what is read most of an answer. A person's steps lie together in memory.
+STEP = np.dtype([("at", "f8"), ("thread", "i4"), ("counted", "?")], align=True)
+
+
+def is_timely(answers: np.ndarray) -> np.ndarray:
+    """Marks each person's first answer to someone else's question, if it came in time."""
+    return (answers["place"] != NOT_COUNTED) & (answers["delay"] <= HORIZON)

@@ -1,0 +1,225 @@
+"""The live state: every post, indexed by person, thread and term, in time order.
+
+It keeps no running totals. Features are read from it as of a moment, so training, evaluation and
+routing share one piece of code, a post can be observed again or late, and memory follows the posts.
+"""
+
+import copy
+import json
+import time
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+import numpy as np
+
+from yanswers_dag.index.containers import Index, Lists, Table, before, gather
+from yanswers_dag.index.derived import place_answers, trace_careers
+from yanswers_dag.index.kernel import kernel
+from yanswers_dag.index.records import ANSWER, DEBUT, PERSON, QUESTION, STEP
+from yanswers_dag.index.text import code_points, keys_of
+from yanswers_dag.index.tokenised import DAY, Tokenised
+
+EVERYONE = 0  # The owner of the lists of all posts.
+
+
+class PostIndex:
+    def __init__(self) -> None:
+        self.question_index, self.answer_index = Index(), Index()
+        self.person_index, self.term_index = Index(), Index()
+        self.questions, self.answers, self.people = Table(QUESTION), Table(ANSWER), Table(PERSON)
+        self.letters, self.debuts, self.steps = Table(np.uint32), Table(DEBUT), Table(STEP)
+        # Each question's terms, its category first.
+        self.terms, self.term_kinds = Table(np.int32), Table(np.uint8)
+        self.restricted = Table(bool)  # For each question.
+        self.embeddings = Table(np.int8, 0)  # Likewise; of no width without an encoder.
+        self.questions_by, self.questions_with, self.all_questions = Lists(), Lists(), Lists()
+        self.answers_by, self.answers_to, self.all_answers = Lists(), Lists(), Lists()
+        self.all_questions.spans.grow_to(1)
+        self.all_answers.spans.grow_to(1)
+
+    def add(self, digest: Tokenised) -> None:
+        """Takes in new posts and replaces known ones. Each answer's question must be known."""
+        if len(digest.questions):
+            self._add_questions(digest.questions, digest.terms)
+        if len(digest.answers):
+            self._add_answers(digest.answers)
+
+    def embed(self, keys: np.ndarray, embeddings: np.ndarray) -> None:
+        """Keeps the sentence embeddings of known questions."""
+        self.embeddings.store[self.question_index.find(keys)] = embeddings
+
+    def with_embeddings(self, keys: np.ndarray, embeddings: np.ndarray) -> "PostIndex":
+        """A state that shares all else with this one, so neither may take more posts."""
+        state = copy.copy(self)
+        state.embeddings = Table(np.int8, embeddings.shape[1])
+        state.embeddings.grow_to(self.questions.size)
+        state.embed(keys, embeddings)
+        return state
+
+    def name_people(self, ids: list[str], names: list[str | None]) -> None:
+        """Keeps the text behind people's keys. A missing name leaves the known one."""
+        rows = self._people(keys_of(ids))
+        for column, texts in (("id", ids), ("name", [name or "" for name in names])):
+            known = self.people.store[column]
+            fresh = [
+                i
+                for i, (text, (start, end)) in enumerate(
+                    zip(texts, known[rows].tolist(), strict=True)
+                )
+                if text and (start == end or text != self._text(start, end))
+            ]
+            if fresh:
+                points, bounds = code_points([texts[i] for i in fresh])
+                bounds += self.letters.append(points)
+                known[rows[fresh]] = np.column_stack([bounds[:-1], bounds[1:]])
+
+    def ids_of(self, people: np.ndarray) -> list[str]:
+        return [self._text(*bounds) for bounds in self.people.store["id"][people].tolist()]
+
+    def names_of(self, people: np.ndarray) -> list[str]:
+        return [self._text(*bounds) for bounds in self.people.store["name"][people].tolist()]
+
+    def last_posts(self, people: np.ndarray, now: float) -> np.ndarray:
+        """When each of them last posted before `now`; 0 if never."""
+        return _last_posts(
+            self.questions_by.arrays,
+            self.answers_by.arrays,
+            self.questions.store,
+            self.answers.store,
+            people,
+            now,
+        )
+
+    @property
+    def ends_at(self) -> float:
+        """The time of the latest post, leaving out any that is misdated far into the future."""
+        limit = time.time() + DAY
+        pairs = (self.all_questions, self.questions.store), (self.all_answers, self.answers.store)
+        return max(
+            posts["at"][before(lists.arrays, EVERYONE, posts, limit)[-1:]].max(initial=0.0)
+            for lists, posts in pairs
+        )
+
+    def save(self, folder: Path) -> None:
+        folder.mkdir()
+        for name, table in self._tables():
+            table.save(folder / f"{name}.npy")
+        sizes = {name: table.size for name, table in self._tables()}
+        (folder / "sizes.json").write_text(json.dumps(sizes), encoding="utf-8")
+
+    @classmethod
+    def load(cls, folder: Path) -> "PostIndex":
+        state = cls()
+        sizes = json.loads((folder / "sizes.json").read_text(encoding="utf-8"))
+        for name, table in state._tables():
+            table.map(folder / f"{name}.npy", sizes[name])
+        return state
+
+    def _tables(self) -> Iterator[tuple[str, Table]]:
+        for name, part in vars(self).items():
+            if isinstance(part, Table):
+                yield name, part
+            else:
+                yield from ((f"{name}.{inner}", table) for inner, table in vars(part).items())
+
+    def _text(self, start: int, end: int) -> str:
+        return self.letters.store[start:end].tobytes().decode("utf-32-le")
+
+    def _people(self, keys: np.ndarray) -> np.ndarray:
+        rows = self.person_index.add(keys)
+        for table in (self.people, self.debuts, self.questions_by.spans, self.answers_by.spans):
+            table.grow_to(self.person_index.keys.size)
+        return rows
+
+    def _add_questions(self, posts: np.ndarray, terms: np.ndarray) -> None:
+        first_term = self.terms.append(self.term_index.add(terms["key"]))
+        self.term_kinds.append(terms["kind"])
+        self.questions_with.spans.grow_to(self.term_index.keys.size)
+        order = np.lexsort((posts["key"], posts["at"]))
+        starts = (first_term + np.cumsum(posts["terms"]) - posts["terms"])[order]
+        posts = posts[order]
+        rows = self.question_index.add(posts["key"])
+        known = rows[rows < self.questions.size]
+        former = self.questions.store["author"][known]
+        for lists, owners, listed in self._question_links(known):
+            lists.remove(owners, listed)
+
+        for table in (self.questions, self.restricted, self.embeddings, self.answers_to.spans):
+            table.grow_to(self.question_index.keys.size)
+        store = self.questions.store
+        for column in ("at", "key", "terms", "words", "sentences"):
+            store[column][rows] = posts[column]
+        self.restricted.store[rows] = posts["restricted"]
+        store["first_term"][rows], store["author"][rows] = starts, self._people(posts["author"])
+        for lists, owners, listed in self._question_links(rows):
+            lists.add(owners, listed, self.questions)
+        self._keep_up(known, np.append(former, store["author"][rows]))
+
+    def _add_answers(self, posts: np.ndarray) -> None:
+        threads = self.question_index.find(posts["thread"])
+        at = np.maximum(posts["at"], self.questions.store["at"][threads])
+        order = np.lexsort((posts["key"], at))
+        rows = self.answer_index.add(posts["key"][order])
+        known = rows[rows < self.answers.size]
+        former = self.answers.store[known]
+        for lists, owners, listed in self._answer_links(known):
+            lists.remove(owners, listed)
+
+        self.answers.grow_to(self.answer_index.keys.size)
+        store = self.answers.store
+        store["at"][rows], store["thread"][rows] = at[order], threads[order]
+        store["key"][rows], store["chars"][rows] = posts["key"][order], posts["chars"][order]
+        store["accepted_at"][rows] = np.maximum(posts["accepted_at"], at)[order]
+        store["author"][rows] = self._people(posts["author"][order])
+        for lists, owners, listed in self._answer_links(rows):
+            lists.add(owners, listed, self.answers)
+        # With counts, NumPy sorts instead of hashing, which is far quicker here.
+        touched, _ = np.unique(np.append(former["thread"], threads), return_counts=True)
+        self._keep_up(touched, np.append(former["author"], store["author"][rows]))
+
+    def _question_links(self, rows: np.ndarray) -> Iterable[tuple[Lists, np.ndarray, np.ndarray]]:
+        if not len(rows):
+            return
+        posts = self.questions.store[rows]
+        yield self.all_questions, np.full_like(rows, EVERYONE), rows
+        yield self.questions_by, posts["author"].copy(), rows
+        terms = gather(self.terms.store, posts["first_term"].copy(), posts["terms"].copy())
+        yield self.questions_with, terms, np.repeat(rows, posts["terms"])
+
+    def _answer_links(self, rows: np.ndarray) -> Iterable[tuple[Lists, np.ndarray, np.ndarray]]:
+        if not len(rows):
+            return
+        yield self.all_answers, np.full_like(rows, EVERYONE), rows
+        yield self.answers_by, self.answers.store["author"][rows], rows
+        yield self.answers_to, self.answers.store["thread"][rows], rows
+
+    def _keep_up(self, threads: np.ndarray, people: np.ndarray) -> None:
+        posts = self.questions.store, self.answers.store
+        changed = np.zeros(self.people.size + 1, bool)  # The last is the unknown person, -1.
+        changed[people] = True
+        place_answers(
+            self.answers_to.arrays, *posts, threads, np.zeros(len(changed), np.int32), changed
+        )
+        self.steps.grow_to(self.answers_by.items.size)
+        by = self.questions_by.arrays, self.answers_by.arrays
+        trace_careers(
+            *by, *posts, np.flatnonzero(changed[:-1]), self.debuts.store, self.steps.store
+        )
+
+
+@kernel
+def _last_posts(
+    questions_by: tuple,
+    answers_by: tuple,
+    questions: np.ndarray,
+    answers: np.ndarray,
+    people: np.ndarray,
+    now: float,
+) -> np.ndarray:
+    times = np.zeros(len(people))
+    for i in range(len(people)):
+        for question in before(questions_by, people[i], questions, now)[-1:]:
+            times[i] = questions[question].at
+        for answer in before(answers_by, people[i], answers, now)[-1:]:
+            times[i] = max(times[i], answers[answer].at)
+    return times

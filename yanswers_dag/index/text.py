@@ -1,0 +1,114 @@
+"""Turns ids and text into 64-bit keys, so that no vocabulary has to be fitted or stored."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from yanswers_dag.index.kernel import kernel
+
+# Where a term first comes up. The last two are words that the body then uses again.
+CATEGORY, TAG, TITLE, BODY, TITLE_AGAIN, BODY_AGAIN = range(6)
+# A long question is known by its earliest terms.
+MAX_TERMS = 128
+MAX_TAGS = 12
+# Words match on their first letters: a stemmer that needs no language.
+STEM = 6
+_BASIS, _PRIME = np.uint64(0xCBF29CE484222325), np.uint64(0x100000001B3)
+
+# `place` is a label's number among its question's, or where a word starts in its title or body.
+TERM = np.dtype([("key", "u8"), ("place", "u2"), ("kind", "u1")])
+
+
+def code_points(texts: Sequence[str]) -> tuple[np.ndarray, np.ndarray]:
+    """All the texts in one array, and the bounds of each."""
+    bounds = np.zeros(len(texts) + 1, np.int64)
+    np.cumsum(np.fromiter(map(len, texts), np.int64, len(texts)), out=bounds[1:])
+    return np.frombuffer("".join(texts).encode("utf-32-le", "replace"), np.uint32), bounds
+
+
+def keys_of(ids: Sequence[str | None]) -> np.ndarray:
+    """One key for each id; 0 for a missing one."""
+    return _hash_each(*code_points([text or "" for text in ids]))
+
+
+@kernel
+def _hash(points: np.ndarray, start: int, end: int, salt: int) -> np.uint64:
+    key = _BASIS + np.uint64(salt)
+    for at in range(start, end):
+        key = (key ^ np.uint64(points[at])) * _PRIME
+        key ^= key >> np.uint64(29)
+    return key
+
+
+@kernel
+def _hash_each(points: np.ndarray, bounds: np.ndarray) -> np.ndarray:
+    keys = np.zeros(len(bounds) - 1, np.uint64)
+    for i in range(len(keys)):
+        if bounds[i + 1] > bounds[i]:
+            keys[i] = _hash(points, bounds[i], bounds[i + 1], bounds[0])
+    return keys
+
+
+@kernel
+def _is_letter(point: int) -> bool:
+    if point < 0xC0:
+        return 97 <= point <= 122 or 48 <= point <= 57
+    punctuation = 0x2000 <= point <= 0x303F or 0xFE00 <= point <= 0xFF20 or point >= 0x1F000
+    return not (punctuation or point == 0x60C or point == 0x61F or point == 0x964)
+
+
+@kernel
+def word_end(points: np.ndarray, start: int, limit: int) -> int:
+    """Where the word at `start` ends. In Chinese and Japanese each character is a word."""
+    end = start
+    while end < limit and _is_letter(points[end]):
+        if 0x3040 <= points[end] <= 0x9FFF:
+            return max(end, start + 1)
+        end += 1
+    return end
+
+
+@kernel
+def find_terms(
+    points: np.ndarray, bounds: np.ndarray, kinds: np.ndarray, terms: np.ndarray, sizes: np.ndarray
+) -> int:
+    """Fills `terms`, and each question's count of terms, words and sentences in `sizes`.
+
+    Each question is a run of lower-case pieces: its category, its tags, its title, its body.
+    """
+    question, first_piece, first, used = -1, 0, 0, 0
+    for piece in range(len(kinds)):
+        kind, start, limit = int(kinds[piece]), bounds[piece], bounds[piece + 1]
+        if kind == CATEGORY:
+            question, first_piece, first = question + 1, piece, used
+        at, in_sentence = start, False
+        while at < limit:
+            end = limit if kind <= TAG else word_end(points, at, limit)
+            if end == at:
+                point = points[at]
+                stop = point == 46 or point == 63 or point == 33
+                if point == 0x3002 or (stop and (at + 1 == limit or points[at + 1] <= 32)):
+                    in_sentence = False
+                at += 1
+                continue
+            if kind > TAG:
+                sizes[question, 1] += 1
+                sizes[question, 2] += not in_sentence
+                in_sentence = True
+            if used - first < MAX_TERMS:
+                stem_end = end if kind <= TAG else min(end, at + STEM)
+                key = _hash(points, at, stem_end, min(kind, TITLE))
+                earlier = first
+                while earlier < used and terms[earlier].key != key:
+                    earlier += 1
+                if earlier == used:
+                    terms[used].key, terms[used].kind = key, kind
+                    terms[used].place = (
+                        piece - first_piece if kind <= TAG else min(at - start, 0xFFFF)
+                    )
+                    used += 1
+                    sizes[question, 0] += 1
+                elif kind == BODY and terms[earlier].kind <= BODY:
+                    terms[earlier].kind += TITLE_AGAIN - TITLE
+            at = end
+    return used

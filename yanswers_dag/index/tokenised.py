@@ -1,0 +1,168 @@
+"""Posts boiled down to the numbers that routing needs. One post or millions take the same way."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any
+from unicodedata import normalize
+
+import numpy as np
+
+from yanswers_dag.errors import YanswersError
+from yanswers_dag.index.text import (
+    BODY,
+    CATEGORY,
+    MAX_TAGS,
+    MAX_TERMS,
+    TAG,
+    TERM,
+    TITLE,
+    code_points,
+    find_terms,
+    keys_of,
+)
+from yanswers_dag.posts import UNCATEGORISED, Answer, Question
+
+HOUR, DAY = 3600.0, 86400.0
+# Archives do not say when an answer was accepted.
+ACCEPT_DELAY = 2 * DAY
+
+QUESTION = np.dtype(
+    [
+        ("key", "u8"),
+        ("at", "f8"),
+        ("author", "u8"),
+        ("terms", "i4"),
+        ("words", "i4"),
+        ("sentences", "i4"),
+        ("restricted", "?"),
+    ]
+)
+ANSWER = np.dtype(
+    [
+        ("key", "u8"),
+        ("at", "f8"),
+        ("author", "u8"),
+        ("thread", "u8"),
+        ("accepted_at", "f8"),
+        ("chars", "i4"),
+    ]
+)
+Column = Any  # A list or an array, one value a post.
+
+
+def seconds(moment: datetime) -> float:
+    if not isinstance(moment, datetime):
+        raise YanswersError(f"A post's time must be a datetime, not {moment!r}.")
+    return (moment if moment.tzinfo else moment.replace(tzinfo=UTC)).timestamp()
+
+
+def text_of(value: object) -> str:
+    """Ids and labels are text even where a caller holds numbers, and pandas' NaN is no value."""
+    return "" if value is None or value != value else str(value)
+
+
+def labels_of(question: Question) -> tuple[str, list[str]]:
+    """The category and tags, tidied and with the same defaults as a stored question's."""
+    given = question.tags
+    several = given if isinstance(given, Iterable) and not isinstance(given, str) else [given]
+    category, *tags = (
+        normalize("NFC", text_of(each)).strip() for each in (question.category, *several)
+    )
+    tags = [tag for tag in tags if tag]
+    return category or next(iter(tags), UNCATEGORISED), tags
+
+
+@dataclass
+class Tokenised:
+    questions: np.ndarray = field(default_factory=lambda: np.zeros(0, QUESTION))
+    terms: np.ndarray = field(default_factory=lambda: np.zeros(0, TERM))
+    answers: np.ndarray = field(default_factory=lambda: np.zeros(0, ANSWER))
+
+    @classmethod
+    def of_questions(
+        cls,
+        ids: Column,
+        at: Column,
+        askers: Column,
+        categories: Column,
+        tags: Column,
+        titles: Column,
+        bodies: Column,
+        restricted: Column,
+    ) -> "Tokenised":
+        pieces, kinds = [], []
+        for category, some_tags, title, body in zip(categories, tags, titles, bodies, strict=True):
+            kept = some_tags[:MAX_TAGS]
+            pieces += [category, *kept, title, body]
+            kinds += [CATEGORY, *[TAG] * len(kept), TITLE, BODY]
+        points, bounds = code_points([piece.lower() for piece in pieces])
+        terms = np.empty(len(ids) * MAX_TERMS, TERM)
+        sizes = np.zeros((len(ids), 3), np.int32)
+        used = find_terms(points, bounds, np.array(kinds, np.uint8), terms, sizes)
+        rows = np.zeros(len(ids), QUESTION)
+        rows["key"], rows["at"], rows["author"] = keys_of(ids), at, keys_of(askers)
+        rows["restricted"] = restricted
+        rows["terms"], rows["words"], rows["sentences"] = sizes.T
+        return cls(questions=rows, terms=terms[:used].copy())
+
+    @classmethod
+    def of_answers(
+        cls,
+        ids: Column,
+        at: Column,
+        users: Column,
+        threads: Column,
+        accepted: Column,
+        accepted_at: Column,
+        chars: Column,
+    ) -> "Tokenised":
+        """`accepted_at` is NaN where it is not known."""
+        rows = np.zeros(len(ids), ANSWER)
+        rows["key"], rows["author"], rows["thread"] = map(keys_of, (ids, users, threads))
+        rows["at"], rows["chars"] = at, chars
+        when = np.where(np.isnan(accepted_at), rows["at"] + ACCEPT_DELAY, accepted_at)
+        rows["accepted_at"] = np.where(accepted, when, np.inf)
+        return cls(answers=rows)
+
+    @classmethod
+    def of(cls, post: Question | Answer) -> "Tokenised":
+        if isinstance(post, Question):
+            category, tags = labels_of(post)
+            return cls.of_questions(
+                [str(post.question_id)],
+                [seconds(post.asked_at)],
+                [text_of(post.asker_id)],
+                [category],
+                [tags],
+                [text_of(post.title)],
+                [text_of(post.body)],
+                [bool(post.restricted)],
+            )
+        return cls.of_answers(
+            [str(post.answer_id)],
+            [seconds(post.answered_at)],
+            [text_of(post.user_id)],
+            [str(post.question_id)],
+            [bool(post.accepted)],
+            [
+                seconds(post.accepted_at)
+                if post.accepted_at and text_of(post.accepted_at)
+                else np.nan
+            ],
+            [len(text_of(post.body))],
+        )
+
+    @classmethod
+    def joined(cls, parts: Sequence["Tokenised"]) -> "Tokenised":
+        columns = zip(*(vars(part).values() for part in [cls(), *parts]), strict=True)
+        return cls(*map(np.concatenate, columns))
+
+    def save(self, path: Path) -> None:
+        np.savez(path, **vars(self))
+
+    @classmethod
+    def load(cls, path: Path) -> "Tokenised":
+        with np.load(path) as arrays:
+            return cls(**arrays)

@@ -1,0 +1,1 @@
+"""Carries posts from the sources into the raw crawl."""

@@ -1,0 +1,150 @@
+"""Crawls a live site into a home."""
+
+import logging
+from collections.abc import Iterator, Sequence
+from contextlib import closing, contextmanager
+from typing import TYPE_CHECKING
+
+from filelock import FileLock, Timeout
+
+from yanswers_dag.errors import YanswersError
+from yanswers_dag.home import Home
+from yanswers_dag.ingest.outcome import Ingested
+from yanswers_dag.ingest.pauses import keeping_pauses
+from yanswers_dag.settings import load_settings
+from yanswers_dag.sources.sites.errors import CrawlStopped, Unreachable
+from yanswers_dag.sources.sites.scope import Scope
+from yanswers_dag.sources.sites.site import WHOLE_SITE, Site
+from yanswers_dag.sources.sites.sites import open_site
+from yanswers_dag.sources.sites.watermarks import Label, Span, Watermarks
+from yanswers_dag.store.keys import partition_key
+from yanswers_dag.store.raw import RawCrawl
+
+if TYPE_CHECKING:
+    from yanswers_dag.tables import Batch
+
+log = logging.getLogger(__name__)
+
+CHECKPOINT = "crawl"
+MANY_QUESTIONS = 2_000
+STOPPED = "The crawl stopped early. {} What was read is stored, and the next run carries on."
+
+
+def crawl(home: Home, source: str, categories: Sequence[str] | None = None) -> Ingested:
+    """Stores what changed on the site. However the crawl ends, what it read is kept."""
+    site = open_site(source, load_settings(home).crawl)
+    is_first = site.source not in RawCrawl(home).sources
+    outcome = Ingested()
+    with closing(site.http):
+        # Until the site has shown that it is there and is this community, nothing is written.
+        try:
+            with keeping_pauses(home, site):
+                scope = Scope(site, categories)
+                dump = _meet(home, site, scope) if is_first else None
+        except CrawlStopped as stop:
+            if is_first or isinstance(stop, Unreachable):
+                raise
+            return Ingested(stopped=STOPPED.format(stop))
+        with _only_crawl_of(home), keeping_pauses(home, site):
+            _run(home, site, scope, dump, outcome)
+    return outcome
+
+
+def list_categories(home: Home, source: str) -> list[str]:
+    """Those that can be crawled one by one: none, for a whole site that is crawled as one list."""
+    site = open_site(source, load_settings(home).crawl)
+    with closing(site.http), keeping_pauses(home, site):
+        return [category.name for category in Scope(site).categories if category != WHOLE_SITE]
+
+
+def minutes_between_crawls(home: Home) -> int:
+    """The setting, or more where the site's quota needs it. Sends no request."""
+    settings = load_settings(home).crawl
+    sites = [open_site(source, settings) for source in RawCrawl(home).sources]
+    return max((site.minutes_between_crawls() for site in sites), default=settings.every_minutes)
+
+
+def _meet(home: Home, site: Site, scope: Scope) -> Span | None:
+    """Checks a site that is new to the home, and gives the span that a dump of it has covered."""
+    from yanswers_dag.sources.sites.stored import is_same_community, span_of_dump
+
+    raw = RawCrawl(home)
+    if raw.categories and not raw.made_up:
+        if not is_same_community(site, raw.questions()):
+            raise YanswersError(
+                f"{site.source} is not the community that {home.path} holds: it has none of a "
+                "sample of its questions. Nothing was changed. Give each community its own --home."
+            )
+        return None if raw.sources else span_of_dump(site, raw.questions())
+    questions, _ = site.size(scope.categories)
+    if questions > MANY_QUESTIONS and not site.settings.history_days:
+        log.info(
+            "%s has about %s questions, so the first crawl is long. Stop it whenever you like: "
+            "the next run carries on. `history_days` under [crawl] in %s shortens it.",
+            *(site.source, f"{questions:,}", home.settings_file),
+        )
+    return None
+
+
+@contextmanager
+def _only_crawl_of(home: Home) -> Iterator[None]:
+    """Two crawls at once would double the rate, and overwrite each other's watermarks."""
+    home.path.mkdir(parents=True, exist_ok=True)
+    lock = FileLock(home.path / ".crawl.lock")
+    try:
+        held = lock.acquire(blocking=False)
+    except Timeout:
+        log.info("Waiting for another crawl of this home to end")
+        held = lock.acquire()
+    with held:
+        yield
+
+
+def _run(home: Home, site: Site, scope: Scope, dump: Span | None, outcome: Ingested) -> None:
+    # Late, since these bring Polars, and the schedule imports this module at every tick.
+    from yanswers_dag.raw.merge import merge
+    from yanswers_dag.sources.sites.crawler import Crawler
+    from yanswers_dag.sources.sites.reader import Reader
+
+    raw = RawCrawl(home)
+    # Watermarks of another site, which gave no question, say nothing of this one.
+    is_known = site.source in raw.sources or (raw.categories and not raw.made_up)
+    marks = Watermarks.model_validate(raw.checkpoints.get(CHECKPOINT, {}) if is_known else {})
+    if dump:
+        marks.of(WHOLE_SITE.id).add(dump)
+
+    def store(batch: "Batch") -> None:
+        batch.checkpoints = {CHECKPOINT: marks.model_dump(mode="json")}
+        outcome.merged += merge(home, [batch], remember=site.source)
+
+    if batch := _relabel(raw, scope, marks):
+        store(batch)
+    log.info("Crawling %s", site.source)
+    if scope.left_out:
+        log.info("Left out as restricted: %s", ", ".join(c.name for c in scope.left_out))
+    reader = Reader(site, scope, marks, store)
+    outcome.failures = reader.failures
+    try:
+        Crawler(site, scope, marks, reader).run()
+    except CrawlStopped as stop:
+        outcome.stopped = STOPPED.format(stop)
+    except KeyboardInterrupt:
+        log.warning("Stopped. Storing what was read, so that the next run carries on from here")
+        raise
+    finally:
+        reader.save()
+    log.info("Read %s threads in %s requests", f"{reader.threads_read:,}", f"{site.http.sent:,}")
+
+
+def _relabel(raw: RawCrawl, scope: Scope, marks: Watermarks) -> "Batch | None":
+    """Brings `marks.labels` up to date, and gives the stored questions that this changes."""
+    from yanswers_dag.sources.sites.stored import relabelled
+
+    before, marks.labels = marks.labels, scope.labels(marks.labels)
+    changes = {
+        old: new
+        for category_id, new in marks.labels.items()
+        if (old := before.get(category_id, Label(new.name, restricted=False))) != new
+    }
+    keys = {partition_key(old.name) for old in changes} & raw.categories.keys()
+    return relabelled(raw.questions(keys), changes) if keys and not raw.made_up else None

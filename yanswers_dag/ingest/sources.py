@@ -1,0 +1,131 @@
+"""Brings the raw crawl up to date: from files, the demo, live sites and the journal."""
+
+import logging
+import re
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from yanswers_dag.home import Home
+from yanswers_dag.ingest.outcome import Ingested, combined
+from yanswers_dag.raw.commit import tidy
+from yanswers_dag.raw.journal import Journal
+from yanswers_dag.raw.merged import Merged
+from yanswers_dag.raw.source import Source
+from yanswers_dag.settings import load_settings
+from yanswers_dag.settings.files import FileSettings
+from yanswers_dag.sources.files.path import existing_path
+from yanswers_dag.sources.sites.sites import is_live
+from yanswers_dag.store.builds import fingerprint_of
+from yanswers_dag.store.keys import choose_categories
+from yanswers_dag.store.raw import RawCrawl
+
+if TYPE_CHECKING:
+    from yanswers_dag.tables import Batch
+
+DEMO = "demo"
+# Files that may be read along with the one named: Users.xml, Tags.csv, its other parts.
+_READ_ALONGSIDE = re.compile(r"(?i)users\.|tags\.|\.part\d")
+
+log = logging.getLogger(__name__)
+
+
+def ingest(
+    home: Home, sources: Sequence[str] = (), categories: Sequence[str] | None = None
+) -> Ingested:
+    """Merges these sources, or else the home's own. `categories` are names or partition keys."""
+    settings = load_settings(home)
+    before = RawCrawl(home)
+    categories = [_name_of(before, category) for category in categories or ()] or None
+    if not sources:
+        if not before.sources and not before.categories:
+            categories = None  # A home that falls back on the demo gets all of it.
+        sources = _own_sources(before, categories)
+    sources = list(dict.fromkeys(sources))
+
+    local = [_local(before, s, settings.files, categories) for s in sources if not is_live(s)]
+    Journal(home).reopen_after(before.revision)
+    result = Ingested(_merge(home, [source for source in local if source]))
+    for site in filter(is_live, sources):
+        from yanswers_dag.ingest.crawl import crawl
+
+        result = combined([result, crawl(home, site, categories)])
+    result.merged += _merge_journal(home)
+    tidy(home)
+    return result
+
+
+def _name_of(raw: RawCrawl, category: str) -> str:
+    return raw.categories[category].name if category in raw.categories else category
+
+
+def _own_sources(raw: RawCrawl, categories: Sequence[str] | None) -> list[str]:
+    if raw.sources:
+        return raw.sources
+    if not raw.categories:
+        return [DEMO] if raw.made_up or not raw.revision else []
+    if categories is None:
+        # Unasked, old paths are left alone: by now they may hold something else.
+        return []
+    choose_categories(categories, {category.name for category in raw.categories.values()})
+    return [name for name in raw.files_read if Path(name).is_absolute() and Path(name).exists()]
+
+
+def _local(
+    raw: RawCrawl, source: str, settings: FileSettings, categories: Sequence[str] | None
+) -> Source | None:
+    """The demo, a file or a folder; or None if it has not changed since it was last merged."""
+    path = None if source == DEMO else existing_path(source).absolute()
+    name = str(path or DEMO)
+    state = fingerprint_of(_state_of(path), settings.model_dump()) if path else DEMO
+    stamp = f"{state} {fingerprint_of(categories)}" if categories else state
+    last = raw.files_read.get(name)
+    if last and last.stamp in (stamp, state) and last.orphans_at in (None, raw.revision):
+        if categories:
+            choose_categories(categories, {category.name for category in raw.categories.values()})
+        log.info("%s has not changed since it was last read", name)
+        return None
+    return Source(_read(path, settings), name, path is None, categories, stamp=stamp)
+
+
+def _state_of(path: Path) -> list[tuple[str, int, int, int]]:
+    if path.is_dir():
+        paths = [*path.glob("*"), *path.glob("*/*")]
+    else:
+        paths = [path, *(p for p in path.parent.glob("*") if _READ_ALONGSIDE.search(p.name))]
+    stats = ((str(file), file.stat()) for file in sorted(paths) if file.is_file())
+    return [(name, stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns) for name, stat in stats]
+
+
+def _read(path: Path | None, settings: FileSettings) -> "Iterator[Batch]":
+    if path:
+        from yanswers_dag.sources.files.read import read_files
+
+        log.info("Reading %s", path)
+        yield from read_files(path, settings)
+    else:
+        from yanswers_dag.sources.demo import demo_batch
+
+        log.info("Making up a demo community")
+        yield demo_batch()
+
+
+def _merge(home: Home, sources: list[Source]) -> Merged:
+    if not sources:
+        return Merged()
+    from yanswers_dag.raw.merge import merge_sources  # A run with nothing new needs no Polars.
+
+    return merge_sources(home, sources)
+
+
+def _merge_journal(home: Home) -> Merged:
+    journal = Journal(home)
+    if ended_at := RawCrawl(home).demo_ended_at:  # What was posted to the demo goes with the demo.
+        journal.drop_before(ended_at)
+    if not (pending := journal.pending()):
+        return Merged()
+    batch, position = pending
+    log.info("Adding the posts that were sent to the service")
+    merged = _merge(home, [Source([batch], posted=True)])
+    journal.mark_merged(position, RawCrawl(home).revision)
+    return merged

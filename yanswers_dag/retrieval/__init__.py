@@ -1,0 +1,1 @@
+"""Finds the earlier threads like a question, and the candidates to answer it."""

@@ -1,0 +1,98 @@
+"""Reads the home's `yanswers.toml`. Each section is defined beside the code that uses it."""
+
+import difflib
+import json
+import re
+import tomllib
+from typing import Any
+
+from pydantic import ValidationError
+
+from yanswers_dag.errors import YanswersError
+from yanswers_dag.home import Home
+from yanswers_dag.settings.crawl import CrawlSettings
+from yanswers_dag.settings.files import FileSettings
+from yanswers_dag.settings.invitations import InvitationSettings
+from yanswers_dag.settings.models import CascadeSettings, RankerSettings
+from yanswers_dag.settings.pipeline import PipelineSettings
+from yanswers_dag.settings.section import Section
+from yanswers_dag.settings.service import ServiceSettings
+
+# TOML knows only `true` and `false`, and people write the rest.
+_BARE_FLAG = re.compile(r"(?im)^([\w .-]+=[ \t]*)(true|false|yes|no|on|off)(?=[ \t]*(#|$))")
+
+
+class Settings(Section):
+    files: FileSettings = FileSettings()
+    crawl: CrawlSettings = CrawlSettings()
+    cascade: CascadeSettings = CascadeSettings()
+    ranker: RankerSettings = RankerSettings()
+    pipeline: PipelineSettings = PipelineSettings()
+    invitations: InvitationSettings = InvitationSettings()
+    service: ServiceSettings = ServiceSettings()
+
+
+def load_settings(home: Home) -> Settings:
+    """Messages never quote a value, which may be a secret."""
+    path = home.settings_file
+    if not path.exists():
+        return Settings()
+    try:
+        text = path.read_text(encoding=json.detect_encoding(path.read_bytes()))
+        text = _BARE_FLAG.sub(r'\1"\2"', text)
+        return Settings.model_validate(_with_plain_names(tomllib.loads(text)))
+    except UnicodeError:
+        cause = "it is not UTF-8 text. Save it as UTF-8"
+    except tomllib.TOMLDecodeError as error:
+        cause = (
+            f"{error}. Each line must be a [section], a # comment or name = value, "
+            'with text in straight quotes: channel = "team"'
+        )
+    except RecursionError:
+        cause = "it is nested too deeply"
+    except ValidationError as error:
+        cause = "; ".join(_explain(fault) for fault in error.errors())
+    except ValueError as error:
+        cause = str(error)
+    raise YanswersError(f"{path}: {cause}")
+
+
+def _with_plain_names(table: dict[str, Any]) -> dict[str, Any]:
+    """`Daily-Cap` is `daily_cap`."""
+    plain = {}
+    for written, value in table.items():
+        name = re.sub(r"[\s-]+", "_", written.strip().lower())
+        if name in plain:
+            raise ValueError(f"{name!r} is given twice")
+        plain[name] = _with_plain_names(value) if isinstance(value, dict) else value
+    return plain
+
+
+def _explain(fault: Any) -> str:
+    place = ".".join(str(step) for step in fault["loc"] if isinstance(step, str))
+    if fault["type"] == "model_type":
+        return f"{place} must be a section, headed [{place}]"
+    if fault["type"] != "extra_forbidden":
+        return f"{place}: {fault['msg'].removeprefix('Value error, ')}"
+    *section, name = fault["loc"]
+    if not section and isinstance(fault["input"], dict):
+        return f"there is no section {name!r}. {_nearest_section(name)}"
+    return f"there is no setting {place!r}. {_nearest_setting(name, ''.join(section))}"
+
+
+def _nearest_section(name: str) -> str:
+    if nearest := difflib.get_close_matches(name, Settings.model_fields, n=1):
+        return f"Did you mean [{nearest[0]}]?"
+    return f"The sections are {', '.join(Settings.model_fields)}"
+
+
+def _nearest_setting(name: str, section: str) -> str:
+    """Looks in every section, since a right name under a wrong heading is a common slip."""
+    names = {title: list(type(values).model_fields) for title, values in Settings()}
+    sections = {setting: title for title in (*names, section) for setting in names.get(title, ())}
+    nearest = difflib.get_close_matches(name, sections, n=1)
+    if nearest := nearest or [setting for setting in names.get(section, ()) if name in setting]:
+        return f"Did you mean {nearest[0]} under [{sections[nearest[0]]}]?"
+    if section:
+        return f"[{section}] has {', '.join(names[section])}"
+    return f"Settings go under a heading: {', '.join(f'[{title}]' for title in names)}"

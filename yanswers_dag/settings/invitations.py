@@ -1,0 +1,33 @@
+"""The `[invitations]` section of the settings."""
+
+from typing import Literal, Self
+
+from pydantic import Field, model_validator
+
+from yanswers_dag.settings.section import Section
+
+CENTURY_IN_DAYS = 36_500
+
+
+class InvitationSettings(Section):
+    channel: Literal["team", "discourse"] | None = None
+    # Whether the `invitations` asset sends. The command line sends only with --send.
+    send: bool = False
+    # The forum for private messages, if the home was filled from files and not by crawling it.
+    discourse_url: str | None = None
+    how_to_stop: str | None = Field(None, min_length=1, max_length=300)
+
+    min_age_minutes: float = Field(30, ge=0)
+    max_age_days: float = Field(7, gt=0, le=CENTURY_IN_DAYS)
+    people_per_round: int = Field(3, ge=1, le=20)
+    rounds: int = Field(2, ge=1)
+    hours_between_rounds: float = Field(24, gt=0, le=24 * CENTURY_IN_DAYS)
+    daily_cap: int = Field(3, ge=0)
+    silent_days: float = Field(90, gt=0, le=CENTURY_IN_DAYS)
+    hold_back: float = Field(0, ge=0, lt=1)
+
+    @model_validator(mode="after")
+    def _leaves_time_to_wait(self) -> Self:
+        if self.min_age_minutes >= self.max_age_days * 24 * 60:
+            raise ValueError("min_age_minutes must be shorter than max_age_days")
+        return self

@@ -1,0 +1,50 @@
+"""Tells live sources from files, and opens them."""
+
+from contextlib import closing
+from typing import TYPE_CHECKING, Any
+
+from yanswers_dag.errors import YanswersError
+from yanswers_dag.settings.crawl import CrawlSettings
+
+if TYPE_CHECKING:
+    from yanswers_dag.sources.sites.site import Site
+
+
+def is_live(source: str) -> bool:
+    return source.startswith(("discourse:", "stackexchange:", "github:"))
+
+
+def open_site(source: str, settings: CrawlSettings) -> "Site":
+    """Sends no request."""
+    kind, _, address = source.partition(":")
+    if kind == "discourse":
+        from yanswers_dag.sources.sites.discourse import Discourse
+
+        return Discourse(address, settings)
+    if kind == "stackexchange":
+        from yanswers_dag.sources.sites.stackexchange import StackExchange
+
+        return StackExchange(address, settings)
+    if kind == "github":
+        from yanswers_dag.sources.sites.github import GitHub
+
+        return GitHub(address, settings)
+    raise YanswersError("A live source is discourse:URL, stackexchange:SITE or github:OWNER/REPO.")
+
+
+def survey(source: str, settings: CrawlSettings) -> dict[str, Any]:
+    """What a crawl would cover, by the site's own counts and in a few requests."""
+    from yanswers_dag.sources.sites.scope import Scope
+
+    site = open_site(source, settings)
+    with closing(site.http):
+        scope = Scope(site)
+        questions, answers = site.size(scope.categories)
+    facts = {
+        "site": site.source,
+        "key": site.http.keyed,
+        "questions": questions,
+        "answers": answers,
+        "categories": [category.name for category in scope.categories],
+    }
+    return facts | ({"left_out": [c.name for c in scope.left_out]} if scope.left_out else {})

@@ -1,0 +1,1 @@
+"""The DuckDB tables, their statistics and their checks."""

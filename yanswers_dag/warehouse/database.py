@@ -1,0 +1,89 @@
+"""The DuckDB file: the raw crawl as tables, and the statistics that the `sql` folder defines."""
+
+import glob
+from pathlib import Path
+
+import duckdb
+import numpy as np
+import polars as pl
+
+from yanswers_dag.errors import YanswersError
+from yanswers_dag.store.builds import Build
+from yanswers_dag.store.layout import LAYOUTS
+from yanswers_dag.store.raw import RawCrawl
+from yanswers_dag.warehouse.checks import save_findings
+from yanswers_dag.warehouse.graph import expertise
+from yanswers_dag.warehouse.queries import query
+
+FILE_NAME = "yanswers.duckdb"
+TABLES = (
+    "questions",
+    "answers",
+    "user_stats",
+    "user_category_stats",
+    "category_stats",
+    "question_features",
+)
+# Past its share of memory DuckDB works on disk, which is slower, so the share grows with the posts.
+_LEAST_MEMORY_BYTES = 256 << 20
+_MEMORY_BYTES_PER_THREAD = 128 << 20
+_MEMORY_BYTES_PER_POST = 150
+
+
+def _open(path: Path, *, read_only: bool) -> duckdb.DuckDBPyConnection:
+    database = duckdb.connect(path, read_only=read_only)
+    database.execute("SET TimeZone = 'UTC'; SET enable_progress_bar = false")
+    return database
+
+
+def connect(build: Build) -> duckdb.DuckDBPyConnection:
+    """Reads the build's own copy, which no user holds open."""
+    return _open(build.path / FILE_NAME, read_only=True)
+
+
+def write_warehouse(folder: Path, raw: RawCrawl, features: pl.DataFrame) -> dict[str, int]:
+    """Returns each table's number of rows."""
+    try:
+        with _open(folder / FILE_NAME, read_only=False) as database:
+            _limit_memory(database, raw)
+            _copy_posts(database, raw)
+            database.from_arrow(features.to_arrow()).create("question_features")
+            _add_statistics(database)
+            save_findings(database, folder)
+            # Closing would do this too, but would keep quiet about a full disk.
+            database.execute("CHECKPOINT")
+            return {table: len(database.table(table)) for table in TABLES}
+    except (duckdb.IOException, duckdb.TransactionException, duckdb.FatalException) as error:
+        raise YanswersError(f"The tables could not be written in {folder}: {error}") from None
+
+
+def _limit_memory(database: duckdb.DuckDBPyConnection, raw: RawCrawl) -> None:
+    posts = sum(category.questions + category.answers for category in raw.categories.values())
+    limit = (
+        _LEAST_MEMORY_BYTES
+        + _MEMORY_BYTES_PER_THREAD * pl.thread_pool_size()
+        + _MEMORY_BYTES_PER_POST * posts
+    )
+    database.execute("SET threads = ?", [pl.thread_pool_size()])
+    database.execute("SET memory_limit = ?", [f"{limit} bytes"])
+    database.execute("SET preserve_insertion_order = false")
+
+
+def _copy_posts(database: duckdb.DuckDBPyConnection, raw: RawCrawl) -> None:
+    for layout in LAYOUTS:
+        database.from_arrow(layout.schema.to_frame().to_arrow()).create(layout.table)
+        if paths := [glob.escape(str(path)) for path in raw.paths(layout.table)]:
+            posts = database.read_parquet(paths, hive_partitioning=False)
+            posts.select(*layout.schema).insert_into(layout.table)
+
+
+def _add_statistics(database: duckdb.DuckDBPyConnection) -> None:
+    database.execute(query("user_category_stats"))
+    database.execute(query("category_stats"))
+    database.execute(query("people"))
+    people = len(database.table("people"))
+    links = database.sql(query("links")).fetchnumpy()
+    authority, rank = expertise(np.asarray(links["asker"]), np.asarray(links["answerer"]), people)
+    scores = {"person": np.arange(people), "hits_authority": authority, "expertise_rank": rank}
+    database.register("graph_scores", pl.DataFrame(scores).to_arrow())
+    database.execute(query("user_stats"))

@@ -1,0 +1,85 @@
+from dataclasses import replace
+from itertools import count, permutations
+
+import pytest
+
+from yanswers_dag.ingest.sources import ingest
+from yanswers_dag.raw.merge import merge
+from yanswers_dag.raw.rewrite import OUTDATED
+from yanswers_dag_tests.raw.posts import answer, crawled, export, question, stored
+
+
+def threads(size):
+    return [post for n in range(size) for post in (question(n, tags=["ipa"]), answer(n, to=n))]
+
+
+@pytest.fixture
+def read(home, tmp_path):
+    """Merges the posts from a file that the home has not seen."""
+    numbers = count()
+
+    def read(*posts, categories=None, **options):
+        source = export(tmp_path / f"export{next(numbers)}", *posts, **options)
+        return ingest(home, [source], categories).merged
+
+    return read
+
+
+def test_a_correction_outlasts_the_export_it_corrects_but_not_a_newer_one(home, read):
+    read(*threads(20))
+    merged = read(
+        question(3, "malt"),
+        question(4, title="Edited"),
+        answer(5, to=5, accepted=True),
+        question(6, closed=True),
+    )
+    assert (merged.updated_questions, merged.updated_answers, merged.skipped) == (3, 1, {})
+    corrected = stored(home)
+    assert read(*threads(20)).skipped == {OUTDATED: 4}
+    assert stored(home) == corrected
+    read(*threads(21))
+    assert stored(home)["q3"]["category"] == "hops"
+
+
+@pytest.mark.parametrize(("size", "number"), [(3, 1), (3, 2), (20, 0), (20, 19)])
+def test_one_thread_can_be_corrected_again_and_again(home, read, size, number):
+    read(*threads(size))
+    for category in "malt", "yeast":
+        read(question(number, category), answer(number, to=number))
+        read(*threads(size))
+        assert stored(home)[f"q{number}"]["category"] == category
+
+
+@pytest.mark.parametrize("order", list(permutations([1, 2, 3])))
+def test_the_newest_export_of_a_tiny_home_wins_in_any_order(home, read, order):
+    for size in order:
+        read(*(question(n, title=f"Export {size}") for n in range(size)))
+    assert [post["title"] for post in stored(home).values()] == ["Export 3"] * 3
+
+
+@pytest.mark.parametrize(
+    ("older", "options"),
+    [
+        ([question(n, closed=True) for n in range(10)], {}),
+        ([question(n, closed=True) for n in range(30)], {"categories": ["malt"]}),
+        ([question(20, closed=True), question(21), question(22)], {}),
+        ([question(20, closed=True), answer(21.1, to=21), answer(22.1, to=22)], {}),
+        ([question(20, closed=True), *(question(n, body="Text") for n in (21, 22))], {}),
+        (
+            [question(20, closed=True), *(question(n, None, tags=["ipa"]) for n in (21, 22))],
+            {"without": ["category"]},
+        ),
+    ],
+    ids=["all differ", "one category", "a slice", "a late slice", "richer", "poorer"],
+)
+def test_an_older_export_is_no_correction(home, read, older, options):
+    read(*(replace(p, category="malt") if p == threads(26)[50] else p for p in threads(40)))
+    read(*older, **options)
+    assert not any(post.get("closed") for post in stored(home).values())
+
+
+def test_a_correction_changes_a_crawled_post_but_brings_back_no_deleted_one(home, read):
+    merge(home, [crawled(50, *threads(20)), crawled(51, deleted_question_ids=["q7"])])
+    read(*(question(n, "malt") for n in (5, 6, 7)))
+    posts = stored(home)
+    assert (posts["q5"]["category"], "q7" in posts) == ("malt", False)

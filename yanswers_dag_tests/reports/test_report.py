@@ -1,0 +1,87 @@
+import json
+import shutil
+import subprocess
+import sys
+from datetime import timedelta
+
+import pytest
+
+from yanswers_dag.home import Home
+from yanswers_dag.invitations.record import Attempt, Record, Status
+from yanswers_dag.pipeline.report import write_report
+from yanswers_dag.raw.merge import merge
+from yanswers_dag.sources.demo import demo_batch
+from yanswers_dag_tests.reports.browser import check_page
+
+POSTS = demo_batch(1500)
+
+
+@pytest.fixture(scope="module")
+def built(tmp_path_factory):
+    home = Home(tmp_path_factory.mktemp("report") / "home")
+    merge(home, [POSTS], made_up=True)
+    write_report(home)
+    return home
+
+
+@pytest.fixture
+def copy(built, home):
+    shutil.copytree(built.path, home.path)
+    return home
+
+
+def test_the_whole_report_opens_cleanly_and_agrees_with_the_evaluation(built, page):
+    check_page(page, built.report)
+    assert page.locator("figure").count() == 16
+    assert "Made-up data" in page.inner_text("header")
+    assert page.locator("figure .tag").count() == 16
+    methods = json.loads(built.evaluation.read_text())["ranking"]["methods"]
+    hits = methods["ranker"]["any"]["hit@5"]
+    assert page.locator(".answer").last.inner_text() == f"{hits['mean']:.0%}"
+    interval = f"{hits['mean']:.1%} {100 * hits['low']:.1f}–{100 * hits['high']:.1f}"
+    assert page.locator("#scores .ours td").first.inner_text() == interval
+    assert page.locator("#scores tbody tr:visible").count() == len(methods)
+    assert "who answered unasked" in page.inner_text("#routing")
+
+
+def test_the_main_charts_are_pictures_too(built):
+    build = write_report(built)
+    assert len(build.summary["charts"]) == 4
+    for name in build.summary["charts"]:
+        assert (build.path / name).read_bytes().startswith(b"\x89PNG")
+
+
+def test_an_unchanged_home_reuses_the_report_without_the_drawing_libraries(copy):
+    html = copy.report.read_bytes()
+    copy.report.unlink()
+    script = (
+        "import sys; from yanswers_dag.home import Home\n"
+        "from yanswers_dag.pipeline.report import write_report\n"
+        "build = write_report(Home.find(sys.argv[1]))\n"
+        "print(build.reused, {'matplotlib', 'pandas'} & {*sys.modules})"
+    )
+    said = subprocess.check_output([sys.executable, "-c", script, copy.path], text=True)
+    assert said == "True set()\n"
+    assert copy.report.read_bytes() == html
+
+
+def test_a_new_invitation_renews_the_report(copy, page):
+    answer = POSTS.answers.drop_nulls("user_id").row(0, named=True)
+    invited_at = answer["answered_at"] - timedelta(seconds=1)
+    attempts = [
+        Attempt(answer["question_id"], user, None, 1, invited_at)
+        for user in (answer["user_id"], "silent")
+    ]
+    Record(copy).claim(attempts)
+    Record(copy).settle(attempts, Status.SENT)
+    assert not write_report(copy).reused
+    check_page(page, copy.report)
+    assert "1 of 2 invitations (50%) led to an answer" in page.inner_text("#invitations")
+
+
+def test_twenty_questions_get_a_report(home, page):
+    merge(home, [demo_batch(20)])
+    write_report(home)
+    check_page(page, home.report)
+    assert "20 questions" in page.inner_text("header")
+    assert "made-up" not in page.inner_text("body").lower()

@@ -1,0 +1,144 @@
+"""Whatever happens to a site and to its crawls, a complete one ends like a fresh one."""
+
+import tempfile
+from pathlib import Path
+
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
+from polars.testing import assert_frame_equal
+
+from yanswers_dag.errors import YanswersError
+from yanswers_dag.home import Home
+from yanswers_dag.ingest.pauses import PAUSE_FILE
+from yanswers_dag_tests.sources.sites.fakes.community import DAY, Community
+from yanswers_dag_tests.sources.sites.fakes.crawling import public_tables, run, stored_posts
+from yanswers_dag_tests.sources.sites.fakes.discourse import FakeDiscourse
+from yanswers_dag_tests.sources.sites.fakes.server import Reply
+from yanswers_dag_tests.sources.sites.fakes.stackexchange import FakeStackExchange
+
+LIFTING = ["ask", "ask", "answer", "answer", "answer", "edit_and_lift", "move_and_lift"]
+QUIET = ["accept", "close", "move", "edit", "delete_answer", "delete", "delete_old"]
+OF_CATEGORIES = ["rename", "restrict", "pin"]
+
+numbers = st.integers(0, 99)
+changes = st.tuples(
+    st.sampled_from(LIFTING + QUIET + OF_CATEGORIES), numbers, numbers, st.sampled_from([0, 1, 600])
+)
+crawls = st.fixed_dictionaries(
+    {
+        "before": st.lists(changes, max_size=8),
+        "during": st.dictionaries(st.integers(2, 20), changes, max_size=4),
+        "quota": st.none() | st.integers(1, 25),
+        "outage": st.none() | st.integers(2, 20),
+        "only": st.sampled_from([None, None, None, 0, 1]),
+    }
+)
+
+
+class Story:
+    """Changes a community, and notes which changes a crawl can see only by reading again."""
+
+    def __init__(self, site, categories, old_threads):
+        self.site = site
+        self.community = site.community = Community(*"abcdefgh"[:categories])
+        self.community.categories[1].muted = True
+        self.community.grow(old_threads, after=9 * DAY)
+        self.community.now += 30 * DAY
+        self.start = self.community.now
+        # Old threads that were deleted, or moved and so perhaps out of sight.
+        self.may_linger = set()
+        self.needs_rereading = False
+
+    def change(self, kind, which, where, after):
+        community = self.community
+        category = community.categories[where % len(community.categories)]
+        threads = list(community.threads.values())
+        if kind in QUIET:
+            # No site tells of these, so they are promised only within the re-read window.
+            threads = [t for t in threads if (t.active_at < self.start) == (kind == "delete_old")]
+            self.needs_rereading |= kind != "delete_old"
+        if kind == "ask" or not threads:
+            community.ask(category, 1 + which % 5, after)
+            return
+        thread = threads[which % len(threads)]
+        if thread.question.at < self.start and kind.startswith(("move", "delete")):
+            self.may_linger.add(str(thread.id))
+        match kind:
+            case "answer":
+                community.answer(thread, 1 + where % 5, after)
+            case "edit" | "edit_and_lift":
+                thread.question.body += "!"
+            case "move" | "move_and_lift":
+                thread.category = category
+            case "accept":
+                for i, post in enumerate(thread.answers):
+                    post.accepted = i == where % len(thread.answers)
+            case "close":
+                thread.closed = not thread.closed
+            case "delete_answer":
+                thread.answers = thread.answers[1:]
+            case "delete" | "delete_old":
+                community.delete(thread)
+            case "rename" if not isinstance(self.site, FakeStackExchange):
+                category.name += "x"
+            case "restrict" if isinstance(self.site, FakeDiscourse):
+                category.restricted = not category.restricted
+                self.needs_rereading = True
+            case "pin":
+                thread.pinned = not thread.pinned
+                self.needs_rereading = True
+        if kind.endswith("_and_lift"):
+            community.now += 1 + after
+            thread.active_at = community.now
+
+    def crawl(self, home, before, during, quota, outage, only, **options):
+        for change in before:
+            self.change(*change)
+
+        def interfere(_):
+            sent = len(self.site.requests)
+            if sent in during:
+                self.change(*during[sent])
+            return Reply("Bad gateway", 503) if outage and 0 <= sent - outage < 7 else None
+
+        self.site.interfere, self.site.quota = interfere, quota
+        names = None if only is None else [self.community.categories[only].name]
+        try:
+            run(home, self.site, names, **options)
+        except YanswersError as error:
+            assert any(cause in str(error) for cause in ("503", "quota", "shows no category"))
+        # Time passes until the quota is back.
+        self.site.interfere, self.site.quota = lambda _: None, None
+        (home.path / PAUSE_FILE).unlink(missing_ok=True)
+
+
+@settings(max_examples=10, suppress_health_check=[HealthCheck.function_scoped_fixture])
+@given(
+    categories=st.sampled_from([2, 8]),
+    old_threads=st.integers(8, 24),
+    page_size=st.integers(3, 6),
+    recheck_threads=st.sampled_from([0, 3, None]),
+    history=st.lists(crawls, min_size=2, max_size=5),
+    last_changes=st.lists(changes, max_size=5),
+)
+def test_a_complete_crawl_after_any_history_equals_a_fresh_one(
+    site, tmp_path, categories, old_threads, page_size, recheck_threads, history, last_changes
+):
+    folder = Path(tempfile.mkdtemp(dir=tmp_path))
+    home, fresh = Home(folder / "home"), Home(folder / "fresh")
+    site.page_size = page_size
+    story = Story(site, categories, old_threads)
+    for crawl in history:
+        story.crawl(home, **crawl, recheck_threads=recheck_threads)
+    for change in last_changes:
+        story.change(*change)
+
+    hours = 0 if story.needs_rereading else 24
+    outcome = run(home, site, recheck_threads=recheck_threads, reread_hours=hours)
+    run(fresh, site)
+
+    assert (outcome.stopped, outcome.failures) == (None, {})
+    assert stored_posts(fresh) == story.community.public_posts()
+    gone = story.may_linger - stored_posts(fresh)[0].keys()
+    for ours, theirs in zip(public_tables(home), public_tables(fresh), strict=True):
+        assert_frame_equal(ours.filter(~ours["question_id"].is_in(gone)), theirs)

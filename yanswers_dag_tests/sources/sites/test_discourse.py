@@ -1,0 +1,202 @@
+from contextlib import closing
+
+import pytest
+
+from yanswers_dag.errors import YanswersError
+from yanswers_dag.ingest.crawl import crawl, list_categories
+from yanswers_dag.store.raw import RawCrawl
+from yanswers_dag_tests.sources.sites.fakes.community import BOT, DAY, Category, Community
+from yanswers_dag_tests.sources.sites.fakes.crawling import (
+    configure,
+    public_tables,
+    run,
+    stored_posts,
+    stored_question,
+)
+from yanswers_dag_tests.sources.sites.fakes.discourse import FORBIDDEN, KEY, FakeDiscourse
+from yanswers_dag_tests.sources.sites.fakes.server import Reply
+
+
+@pytest.fixture
+def staff_key(monkeypatch):
+    monkeypatch.setenv("DISCOURSE_API_KEY", KEY)
+
+
+@pytest.mark.parametrize("is_new_version", [False, True])
+def test_a_topic_becomes_a_question(home, discourse, community, is_new_version):
+    discourse.is_new_version = is_new_version
+    thread = community.ask("hops", user=7, tags=["ipa", "aroma"])
+    community.answer(thread, user=8)
+    community.answer(thread, user=9, accepted=True)
+    run(home, discourse)
+
+    question = stored_question(home, thread)
+    assert (question["asker_name"], question["tags"]) == ("user7", ["ipa", "aroma"])
+    assert question["url"] == f"{discourse.url}/forum/t/why/{thread.id}"
+    answers = public_tables(home)[1].select("user_name", "accepted")
+    assert answers.rows() == [("user8", False), ("user9", True)]
+
+
+@pytest.mark.parametrize(("huge_topic_posts", "most_per_request"), [(100, 20), (100, 7), (50, 20)])
+def test_long_topics_are_read_to_the_end(
+    home, discourse, community, huge_topic_posts, most_per_request
+):
+    discourse.huge_topic_posts = huge_topic_posts
+    discourse.most_posts_per_request = most_per_request
+    thread = community.ask("hops")
+    for _ in range(65):
+        community.answer(thread)
+    assert run(home, discourse).merged.new_answers == 65
+
+
+def test_a_staff_key_brings_no_whispers_messages_bots_or_restricted_topics(
+    home, discourse, community, staff_key
+):
+    community["malt"].restricted = True
+    thread, _, became_private = community.grow(3)
+    community.answer(thread, whisper=True)
+    community.answer(thread, user=40)
+    community.ask("hops", user=BOT)
+    community.answer(community.ask("hops", private=True))
+    run(home, discourse, bots=["User40"])
+    became_private.private = True
+    run(home, discourse, bots=["User40"])
+
+    raw = RawCrawl(home)
+    assert raw.questions().collect()["question_id"].to_list() == [str(thread.id)]
+    assert raw.answers().collect().is_empty()
+
+
+@pytest.mark.parametrize("how", [{"names": ["malt"]}, {"restricted_categories": ["malt"]}])
+def test_a_restricted_category_is_crawled_if_named_and_marked(
+    home, discourse, community, staff_key, how
+):
+    community["malt"].restricted = True
+    thread = community.ask("malt")
+    run(home, discourse, **how)
+    assert stored_question(home, thread)["restricted"]
+
+
+@pytest.mark.parametrize("key", ["", KEY])
+def test_a_category_restricted_later_is_marked_until_it_opens_again(
+    home, discourse, community, monkeypatch, key
+):
+    monkeypatch.setenv("DISCOURSE_API_KEY", key)
+    oldest = community.grow(9, after=30 * DAY)[0]
+    run(home, discourse)
+    community["hops"].restricted = True
+    secret = community.ask("hops")
+    run(home, discourse)
+    assert stored_question(home, oldest)["restricted"]
+    assert stored_question(home, secret) is None
+    assert stored_posts(home) == community.public_posts()
+
+    community["hops"].restricted = False
+    run(home, discourse)
+    assert stored_posts(home) == community.public_posts()
+
+
+@pytest.mark.parametrize("key", ["", KEY])
+def test_a_topic_moved_to_a_restricted_category_is_removed(
+    home, discourse, community, monkeypatch, key
+):
+    monkeypatch.setenv("DISCOURSE_API_KEY", key)
+    community["malt"].restricted = True
+    thread = community.grow(3)[0]
+    run(home, discourse)
+    thread.category = community["malt"]
+    run(home, discourse)
+    assert stored_question(home, thread) is None
+
+
+def test_losing_access_mid_crawl_deletes_nothing(home, discourse, community):
+    community.grow(6)
+    run(home, discourse)
+    discourse.interfere = lambda _: FORBIDDEN if len(discourse.requests) > 2 else None
+    with pytest.raises(YanswersError, match="set DISCOURSE_API_KEY"):
+        run(home, discourse, reread_hours=0)
+    assert stored_posts(home) == community.public_posts()
+
+
+def test_a_firewall_in_front_of_topics_deletes_nothing(home, discourse, community):
+    community.grow(3)
+    run(home, discourse)
+    discourse.interfere = lambda r: Reply("<h1>Blocked</h1>", 403) if "/t/" in r.path else None
+    assert len(run(home, discourse, reread_hours=0).failures) == 3
+    assert stored_posts(home) == community.public_posts()
+
+
+def test_old_pinned_topics_do_not_end_the_crawl(home, discourse, community):
+    discourse.page_size = 3
+    for _ in range(4):
+        community.ask("hops", pinned=True)
+    community.grow(6, after=30 * DAY)
+    run(home, discourse)
+    community.grow(15)
+    run(home, discourse, recheck_threads=0)
+    assert stored_posts(home) == community.public_posts()
+
+
+@pytest.mark.parametrize("deleted", [1, 7])
+def test_a_deletion_between_two_pages_hides_no_topic(home, discourse, community, deleted):
+    discourse.page_size = 3
+    threads = [community.ask("hops", after=30 * DAY) for _ in range(20)]
+    doomed = threads[-deleted:]
+
+    def delete_before_page_3(request):
+        while request.get("page") == "3" and doomed:
+            community.delete(doomed.pop())
+
+    discourse.interfere = delete_before_page_3
+    assert run(home, discourse).merged.new_questions == 20
+    assert not doomed
+
+
+def test_a_muted_category_is_crawled_though_the_forums_list_omits_it(home, discourse):
+    discourse.community = community = Community(*(f"c{i}" for i in range(20)))
+    community["c19"].muted = True
+    dormant = community.ask("c19")
+    community.grow(19, after=30 * DAY)
+    run(home, discourse)
+    community.answer(dormant)
+    assert run(home, discourse).merged.changed == {"c19"}
+
+
+def test_a_broken_topic_holds_up_no_other_and_is_tried_until_it_works(home, discourse, community):
+    broken = community.grow(12, after=30 * DAY)[3]
+    discourse.interfere = lambda r: Reply("", 500) if f"/t/{broken.id}." in r.path else None
+    for new_questions in (11, 0):
+        outcome = run(home, discourse)
+        assert (outcome.merged.new_questions, list(outcome.failures)) == (new_questions, ["hops"])
+    discourse.interfere = lambda _: None
+    assert run(home, discourse).failures == {}
+    assert stored_posts(home) == community.public_posts()
+
+
+def test_subcategories_are_categories_even_where_they_load_lazily(home, discourse):
+    discourse.loads_categories_lazily = True
+    discourse.community = community = Community(*(f"c{i}" for i in range(23)))
+    community.categories += [Category(30 + i, f"sub{i}", community["c0"]) for i in range(7)]
+    community.categories += [Category(40, "sub0", community["c22"])]
+    community.grow(31)
+    assert run(home, discourse).merged.new_questions == 31
+    names = list_categories(home, discourse.source)
+    assert len(set(names)) == 31
+    assert {"sub6", "c0 / sub0", "c22 / sub0"} < set(names)
+
+
+def test_a_forum_that_moved_is_the_same_source_at_its_new_address(home, discourse, community):
+    community.grow(9, after=30 * DAY)
+    run(home, discourse)
+    with closing(FakeDiscourse(community)) as moved:
+        assert run(home, moved).merged.new_questions == 0
+    assert RawCrawl(home).sources == [moved.source]
+
+
+def test_a_wrong_key_or_address_is_named(home, discourse, monkeypatch):
+    configure(home, discourse)
+    with pytest.raises(YanswersError, match="not a Discourse forum"):
+        crawl(home, f"discourse:{discourse.url}/blog")
+    monkeypatch.setenv("DISCOURSE_API_KEY", "wrong-key")
+    with pytest.raises(YanswersError, match="Check DISCOURSE_API_KEY"):
+        crawl(home, discourse.source)

@@ -60,7 +60,8 @@ def test_the_ranker_beats_the_baselines_on_the_demo_and_its_chances_hold():
 def test_the_evaluation_agrees_with_an_outside_replay_of_a_real_community(shared):
     folder = shared / "data" / "math"
     command = [sys.executable, shared / "judge.py", folder, "--json"]
-    judged = json.loads(subprocess.run(command, check=True, capture_output=True).stdout)
+    output = subprocess.run(command, check=True, capture_output=True).stdout
+    judged = json.loads(output)["tasks"]["new"]
     questions = conform_questions(pl.read_parquet(folder / "questions.parquet"))
     answers = conform_answers(pl.read_parquet(folder / "answers.parquet"))
     own = evaluate(state_of(questions.lazy(), answers.lazy()), [5])["ranking"]

@@ -13,7 +13,7 @@ from yanswers_dag.errors import YanswersError
 from yanswers_dag.home import Home
 
 if TYPE_CHECKING:
-    from yanswers_dag.invitations.invite import Invited
+    from yanswers_dag.invitations.planning import Invited
 
 
 def _time(_context: click.Context, _option: click.Parameter, text: str | None) -> datetime | None:

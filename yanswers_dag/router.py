@@ -13,18 +13,18 @@ from yanswers_dag.errors import YanswersError
 from yanswers_dag.features import paper
 from yanswers_dag.features.extractor import FeatureExtractor
 from yanswers_dag.home import Home
+from yanswers_dag.index.post_index import PostIndex
 from yanswers_dag.index.query import Query
-from yanswers_dag.index.state import PostIndex
 from yanswers_dag.index.text import keys_of
 from yanswers_dag.index.tokenised import Tokenised, labels_of, seconds, text_of
 from yanswers_dag.models.clusters import Cascade
 from yanswers_dag.models.layout import (
     CASCADE_FILE,
     ENCODER_FOLDER,
+    INDEX_FOLDER,
     LAYOUT,
     RANKER_FILE,
     SPACE_FILE,
-    STATE_FOLDER,
 )
 from yanswers_dag.models.ranker import LARGEST_POOL, Ranker
 from yanswers_dag.models.reasons import reasons_for
@@ -58,18 +58,18 @@ class Suggestion:
 class Router:
     """Not safe to share between threads without a lock."""
 
-    def __init__(self, build: builds.Build, state: PostIndex) -> None:
+    def __init__(self, build: builds.Build, index: PostIndex) -> None:
         self.build_id = build.fingerprint
         self.revision: int = build.summary["revision"]
         self.community: str = build.summary["community"]
         self.made_up: bool = build.summary["made_up"]
         self.fitted_at = datetime.fromisoformat(build.summary["fitted_at"])
-        self._state = state
+        self._index = index
         self._encoder = encoder_in(build.path / ENCODER_FOLDER)
-        self._places = QuestionEmbeddings.load(
-            state, TermSpace.load(build.path / SPACE_FILE), build.path
+        self._embeddings = QuestionEmbeddings.load(
+            index, TermSpace.load(build.path / SPACE_FILE), build.path
         )
-        self._describer = FeatureExtractor(self._places)
+        self._extractor = FeatureExtractor(self._embeddings)
         self._threads = ThreadpoolController().select(user_api="blas")
         self._ranker = Ranker.load(build.path / RANKER_FILE)
         self._cascade = Cascade.load(build.path / CASCADE_FILE)
@@ -85,7 +85,7 @@ class Router:
             raise YanswersError(
                 f"Another version built the model in {home.path}. Rebuild it: {home.command('run')}"
             )
-        return cls(build, PostIndex.load(build.path / STATE_FOLDER))
+        return cls(build, PostIndex.load(build.path / INDEX_FOLDER))
 
     @staticmethod
     def latest_build_id(home: HomeLike = None) -> str | None:
@@ -94,7 +94,7 @@ class Router:
 
     @property
     def data_ends_at(self) -> datetime:
-        return datetime.fromtimestamp(self._state.ends_at, UTC)
+        return datetime.fromtimestamp(self._index.ends_at, UTC)
 
     def present(self) -> datetime:
         """The moment to ask a new question as of."""
@@ -119,10 +119,10 @@ class Router:
         return notes
 
     def knows(self, question_id: str) -> bool:
-        return bool(self._state.question_index.find(keys_of([str(question_id)]))[0] >= 0)
+        return bool(self._index.question_rows.find(keys_of([str(question_id)]))[0] >= 0)
 
     def knows_answer(self, answer_id: str) -> bool:
-        return bool(self._state.answer_index.find(keys_of([str(answer_id)]))[0] >= 0)
+        return bool(self._index.answer_rows.find(keys_of([str(answer_id)]))[0] >= 0)
 
     def observe(self, post: Question | Answer) -> None:
         """In memory only. Observing a post again updates it."""
@@ -144,14 +144,14 @@ class Router:
                 )
         if not text_of(post_id):
             raise YanswersError("A post needs an id to be observed.")
-        digest = Tokenised.of(post)
-        self._state.add(digest)
+        tokenised = Tokenised.of(post)
+        self._index.add(tokenised)
         if isinstance(post, Question):
             if self._encoder:
-                self._state.embed(digest.questions["key"], self._embedding(post))
-            self._places.place(self._state.question_index.find(digest.questions["key"]))
+                self._index.set_text_embeddings(tokenised.questions["key"], self._embedding(post))
+            self._embeddings.embed(self._index.question_rows.find(tokenised.questions["key"]))
         if user_id := text_of(user_id):
-            self._state.name_people([user_id], [text_of(name)])
+            self._index.name_people([user_id], [text_of(name)])
 
     def route(
         self,
@@ -175,17 +175,17 @@ class Router:
             raise YanswersError(f"The chance must be between 0 and 1, and is {chance}.")
         if chance is not None and method == "cascade":
             raise YanswersError("Only the ranker can size a pool by chance; the cascade takes k.")
-        digest = Tokenised.of(question)
+        tokenised = Tokenised.of(question)
         now = seconds(at or question.asked_at)
         if method == "cascade":
-            return self._from_cluster(Query.of_new(self._state, digest, NO_EMBEDDING, now), k)
+            return self._from_cluster(Query.of_new(self._index, tokenised, NO_EMBEDDING, now), k)
 
-        query = Query.of_new(self._state, digest, self._embedding(question), now)
+        query = Query.of_new(self._index, tokenised, self._embedding(question), now)
         size = CANDIDATES if chance else max(k or 0, CANDIDATES)
-        described = self._describer.describe(query, *self._describer.shortlist(query, size))
+        extracted = self._extractor.extract(query, *self._extractor.candidates(query, size))
         # On a busy machine, waiting for a second thread takes far longer than these small products.
         with self._threads.limit(limits=1):
-            ranking = self._ranker.rank(described.features)
+            ranking = self._ranker.rank(extracted.features)
         if chance is not None and (k := ranking.pool_size(chance)) is None:
             best = ranking.pool_chances[:LARGEST_POOL]
             raise ChanceOutOfReach(
@@ -193,8 +193,8 @@ class Router:
                 f"answerer. The most that any has is {best.max(initial=0):.0%}."
             )
         chosen = ranking.order[:k]
-        reasons = reasons_for(question, digest, self._describer, described, chosen)
-        return self._suggest(query, described.people[chosen], ranking.probabilities[:k], reasons)
+        reasons = reasons_for(question, tokenised, self._extractor, extracted, chosen)
+        return self._suggest(query, extracted.people[chosen], ranking.probabilities[:k], reasons)
 
     def _embedding(self, question: Question) -> np.ndarray:
         if self._encoder is None:
@@ -204,11 +204,11 @@ class Router:
 
     def _from_cluster(self, query: Query, k: int | None) -> list[Suggestion]:
         cascade = self._cascade
-        path = cascade.tree.paths(paper.of_query(self._state, query), cascade.levels)
+        path = cascade.tree.paths(paper.of_query(self._index, query), cascade.levels)
         cluster = cascade.pools.narrowest(path)[0]
         rows, questions = cascade.pools.rows_of(cluster), int(cascade.pools.questions[cluster])
-        people = self._state.person_index.find(cascade.pools.people[rows])
-        here = self._state.debuts.store["answered"][people] < query.now
+        people = self._index.person_rows.find(cascade.pools.people[rows])
+        here = self._index.debuts.store["answered"][people] < query.now
         kept = np.flatnonzero((people >= 0) & (people != query.asker) & here)[:k]
         answers = cascade.pools.answers[rows][kept]
         reasons = [
@@ -220,13 +220,13 @@ class Router:
     def _suggest(
         self, query: Query, people: np.ndarray, probabilities: np.ndarray, reasons: list[list[str]]
     ) -> list[Suggestion]:
-        state = self._state
-        seen = state.last_posts(people, query.now).tolist()
+        index = self._index
+        seen = index.last_posts(people, query.now).tolist()
         return [
             Suggestion(user_id, name or user_id, probability, why, datetime.fromtimestamp(at, UTC))
             for user_id, name, probability, why, at in zip(
-                state.ids_of(people),
-                state.names_of(people),
+                index.ids_of(people),
+                index.names_of(people),
                 probabilities.tolist(),
                 reasons,
                 seen,

@@ -5,11 +5,11 @@ from datetime import UTC, datetime, timedelta
 from hypothesis import strategies as st
 
 from yanswers_dag import Answer, Question
-from yanswers_dag.embeddings.space import all_places
+from yanswers_dag.embeddings.space import embed_questions
 from yanswers_dag.embeddings.space_fitting import fit_space
 from yanswers_dag.features.extractor import FeatureExtractor
-from yanswers_dag.index.frames import digest_tables, name_people
-from yanswers_dag.index.state import PostIndex
+from yanswers_dag.index.frames import name_people, tokenise_tables
+from yanswers_dag.index.post_index import PostIndex
 from yanswers_dag.index.text import keys_of
 from yanswers_dag.pipeline.learn import update_router
 from yanswers_dag.raw.merge import merge
@@ -39,23 +39,23 @@ def batch_of(posts):
 
 
 def state_of(questions, answers):
-    state = PostIndex()
-    state.add(digest_tables(questions, answers))
-    name_people(state, questions, answers)
-    return state
+    index = PostIndex()
+    index.add(tokenise_tables(questions, answers))
+    name_people(index, questions, answers)
+    return index
 
 
-def state_from(posts):
+def index_of(posts):
     batch = batch_of(posts)
     return state_of(batch.questions.lazy(), batch.answers.lazy())
 
 
-def describer_of(state):
-    return FeatureExtractor(all_places(state, fit_space(state)))
+def extractor_of(index):
+    return FeatureExtractor(embed_questions(index, fit_space(index)))
 
 
-def row_of(state, question_id):
-    return int(state.question_index.find(keys_of([question_id]))[0])
+def row_of(index, question_id):
+    return int(index.question_rows.find(keys_of([question_id]))[0])
 
 
 def publish(home, batch):

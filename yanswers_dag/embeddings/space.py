@@ -6,33 +6,33 @@ from pathlib import Path
 import numpy as np
 
 from yanswers_dag.embeddings.projection import no_projection, project
-from yanswers_dag.index.containers import Index, Table
+from yanswers_dag.index.containers import GrowableArray, HashIndex
 from yanswers_dag.index.kernel import kernel
-from yanswers_dag.index.state import PostIndex
+from yanswers_dag.index.post_index import PostIndex
 
-# Two spaces, learned in different ways, lie side by side.
+# An embedding has two halves: one from an SVD, and one trained with a sampled softmax.
 HALF = 32
 SIZE = 2 * HALF
-# For each kind of term.
+# The term frequency that stands for each kind of term in `index.text`.
 KIND_WEIGHTS = np.array([1.7, 1.7, 1.7, 1.0, 2.3, 1.8], np.float32)
-# A place is kept in bytes, as a vector of this length.
+# Embeddings are quantised to bytes, after scaling to this length.
 LENGTH = 127
 
 
 @dataclass
 class TermSpace:
-    """A question's place is the weighted sum of its terms' vectors, less the `centre`.
+    """A question's embedding is the TF-IDF weighted sum of its terms' vectors, less the `centre`.
 
-    A person's taste is the direction, in the second half, of the questions that they go for.
-    The `projection` gives a question a second place, its meaning, from its sentence embedding.
+    A user embedding scores the second half of it, by a dot product. The `projection` narrows a
+    pretrained encoder's text embeddings, where there are any.
     """
 
     keys: np.ndarray
-    rarity: np.ndarray
+    idf: np.ndarray
     vectors: np.ndarray
     centre: np.ndarray
     person_keys: np.ndarray
-    tastes: np.ndarray
+    user_embeddings: np.ndarray
     projection: np.ndarray
 
     @classmethod
@@ -58,18 +58,18 @@ class TermSpace:
 
 
 class QuestionEmbeddings:
-    """Where a state's questions lie in a space. A question lies at 0 until it is placed."""
+    """The embeddings of an index's questions. A question's is 0 until `embed` is called on it."""
 
-    def __init__(self, state: PostIndex, space: TermSpace) -> None:
-        self.state, self._space = state, space
-        self._term_rows = _rows_by_number(state.term_index, space.keys)
-        self._person_rows = _rows_by_number(state.person_index, space.person_keys)
-        self._tastes = np.vstack([space.tastes, np.zeros((1, HALF), np.float32)])
-        self.table = Table(np.int8, SIZE)
-        self.meanings = Table(np.int8, space.projection.shape[1])
+    def __init__(self, index: PostIndex, space: TermSpace) -> None:
+        self.index, self._space = index, space
+        self._term_rows = _rows_by_number(index.term_rows, space.keys)
+        self._person_rows = _rows_by_number(index.person_rows, space.person_keys)
+        self._user_embeddings = np.vstack([space.user_embeddings, np.zeros((1, HALF), np.float32)])
+        self.by_terms = GrowableArray(np.int8, SIZE)
+        self.by_text = GrowableArray(np.int8, space.projection.shape[1])
 
     @property
-    def has_meanings(self) -> bool:
+    def has_text(self) -> bool:
         return bool(self._space.projection.size)
 
     def save(self, folder: Path) -> None:
@@ -77,92 +77,92 @@ class QuestionEmbeddings:
             table.save(folder / name)
 
     @classmethod
-    def load(cls, state: PostIndex, space: TermSpace, folder: Path) -> "QuestionEmbeddings":
-        places = cls(state, space)
-        for name, table in places._tables():
-            table.map(folder / name, state.questions.size)
-        return places
+    def load(cls, index: PostIndex, space: TermSpace, folder: Path) -> "QuestionEmbeddings":
+        embeddings = cls(index, space)
+        for name, table in embeddings._tables():
+            table.map(folder / name, index.questions.size)
+        return embeddings
 
-    def _tables(self) -> list[tuple[str, Table]]:
-        return [("places.npy", self.table), ("meanings.npy", self.meanings)]
+    def _tables(self) -> list[tuple[str, GrowableArray]]:
+        return [("by_terms.npy", self.by_terms), ("by_text.npy", self.by_text)]
 
-    def place(self, questions: np.ndarray) -> None:
-        state, store = self.state, self.state.questions.store
-        self.table.grow_to(state.questions.size)
-        self.table.store[questions] = self._locate(
-            state.terms.store,
-            state.term_kinds.store,
+    def embed(self, questions: np.ndarray) -> None:
+        index, store = self.index, self.index.questions.store
+        self.by_terms.grow_to(index.questions.size)
+        self.by_terms.store[questions] = self._embed(
+            index.terms.store,
+            index.term_kinds.store,
             store["first_term"][questions],
             store["terms"][questions],
         )[0]
-        self.meanings.grow_to(state.questions.size)
-        if self.has_meanings:
+        self.by_text.grow_to(index.questions.size)
+        if self.has_text:
             for piece in np.array_split(questions, len(questions) // 10_000 + 1):
-                self.meanings.store[piece] = self.meaning_of(state.embeddings.store[piece])
+                self.by_text.store[piece] = self.of_text(index.text_embeddings.store[piece])
 
-    def meaning_of(self, embeddings: np.ndarray) -> np.ndarray:
+    def of_text(self, embeddings: np.ndarray) -> np.ndarray:
         return project(embeddings, self._space.projection, LENGTH)
 
     def of_terms(self, terms: np.ndarray, kinds: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """A new question's place, and its second half before it is scaled to length."""
-        places, last = self._locate(
+        """A new question's embedding, and its second half before it is scaled to length."""
+        embeddings, last = self._embed(
             terms, kinds, np.zeros(1, np.int64), np.array([len(terms)], np.int32)
         )
-        return places[0], last[HALF:]
+        return embeddings[0], last[HALF:]
 
-    def tastes_of(self, people: np.ndarray) -> np.ndarray:
+    def of_users(self, people: np.ndarray) -> np.ndarray:
         """0 for those who came after the space was fitted."""
-        return self._tastes[self._person_rows.take(people, mode="clip")]
+        return self._user_embeddings[self._person_rows.take(people, mode="clip")]
 
-    def _locate(
+    def _embed(
         self, terms: np.ndarray, kinds: np.ndarray, starts: np.ndarray, sizes: np.ndarray
     ) -> tuple[np.ndarray, np.ndarray]:
-        space, places, last = (
+        space, embeddings, last = (
             self._space,
             np.zeros((len(starts), SIZE), np.int8),
             np.zeros(SIZE, np.float32),
         )
-        _locate(
+        _embed(
             terms,
             kinds,
             starts,
             sizes,
             self._term_rows,
-            space.rarity,
+            space.idf,
             space.vectors,
             space.centre,
             last,
-            places,
+            embeddings,
         )
-        return places, last
+        return embeddings, last
 
 
-def _rows_by_number(index: Index, keys: np.ndarray) -> np.ndarray:
-    """Where in `keys` each number of the index is, or -1. The last stands for any added later."""
-    rows = np.full(index.keys.size + 1, -1, np.int32)
-    rows[index.find(keys)] = np.arange(len(keys))
+def _rows_by_number(numbers: HashIndex, keys: np.ndarray) -> np.ndarray:
+    """For each row number, its key's position in `keys`, or -1. The last is for later rows."""
+    rows = np.full(numbers.keys.size + 1, -1, np.int32)
+    rows[numbers.find(keys)] = np.arange(len(keys))
     rows[-1] = -1
     return rows
 
 
-def all_places(state: PostIndex, space: TermSpace) -> QuestionEmbeddings:
-    places = QuestionEmbeddings(state, space)
-    places.place(np.arange(state.questions.size))
-    return places
+def embed_questions(index: PostIndex, space: TermSpace) -> QuestionEmbeddings:
+    embeddings = QuestionEmbeddings(index, space)
+    embeddings.embed(np.arange(index.questions.size))
+    return embeddings
 
 
 @kernel
-def _locate(
+def _embed(
     terms: np.ndarray,
     kinds: np.ndarray,
     starts: np.ndarray,
     sizes: np.ndarray,
     rows: np.ndarray,
-    rarity: np.ndarray,
+    idf: np.ndarray,
     vectors: np.ndarray,
     centre: np.ndarray,
     total: np.ndarray,
-    places: np.ndarray,
+    embeddings: np.ndarray,
 ) -> None:
     for question in range(len(starts)):
         squares = np.float32(0)
@@ -171,7 +171,7 @@ def _locate(
         for at in range(starts[question], starts[question] + sizes[question]):
             row = rows[min(terms[at], len(rows) - 1)]
             if row >= 0:
-                weight = KIND_WEIGHTS[kinds[at]] * rarity[row]
+                weight = KIND_WEIGHTS[kinds[at]] * idf[row]
                 squares += weight * weight
                 for k in range(SIZE):
                     total[k] += weight * vectors[row, k]
@@ -183,4 +183,6 @@ def _locate(
                 total[k] = total[k] / np.sqrt(squares) - centre[k]
                 length += total[k] * total[k]
             for k in range(start, start + HALF):
-                places[question, k] = np.rint(total[k] * np.float32(LENGTH) / np.sqrt(2 * length))
+                embeddings[question, k] = np.rint(
+                    total[k] * np.float32(LENGTH) / np.sqrt(2 * length)
+                )

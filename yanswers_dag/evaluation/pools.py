@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from yanswers_dag.evaluation.split import Split
-from yanswers_dag.index.state import PostIndex
+from yanswers_dag.index.post_index import PostIndex
 from yanswers_dag.models.cascade import CascadedKMeans, pools_of
 from yanswers_dag.models.clusters import Pools, rows_by_value
 
@@ -30,13 +30,13 @@ class Outcome(NamedTuple):
 
 
 def outcomes(
-    state: PostIndex, features: np.ndarray, split: Split, clusters: Sequence[int]
+    index: PostIndex, features: np.ndarray, split: Split, clusters: Sequence[int]
 ) -> Iterator[Outcome]:
     """Fits one cascade before the cut, and asks it at each depth."""
     model = CascadedKMeans(clusters).fit(features[split.train])
     paths = model.tree_.paths(features[split.scored], len(clusters))
-    askers = state.questions.store["author"][split.scored]
-    pools = pools_of(state, model, split.train, split.cut)
+    askers = index.questions.store["author"][split.scored]
+    pools = pools_of(index, model, split.train, split.cut)
     for level in range(len(clusters)):
         found = pools.narrowest(paths[:, : level + 2])
         ranks = _ranks(

@@ -4,14 +4,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from yanswers_dag.embeddings.space import all_places
+from yanswers_dag.embeddings.space import embed_questions
 from yanswers_dag.embeddings.space_fitting import fit_space
 from yanswers_dag.evaluation.split import Split
 from yanswers_dag.features.extractor import FeatureExtractor
 from yanswers_dag.features.replay import replay
 from yanswers_dag.index.kernel import kernel
+from yanswers_dag.index.post_index import PostIndex
 from yanswers_dag.index.query import Query
-from yanswers_dag.index.state import PostIndex
 from yanswers_dag.models import baselines
 from yanswers_dag.models.ranker import Ranker, Ranking
 from yanswers_dag.retrieval.candidates import CANDIDATES
@@ -26,35 +26,35 @@ class Replayed:
     rankings: list[Ranking]  # The ranker's, for each scored question.
 
 
-def replay_split(state: PostIndex, split: Split, ranker: Ranker) -> Replayed:
-    questions = state.questions.store[split.scored]
+def replay_split(index: PostIndex, split: Split, ranker: Ranker) -> Replayed:
+    questions = index.questions.store[split.scored]
     place_of = dict(zip(split.scored.tolist(), range(len(questions)), strict=True))
     answerers = np.split(split.answerers, np.flatnonzero(np.diff(split.lists)) + 1)
     leaders = {
-        name: list(baselines.most_active(state, half_life, questions["at"]))
+        name: list(baselines.most_active(index, half_life, questions["at"]))
         for name, half_life in baselines.HALF_LIVES.items()
     }
-    places = all_places(state, fit_space(state, split.cut))
-    experts = baselines.experts(state, split.cut)
+    embeddings = embed_questions(index, fit_space(index, split.cut))
+    experts = baselines.experts(index, split.cut)
 
-    def ask(describer: FeatureExtractor, question: int) -> tuple[Ranking, dict[str, np.ndarray]]:
-        query, place = Query.of_stored(state, question), place_of[question]
-        people, votes = describer.shortlist(query, DEPTH)
+    def ask(extractor: FeatureExtractor, question: int) -> tuple[Ranking, dict[str, np.ndarray]]:
+        query, place = Query.of_stored(index, question), place_of[question]
+        people, votes = extractor.candidates(query, DEPTH)
         ranking = ranker.rank(
-            describer.describe(query, people[:CANDIDATES], votes[:CANDIDATES]).features
+            extractor.extract(query, people[:CANDIDATES], votes[:CANDIDATES]).features
         )
         people[:CANDIDATES] = people[ranking.order]
         named = {
             "ranker": people,
             **{name: each[place] for name, each in leaders.items()},
-            **baselines.by_topic(state, query, describer.matcher),
+            **baselines.by_topic(index, query, extractor.matcher),
             **experts,
         }
         return ranking, {
             name: _ranks(each, query.asker, answerers[place]) for name, each in named.items()
         }
 
-    rankings, ranks = zip(*replay(places, split.scored, ask), strict=True)
+    rankings, ranks = zip(*replay(embeddings, split.scored, ask), strict=True)
     return Replayed(
         {name: np.concatenate([each[name] for each in ranks]) for name in ranks[0]}, list(rankings)
     )

@@ -10,7 +10,7 @@ import numpy as np
 from yanswers_dag.evaluation import calibration, measures, pools, rankings
 from yanswers_dag.evaluation.split import Split, splits_of
 from yanswers_dag.features.examples import examples_of
-from yanswers_dag.index.state import PostIndex
+from yanswers_dag.index.post_index import PostIndex
 from yanswers_dag.models import baselines
 from yanswers_dag.models.training import train_ranker
 
@@ -22,12 +22,12 @@ POOL_SIZES = (1, 2, 3, 5, 10, 20, 30, 50, 75, 100, 150, 200, 300, 500, 1000)
 
 
 def evaluation_of(
-    state: PostIndex, features: np.ndarray, clusters: Sequence[int]
+    index: PostIndex, features: np.ndarray, clusters: Sequence[int]
 ) -> dict[str, Any]:
     """`features` are the paper's, and `clusters` is the shape of the cascade that routes."""
     splits = [
         split
-        for split in splits_of(state)
+        for split in splits_of(index)
         if len(split.scored) >= FEWEST_QUESTIONS and len(split.train)
     ]
     if not splits or splits[0].name != "80/20":
@@ -35,16 +35,16 @@ def evaluation_of(
     main = splits[0]
 
     log.info("Evaluating: fitting a ranker on the first 80% of questions")
-    ranker = train_ranker(examples_of(state, until=main.cut))
+    ranker = train_ranker(examples_of(index, until=main.cut))
     log.info(f"Evaluating: replaying {len(main.scored):,} later questions")
-    replayed = rankings.replay_split(state, main, ranker)
+    replayed = rankings.replay_split(index, main, ranker)
     ranker_ranks = replayed.ranks["ranker"]
     log.info("Evaluating: the cascade, by clusters and levels")
-    *_, cascade = pools.outcomes(state, features, main, clusters)
+    *_, cascade = pools.outcomes(index, features, main, clusters)
     ranks = {"ranker": ranker_ranks, "cascade": cascade.ranks} | replayed.ranks
 
-    debuts = state.debuts.store["answered"][main.answerers]
-    newcomers = debuts >= state.questions.store["at"][main.scored][main.lists]
+    debuts = index.debuts.store["answered"][main.answerers]
+    newcomers = debuts >= index.questions.store["at"][main.scored][main.lists]
     ranking = {
         "cut": datetime.fromtimestamp(main.cut, UTC).isoformat(),
         "history_questions": len(main.train),
@@ -57,7 +57,7 @@ def evaluation_of(
         "pools": calibration.of_pools(replayed.rankings, ranker_ranks, main.lists),
     }
     rows = [
-        row for split in splits for row in _cascade_rows(state, features, split, main, ranker_ranks)
+        row for split in splits for row in _cascade_rows(index, features, split, main, ranker_ranks)
     ]
     return {"ranking": ranking, "cascade": rows}
 
@@ -84,14 +84,14 @@ def _methods(ranks: dict[str, np.ndarray], split: Split) -> dict[str, Any]:
 
 
 def _cascade_rows(
-    state: PostIndex, features: np.ndarray, split: Split, main: Split, ranker_ranks: np.ndarray
+    index: PostIndex, features: np.ndarray, split: Split, main: Split, ranker_ranks: np.ndarray
 ) -> list[dict]:
     # Every setting's test questions are among the main split's, where the ranker was asked.
     same = np.isin(main.scored, split.scored)[main.lists]
     ranker_recall = measures.recall_by_pool(ranker_ranks[same], main.lists[same], rankings.DEPTH)
     rows = []
     for clusters in pools.GRID:
-        for outcome in pools.outcomes(state, features, split, clusters):
+        for outcome in pools.outcomes(index, features, split, clusters):
             scores = outcome.scores(split)
             enough = np.flatnonzero(ranker_recall >= scores["recall"] - 1e-9)
             rows.append(

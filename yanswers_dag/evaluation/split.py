@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from yanswers_dag.features.replay import timely_answers
-from yanswers_dag.index.state import EVERYONE, PostIndex
+from yanswers_dag.index.post_index import EVERYONE, PostIndex
 
 MOST_TEST_QUESTIONS = 10_000
 # The paper's settings: this many questions, then this many new ones.
@@ -25,15 +25,15 @@ class Split:
     accepted: np.ndarray
 
     @classmethod
-    def of(cls, state: PostIndex, name: str, start: int, cut: int) -> "Split":
+    def of(cls, index: PostIndex, name: str, start: int, cut: int) -> "Split":
         """The numbers are places among all questions, oldest first."""
-        questions = state.all_questions[EVERYONE]
-        times = state.questions.store["at"][questions]
+        questions = index.all_questions[EVERYONE]
+        times = index.questions.store["at"][questions]
         # Questions with the cut's very time stamp are all on its far side.
         first_tied = int(np.searchsorted(times, times[cut]))
         test = questions[first_tied:][-MOST_TEST_QUESTIONS:]
-        replies = state.answers_to.joined(test)
-        answers = state.answers.store[replies[timely_answers(state)[replies]]]
+        replies = index.answers_to.joined(test)
+        answers = index.answers.store[replies[timely_answers(index)[replies]]]
         starts = np.diff(answers["thread"], prepend=-1) != 0
         return cls(
             name,
@@ -47,11 +47,11 @@ class Split:
         )
 
 
-def splits_of(state: PostIndex) -> list[Split]:
+def splits_of(index: PostIndex) -> list[Split]:
     """80/20 first, then those of the paper's settings that fit, on the latest questions."""
-    size = state.questions.size
-    splits = [Split.of(state, "80/20", 0, int(size * 0.8))]
+    size = index.questions.size
+    splits = [Split.of(index, "80/20", 0, int(size * 0.8))]
     for name, (old, new) in PAPER_SETTINGS.items():
         if size >= old + new:
-            splits.append(Split.of(state, name, size - old - new, size - new))
+            splits.append(Split.of(index, name, size - old - new, size - new))
     return splits

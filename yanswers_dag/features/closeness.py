@@ -26,9 +26,9 @@ _COSINES = {
     "asker_mean": AS_IS,
     "asker_to_centre": AS_IS,
 }
-CLOSENESS = Columns(**_COSINES, to_taste=AS_IS, distinctness=AS_IS)
+CLOSENESS = Columns(**_COSINES, to_user=AS_IS, distinctness=AS_IS)
 # The same cosines between sentence embeddings, where there are any.
-MEANING = Columns(**_COSINES)
+TEXT_CLOSENESS = Columns(**_COSINES)
 
 
 @kernel
@@ -57,22 +57,22 @@ def closeness(
     ages: np.ndarray,
     threads: np.ndarray,
     of_asker: np.ndarray,
-    places: np.ndarray,
-    place: np.ndarray,
+    embeddings: np.ndarray,
+    embedding: np.ndarray,
     out: np.ndarray,
 ) -> None:
-    one, zero, width = np.float32(1), np.float32(0), len(place)
+    one, zero, width = np.float32(1), np.float32(0), len(embedding)
     total, asker = np.zeros(width, np.int32), np.zeros(width, np.float32)
     cosines = np.zeros(LATEST, np.float32)
     for thread in of_asker:
         for k in range(width):
-            asker[k] += places[thread, k] / (len(of_asker) + 2) / LENGTH**2
+            asker[k] += embeddings[thread, k] / (len(of_asker) + 2) / LENGTH**2
     for c in range(len(out)):
         row, size, age, closest = out[c], min(sizes[c], LATEST), ages[c], np.float32(-0.2)
         for i in range(size):
-            other, product = places[threads[c, i]], np.int32(0)
+            other, product = embeddings[threads[c, i]], np.int32(0)
             for k in range(width):
-                product = np.int32(product + np.int32(other[k]) * np.int32(place[k]))
+                product = np.int32(product + np.int32(other[k]) * np.int32(embedding[k]))
                 total[k] += other[k]
             cosines[i] = np.float32(product) / np.float32(LENGTH**2)
             closest = max(closest, cosines[i])

@@ -6,13 +6,13 @@ from pathlib import Path
 
 import numpy as np
 
-from yanswers_dag.embeddings.space import QuestionEmbeddings, all_places
+from yanswers_dag.embeddings.space import QuestionEmbeddings, embed_questions
 from yanswers_dag.embeddings.space_fitting import FEWEST_ANSWERS, fit_space
 from yanswers_dag.features.extractor import FEATURES, FeatureExtractor
 from yanswers_dag.features.replay import answered_questions, replay, timely_answers
+from yanswers_dag.index.post_index import EVERYONE, PostIndex
 from yanswers_dag.index.query import Query
 from yanswers_dag.index.records import HORIZON
-from yanswers_dag.index.state import EVERYONE, PostIndex
 from yanswers_dag.retrieval.candidates import CANDIDATES
 
 MOST_QUESTIONS = 16_000
@@ -49,13 +49,13 @@ class Examples:
             return cls(**arrays)
 
 
-def examples_of(state: PostIndex, until: float = np.inf) -> Examples:
+def examples_of(index: PostIndex, until: float = np.inf) -> Examples:
     """From the latest answered questions. Nothing from `until` on is used, not even as a label."""
-    timely = timely_answers(state, until)
-    questions = answered_questions(state, timely)[-MOST_QUESTIONS:]
-    whole = np.zeros(state.questions.size, bool)
+    timely = timely_answers(index, until)
+    questions = answered_questions(index, timely)[-MOST_QUESTIONS:]
+    whole = np.zeros(index.questions.size, bool)
     # The very latest have had only their quickest answers, which are the easiest to foresee.
-    times = state.questions.store["at"][questions]
+    times = index.questions.store["at"][questions]
     settled = max(
         int((times <= times.max(initial=0) - HORIZON / 2).sum()), len(questions) * 9 // 10
     )
@@ -63,14 +63,14 @@ def examples_of(state: PostIndex, until: float = np.inf) -> Examples:
     chances = np.minimum(ROWS / max(len(questions), 1) * _ODDS / _ODDS.sum(), 1)
     # Seeded by position, so that the sample does not depend on the order of arrival.
     draws = np.random.default_rng(0).random((len(questions), CANDIDATES), np.float32) < chances
-    position = np.zeros(state.questions.size, np.int32)
+    position = np.zeros(index.questions.size, np.int32)
     position[questions] = np.arange(len(questions))
 
-    def ask(describer: FeatureExtractor, question: int) -> tuple[np.ndarray, ...]:
-        query = Query.of_stored(state, question)
-        people, votes = describer.shortlist(query)
-        replies = state.answers_to[question]
-        answerers = state.answers.store["author"][replies[timely[replies]]]
+    def ask(extractor: FeatureExtractor, question: int) -> tuple[np.ndarray, ...]:
+        query = Query.of_stored(index, question)
+        people, votes = extractor.candidates(query)
+        replies = index.answers_to[question]
+        answerers = index.answers.store["author"][replies[timely[replies]]]
         answered = (people[:, None] == answerers).any(axis=1)
         weights = np.ones(len(people), np.float32)
         if not whole[question]:
@@ -79,15 +79,15 @@ def examples_of(state: PostIndex, until: float = np.inf) -> Examples:
             weights = np.where(answered, weights, 1 / chances[: len(people)])[kept]
             people, votes, answered = people[kept], votes[kept], answered[kept]
         return (
-            describer.describe(query, people, votes).features.astype(np.float16),
+            extractor.extract(query, people, votes).features.astype(np.float16),
             answered,
             weights,
         )
 
     results = [
         result
-        for places, part in _periods(state, questions)
-        for result in replay(places, part, ask)
+        for embeddings, part in _periods(index, questions)
+        for result in replay(embeddings, part, ask)
     ]
     empty = np.zeros((0, len(FEATURES)), np.float16), np.zeros(0, bool), np.zeros(0, np.float32)
     features, answered, weights = zip(*results or [empty], strict=True)
@@ -101,17 +101,17 @@ def examples_of(state: PostIndex, until: float = np.inf) -> Examples:
 
 
 def _periods(
-    state: PostIndex, questions: np.ndarray
+    index: PostIndex, questions: np.ndarray
 ) -> Iterator[tuple[QuestionEmbeddings, np.ndarray]]:
     """The questions in runs, each with a term space fitted just before it.
 
     A space that had seen a question's answers would give them away, and the ranker would learn
     to trust it too far.
     """
-    times = state.questions.store["at"][questions]
-    answers_before = state.answers.store["at"][state.all_answers[EVERYONE]].searchsorted(times)
+    times = index.questions.store["at"][questions]
+    answers_before = index.answers.store["at"][index.all_answers[EVERYONE]].searchsorted(times)
     start = 0
     while start < len(questions):
         end = answers_before.searchsorted(GROWTH * answers_before[start] + FEWEST_ANSWERS)
-        yield all_places(state, fit_space(state, times[start])), questions[start:end]
+        yield embed_questions(index, fit_space(index, times[start])), questions[start:end]
         start = end

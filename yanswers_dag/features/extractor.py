@@ -6,12 +6,12 @@ import numpy as np
 
 from yanswers_dag.embeddings.space import QuestionEmbeddings
 from yanswers_dag.features import habits, presence, topic
-from yanswers_dag.features.closeness import CLOSENESS, MEANING, closeness, threads_of_asker
+from yanswers_dag.features.closeness import CLOSENESS, TEXT_CLOSENESS, closeness, threads_of_asker
 from yanswers_dag.features.context import CONTEXT, context
 from yanswers_dag.features.history import Histories
 from yanswers_dag.index.columns import AS_IS
 from yanswers_dag.index.query import Query
-from yanswers_dag.retrieval.candidates import CANDIDATES, VOTES, Shortlist
+from yanswers_dag.retrieval.candidates import CANDIDATES, VOTES, CandidateGenerator
 from yanswers_dag.retrieval.matching import Matcher
 
 GROUPS = {
@@ -27,7 +27,7 @@ GROUPS = {
 FEATURES = [name for group in GROUPS.values() for name in group.names]
 
 
-class Description(NamedTuple):
+class Extracted(NamedTuple):
     people: np.ndarray
     features: np.ndarray
     groups: dict[str, np.ndarray]  # The features by name, before any logarithm.
@@ -36,35 +36,35 @@ class Description(NamedTuple):
 
 
 class FeatureExtractor:
-    """Reuses its working memory, so keep one a thread."""
+    """Reuses its working memory, so each thread needs its own."""
 
-    def __init__(self, places: QuestionEmbeddings) -> None:
-        self.state, self.places = places.state, places
-        self.matcher, self._shortlist = Matcher(), Shortlist()
+    def __init__(self, embeddings: QuestionEmbeddings) -> None:
+        self.index, self.embeddings = embeddings.index, embeddings
+        self.matcher, self._generator = Matcher(), CandidateGenerator()
         self.histories = Histories.room_for(CANDIDATES)
         # It comes last, so that `FEATURES` names the same columns with or without it.
-        self._groups = GROUPS | ({"meaning": MEANING} if places.has_meanings else {})
+        self._groups = GROUPS | ({"text_closeness": TEXT_CLOSENESS} if embeddings.has_text else {})
         floors = np.concatenate([group.floors for group in self._groups.values()])
         self._logged, self._floors = floors != AS_IS, np.maximum(floors, np.float32(1e-6))
 
-    def shortlist(self, query: Query, size: int = CANDIDATES) -> tuple[np.ndarray, np.ndarray]:
+    def candidates(self, query: Query, size: int = CANDIDATES) -> tuple[np.ndarray, np.ndarray]:
         """The candidates, likeliest first, and their votes."""
-        self.matcher.match(self.state, query)
-        return self._shortlist.pick(self.state, query, self.matcher, size)
+        self.matcher.match(self.index, query)
+        return self._generator.pick(self.index, query, self.matcher, size)
 
-    def describe(self, query: Query, people: np.ndarray, votes: np.ndarray) -> Description:
-        """The features of any part of the last `shortlist`."""
-        state, matcher = self.state, self.matcher
+    def extract(self, query: Query, people: np.ndarray, votes: np.ndarray) -> Extracted:
+        """The features of any part of the last `candidates`."""
+        index, matcher = self.index, self.matcher
         if len(people) > len(self.histories.sizes):
             self.histories = Histories.room_for(len(people))
         past = self.histories
-        past.read(state, people, query.now, matcher)
+        past.read(index, people, query.now, matcher)
 
         out = {name: group.blank(len(people)) for name, group in self._groups.items()}
         counts = np.zeros((len(people), len(query.terms)), np.int32)
         since = np.zeros(counts.shape, np.float32)
-        by = state.questions_by.arrays, state.answers_by.arrays
-        posts = state.questions.store, state.answers.store
+        by = index.questions_by.arrays, index.answers_by.arrays
+        posts = index.questions.store, index.answers.store
         VOTES.matrix(out["votes"])[:] = votes
         presence.activity(past.sizes, past.totals, past.ages, out["activity"])
         presence.rhythm(past.sizes, past.ages, out["rhythm"])
@@ -84,7 +84,7 @@ class FeatureExtractor:
         )
         habits.habits(
             *posts,
-            state.debuts.store,
+            index.debuts.store,
             query.now,
             query.asked_at,
             query.asker,
@@ -95,7 +95,7 @@ class FeatureExtractor:
         )
         habits.asking(
             *by,
-            state.answers_to.arrays,
+            index.answers_to.arrays,
             *posts,
             query.now,
             matcher.shared,
@@ -104,23 +104,23 @@ class FeatureExtractor:
             out["asking"],
         )
 
-        CONTEXT.matrix(out["context"])[:] = context(state, query, matcher)
+        CONTEXT.matrix(out["context"])[:] = context(index, query, matcher)
 
         raw = np.concatenate(
             [group.matrix(out[name]) for name, group in self._groups.items()], axis=1
         )
         features = np.where(self._logged, np.log(np.abs(raw) + self._floors), raw)
-        return Description(people, features, out, counts, since)
+        return Extracted(people, features, out, counts, since)
 
     def _closeness(
         self, query: Query, people: np.ndarray, of_asker: np.ndarray, out: dict[str, np.ndarray]
     ) -> None:
-        places, past = self.places, self.histories
+        embeddings, past = self.embeddings, self.histories
         threads = past.sizes, past.ages, past.threads, of_asker
-        place, direction = places.of_terms(query.terms, query.kinds)
-        closeness(*threads, places.table.store, place, out["closeness"])
-        out["closeness"]["to_taste"] = (places.tastes_of(people) * direction).sum(axis=1)
+        embedding, direction = embeddings.of_terms(query.terms, query.kinds)
+        closeness(*threads, embeddings.by_terms.store, embedding, out["closeness"])
+        out["closeness"]["to_user"] = (embeddings.of_users(people) * direction).sum(axis=1)
         out["closeness"]["distinctness"] = (direction @ direction) ** 0.5
-        if places.has_meanings:
-            meaning = places.meaning_of(query.embedding)
-            closeness(*threads, places.meanings.store, meaning, out["meaning"])
+        if embeddings.has_text:
+            of_text = embeddings.of_text(query.embedding)
+            closeness(*threads, embeddings.by_text.store, of_text, out["text_closeness"])

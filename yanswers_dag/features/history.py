@@ -6,7 +6,7 @@ import numpy as np
 
 from yanswers_dag.index.containers import before
 from yanswers_dag.index.kernel import kernel
-from yanswers_dag.index.state import PostIndex
+from yanswers_dag.index.post_index import PostIndex
 from yanswers_dag.index.tokenised import DAY
 from yanswers_dag.retrieval.matching import Matcher
 
@@ -28,11 +28,11 @@ class Histories(NamedTuple):
         counts = (np.zeros(people, np.int32) for _ in range(2))
         return cls(*counts, *(np.zeros((people, DEPTH), kind) for kind in ("i4", "f4", "u8", "i4")))
 
-    def read(self, state: PostIndex, people: np.ndarray, now: float, matcher: Matcher) -> None:
+    def read(self, index: PostIndex, people: np.ndarray, now: float, matcher: Matcher) -> None:
         _read(
-            state.answers_by.arrays,
-            state.answers.store,
-            state.steps.store,
+            index.answers_by.arrays,
+            index.answers.store,
+            index.timelines.store,
             people,
             now,
             matcher.shared,
@@ -44,7 +44,7 @@ class Histories(NamedTuple):
 def _read(
     answers_by: tuple,
     answers: np.ndarray,
-    steps: np.ndarray,
+    timelines: np.ndarray,
     people: np.ndarray,
     now: float,
     shared_with: np.ndarray,
@@ -60,8 +60,8 @@ def _read(
         total, size = len(before(answers_by, people[c], answers, now)), 0
         end = spans[people[c]].start + total
         for at in range(end - 1, end - min(total, DEPTH) - 1, -1):
-            step = steps[at]
-            rows[c, size], ages[c, size] = items[at], (now - step.at) / DAY
-            shared[c, size], threads[c, size] = shared_with[step.thread], step.thread
-            size += step.counted
+            entry = timelines[at]
+            rows[c, size], ages[c, size] = items[at], (now - entry.at) / DAY
+            shared[c, size], threads[c, size] = shared_with[entry.thread], entry.thread
+            size += entry.counted
         sizes[c], totals[c] = size, total

@@ -3,8 +3,8 @@
 import numpy as np
 
 from yanswers_dag.index.kernel import kernel
+from yanswers_dag.index.post_index import PostIndex
 from yanswers_dag.index.query import Query
-from yanswers_dag.index.state import PostIndex
 
 FEATURES = (
     "question_words",
@@ -28,32 +28,32 @@ ASKED, GOT_ANSWER, ANSWERED, ACCEPTED, WORDS, CHARS = range(6)
 THREAD_LENGTH, POST_LENGTH, OVERLAP = range(6, 9)
 
 
-def of_all_questions(state: PostIndex) -> np.ndarray:
+def of_all_questions(index: PostIndex) -> np.ndarray:
     """One row for each of `state.questions`."""
-    questions, answers = state.questions.rows, state.answers.rows
+    questions, answers = index.questions.rows, index.answers.rows
     everywhere = _totals(
-        state,
+        index,
         np.arange(len(questions)),
         np.arange(len(answers)),
         questions["at"],
         questions["author"],
     )
     in_category = np.zeros_like(everywhere)
-    for category in np.unique(state.terms.store[questions["first_term"]]).tolist():
-        rows = state.questions_with[category]
+    for category in np.unique(index.terms.store[questions["first_term"]]).tolist():
+        rows = index.questions_with[category]
         in_category[rows] = _category_totals(
-            state, category, questions["at"][rows], questions["author"][rows]
+            index, category, questions["at"][rows], questions["author"][rows]
         )
     return _fifteen(questions["words"], questions["sentences"], everywhere, in_category)
 
 
-def of_query(state: PostIndex, query: Query) -> np.ndarray:
+def of_query(index: PostIndex, query: Query) -> np.ndarray:
     """One row. It costs a pass over the question's category."""
     at, asker = np.array([query.asked_at]), np.array([query.asker])
     everywhere = _totals(
-        state, state.questions_by[query.asker], state.answers_by[query.asker], at, asker
+        index, index.questions_by[query.asker], index.answers_by[query.asker], at, asker
     )
-    in_category = _category_totals(state, query.category, at, asker)
+    in_category = _category_totals(index, query.category, at, asker)
     return _fifteen(np.array([query.words]), np.array([query.sentences]), everywhere, in_category)
 
 
@@ -74,21 +74,21 @@ def _fifteen(
 
 
 def _category_totals(
-    state: PostIndex, category: int, at: np.ndarray, askers: np.ndarray
+    index: PostIndex, category: int, at: np.ndarray, askers: np.ndarray
 ) -> np.ndarray:
-    questions = state.questions_with[category]
-    return _totals(state, questions, state.answers_to.joined(questions), at, askers)
+    questions = index.questions_with[category]
+    return _totals(index, questions, index.answers_to.joined(questions), at, askers)
 
 
 def _totals(
-    state: PostIndex, questions: np.ndarray, answers: np.ndarray, at: np.ndarray, askers: np.ndarray
+    index: PostIndex, questions: np.ndarray, answers: np.ndarray, at: np.ndarray, askers: np.ndarray
 ) -> np.ndarray:
     """For each moment and asker, the totals over those of the given posts that came before."""
-    asked, answered = state.questions.store[questions], state.answers.store[answers]
+    asked, answered = index.questions.store[questions], index.answers.store[answers]
     accepted = answered[answered["accepted_at"] < np.inf]
     first_reply = _first_replies(
-        *state.answers_to.arrays,
-        state.answers.store,
+        *index.answers_to.arrays,
+        index.answers.store,
         questions.astype(np.int32),
         asked["author"].copy(),
     )
@@ -101,7 +101,7 @@ def _totals(
     kinds = np.repeat(
         np.arange(4, dtype=np.int8), [len(asked), len(asked), len(answered), len(accepted)]
     )
-    if len(people) < state.people.size:
+    if len(people) < index.people.size:
         # Number the people afresh, so that a small category costs little in a large community.
         people = np.unique(np.append(people, -1), return_inverse=True)[1][:-1].astype(np.int32) - 1
     # For one moment, the order of earlier events makes no difference.

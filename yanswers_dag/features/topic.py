@@ -7,16 +7,17 @@ from yanswers_dag.features.presence import MINUTE, NEVER
 from yanswers_dag.index.columns import AS_IS, Columns
 from yanswers_dag.index.kernel import kernel
 
-# A person's taste counts as everyone's until they have given about this many answers.
+# A person's lift on a term is the log of their share of answers with it, over everyone's share.
+# It is smoothed towards 0 by this many imagined average answers.
 PRIOR_ANSWERS = 10.0
 
 # Each is given for the category, for the tags and for the words.
 TERMS = Columns(
-    taste=(AS_IS,) * 3,
-    taste_lately=(AS_IS,) * 3,
-    taste_sure=(AS_IS,) * 3,
-    best_taste=(AS_IS,) * 3,
-    worst_taste=(AS_IS,) * 3,
+    lift=(AS_IS,) * 3,
+    lift_lately=(AS_IS,) * 3,
+    lift_sure=(AS_IS,) * 3,
+    best_lift=(AS_IS,) * 3,
+    worst_lift=(AS_IS,) * 3,
     covered=(AS_IS,) * 3,
     answered=(0.1,) * 3,
     answered_lately=(0.02,) * 3,
@@ -39,15 +40,15 @@ def terms(
     out: np.ndarray,
 ) -> None:
     """Also fills in, for each candidate and term, how many they answered and how long ago."""
-    lately, rarity, weights = (
+    lately, idf, weights = (
         np.zeros(len(kinds), np.float32),
         np.zeros(len(kinds), np.float32),
         np.zeros(3, np.float32),
     )
     for t in range(len(kinds)):
         if frequency[t]:
-            rarity[t] = np.log((searched + 1.0) / frequency[t])
-            weights[min(kinds[t], 2)] += rarity[t]
+            idf[t] = np.log((searched + 1.0) / frequency[t])
+            weights[min(kinds[t], 2)] += idf[t]
     for c in range(len(out)):
         row, size, recent = out[c], sizes[c], np.float32(0)
         for t in range(len(kinds)):
@@ -68,20 +69,18 @@ def terms(
         for group in range(3):
             row.since_term[group] = NEVER
             if weights[group]:
-                row.best_taste[group], row.worst_taste[group] = plain, 10.0
+                row.best_lift[group], row.worst_lift[group] = plain, 10.0
         for t in range(len(kinds)):
             if not frequency[t]:
                 continue
             group, count = min(kinds[t], 2), counts[c, t]
-            part = rarity[t] / weights[group]
-            taste, taste_lately, taste_sure = plain, plain_lately, plain_sure
+            part = idf[t] / weights[group]
+            lift, lift_lately, lift_sure = plain, plain_lately, plain_sure
             if count:
                 expected = np.float32(PRIOR_ANSWERS * frequency[t] / searched)
-                taste += np.log(np.float32(1) + np.float32(count) / expected)
-                taste_lately += np.log(np.float32(1) + lately[t] / expected)
-                taste_sure += np.log(
-                    np.float32(1) + np.float32(count) / (np.float32(10) * expected)
-                )
+                lift += np.log(np.float32(1) + np.float32(count) / expected)
+                lift_lately += np.log(np.float32(1) + lately[t] / expected)
+                lift_sure += np.log(np.float32(1) + np.float32(count) / (np.float32(10) * expected))
                 share = count / (frequency[t] + 5.0)
                 row.covered[group] += part
                 row.answered[group] += part * count
@@ -89,8 +88,8 @@ def terms(
                 row.share[group] += part * share
                 row.best_share[group] = max(row.best_share[group], share)
                 row.since_term[group] = min(row.since_term[group], since[c, t])
-            row.taste[group] += part * taste
-            row.taste_lately[group] += part * taste_lately
-            row.taste_sure[group] += part * taste_sure
-            row.best_taste[group] = max(row.best_taste[group], taste)
-            row.worst_taste[group] = min(row.worst_taste[group], taste)
+            row.lift[group] += part * lift
+            row.lift_lately[group] += part * lift_lately
+            row.lift_sure[group] += part * lift_sure
+            row.best_lift[group] = max(row.best_lift[group], lift)
+            row.worst_lift[group] = min(row.worst_lift[group], lift)

@@ -12,7 +12,7 @@ _MIN_ROOM = 16
 _SCATTER = np.uint64(0x9E3779B97F4A7C15)
 
 
-class Table:
+class GrowableArray:
     """Rows that can be appended to. `store` has spare room after them."""
 
     def __init__(self, dtype: Any, *width: int) -> None:
@@ -50,12 +50,14 @@ class Table:
         self.size = size
 
 
-class Index:
-    """Gives each key a row number, counting up from 0."""
+class HashIndex:
+    """A hash table that gives each key a row number, counting up from 0."""
 
     def __init__(self) -> None:
-        self.keys = Table(np.uint64)
-        self.slots = Table(np.int32)  # Open addressing: a row number plus one, or 0 if free.
+        self.keys = GrowableArray(np.uint64)
+        self.slots = GrowableArray(
+            np.int32
+        )  # Open addressing: a row number plus one, or 0 if free.
         self.slots.grow_to(_MIN_ROOM)
 
     def find(self, keys: np.ndarray) -> np.ndarray:
@@ -64,7 +66,7 @@ class Index:
 
     def add(self, keys: np.ndarray) -> np.ndarray:
         rows = np.empty(len(keys), np.int32)
-        # In pieces, so that the room kept follows the distinct keys and not their repeats.
+        # In pieces, so that a batch full of repeated keys does not reserve room for them all.
         for start in range(0, len(keys), 1 << 18):
             piece = keys[start : start + (1 << 18)]
             most = self.keys.size + len(piece)
@@ -105,12 +107,12 @@ def _probe(
 class Lists:
     """A list of posts for each owner, oldest first.
 
-    Ties go by key, so the order in which posts arrive leaves no trace.
+    Equal times are ordered by key, so the lists do not depend on the order in which posts arrive.
     """
 
     def __init__(self) -> None:
-        self.spans = Table(SPAN)
-        self.items = Table(np.int32)
+        self.spans = GrowableArray(SPAN)
+        self.items = GrowableArray(np.int32)
 
     def __getitem__(self, owner: int) -> np.ndarray:
         if not 0 <= owner < self.spans.size:
@@ -126,7 +128,7 @@ class Lists:
         spans = self.spans.store
         return gather(self.items.store, spans["start"][owners], spans["size"][owners])
 
-    def add(self, owners: np.ndarray, posts: np.ndarray, table: Table) -> None:
+    def add(self, owners: np.ndarray, posts: np.ndarray, table: GrowableArray) -> None:
         """Adds `posts[i]`, a row of `table`, to `owners[i]`'s list. The owner -1 has no list."""
         end = self.items.size
         self.items.grow_to(end + _room_needed(self.spans.store, owners))
@@ -230,7 +232,7 @@ def gather(values: np.ndarray, starts: np.ndarray, sizes: np.ndarray) -> np.ndar
 
 @kernel
 def count_before(lists: tuple, owners: np.ndarray, table: np.ndarray, moment: float) -> np.ndarray:
-    """`len(before(...))` for many owners. The searches go in step, so their reads overlap."""
+    """`len(before(...))` for many owners. The binary searches interleave, to hide cache misses."""
     spans, items = lists
     counts, longest = np.zeros(len(owners), np.int32), 0
     for owner in owners:

@@ -1,4 +1,4 @@
-"""Keeps up what the live state works out from whole threads and whole careers."""
+"""Updates the index's derived columns, which depend on a whole thread or on all of one's posts."""
 
 import numpy as np
 
@@ -15,7 +15,7 @@ def place_answers(
     last_thread: np.ndarray,
     changed: np.ndarray,
 ) -> None:
-    """Sets each answer's delay and place. Marks those whose answers start or stop counting."""
+    """Sets each answer's delay and place. Marks people whose answers start or stop counting."""
     spans, items = answers_to
     for thread in threads:
         place = 0
@@ -32,24 +32,24 @@ def place_answers(
 
 
 @kernel
-def trace_careers(
+def update_people(
     questions_by: tuple,
     answers_by: tuple,
     questions: np.ndarray,
     answers: np.ndarray,
     people: np.ndarray,
     debuts: np.ndarray,
-    steps: np.ndarray,
+    timelines: np.ndarray,
 ) -> None:
-    """Sets these people's debuts, and the steps that lie alongside their lists of answers."""
+    """Sets when these people first asked and answered, and rewrites their timelines."""
     for person in people:
         asked, answered = questions_by[0][person], answers_by[0][person]
         debuts[person].asked = questions[questions_by[1][asked.start]].at if asked.size else np.inf
         for at in range(answered.start, answered.start + answered.size):
-            answer, step = answers[answers_by[1][at]], steps[at]
-            step.at, step.thread, step.counted = (
+            answer, entry = answers[answers_by[1][at]], timelines[at]
+            entry.at, entry.thread, entry.counted = (
                 answer.at,
                 answer.thread,
                 answer.place != NOT_COUNTED,
             )
-        debuts[person].answered = steps[answered.start].at if answered.size else np.inf
+        debuts[person].answered = timelines[answered.start].at if answered.size else np.inf

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 import polars as pl
 
-from yanswers_dag.index.state import PostIndex
+from yanswers_dag.index.post_index import PostIndex
 from yanswers_dag.index.tokenised import Tokenised
 
 # Text is held a piece at a time.
@@ -47,11 +47,11 @@ def _pieces(questions: pl.LazyFrame, answers: pl.LazyFrame) -> Iterator[Tokenise
         )
 
 
-def digest_tables(questions: pl.LazyFrame, answers: pl.LazyFrame) -> Tokenised:
+def tokenise_tables(questions: pl.LazyFrame, answers: pl.LazyFrame) -> Tokenised:
     return Tokenised.joined(list(_pieces(questions, answers)))
 
 
-def name_people(state: PostIndex, questions: pl.LazyFrame, answers: pl.LazyFrame) -> None:
+def name_people(index: PostIndex, questions: pl.LazyFrame, answers: pl.LazyFrame) -> None:
     """Everyone is known by the name on their latest post that has one."""
     posts = pl.concat(
         [
@@ -63,4 +63,4 @@ def name_people(state: PostIndex, questions: pl.LazyFrame, answers: pl.LazyFrame
     people = (
         uses.sort(pl.col("name").is_not_null(), "at", "name").unique("id", keep="last").collect()
     )
-    state.name_people(people["id"].to_list(), people["name"].to_list())
+    index.name_people(people["id"].to_list(), people["name"].to_list())

@@ -1,10 +1,10 @@
-"""A question as the live state sees it, and the moment that it is asked as of."""
+"""A question in the index's own numbers, and the moment at which it is routed."""
 
 from typing import NamedTuple
 
 import numpy as np
 
-from yanswers_dag.index.state import PostIndex
+from yanswers_dag.index.post_index import PostIndex
 from yanswers_dag.index.text import keys_of
 from yanswers_dag.index.tokenised import Tokenised
 from yanswers_dag.posts import UNCATEGORISED
@@ -25,12 +25,12 @@ class Query(NamedTuple):
 
     @classmethod
     def of_new(
-        cls, state: PostIndex, digest: Tokenised, embedding: np.ndarray, now: float
+        cls, index: PostIndex, tokenised: Tokenised, embedding: np.ndarray, now: float
     ) -> "Query":
         """For routing: whatever has been observed up to and including `now` is known."""
-        _, asked_at, _, _, words, sentences, _ = digest.questions[0].item()
-        asker = int(state.person_index.find(digest.questions["author"])[0])
-        terms = _topic(state, state.term_index.find(digest.terms["key"]))
+        _, asked_at, _, _, words, sentences, _ = tokenised.questions[0].item()
+        asker = int(index.person_rows.find(tokenised.questions["author"])[0])
+        terms = _topic(index, index.term_rows.find(tokenised.terms["key"]))
         just_after = float(np.nextafter(now, np.inf))
         return cls(
             just_after,
@@ -39,23 +39,23 @@ class Query(NamedTuple):
             words,
             sentences,
             *terms,
-            digest.terms["kind"].copy(),
+            tokenised.terms["kind"].copy(),
             embedding,
         )
 
     @classmethod
-    def of_stored(cls, state: PostIndex, question: int) -> "Query":
+    def of_stored(cls, index: PostIndex, question: int) -> "Query":
         """For replaying: posts with the question's own time stamp are not yet known."""
-        at, _, first, asker, size, words, sentences = state.questions.store[question].item()
+        at, _, first, asker, size, words, sentences = index.questions.store[question].item()
         span = slice(first, first + size)
-        terms = _topic(state, state.terms.store[span].copy())
-        kinds, embedding = state.term_kinds.store[span], state.embeddings.store[question]
+        terms = _topic(index, index.terms.store[span].copy())
+        kinds, embedding = index.term_kinds.store[span], index.text_embeddings.store[question]
         return cls(at, at, asker, words, sentences, *terms, kinds, embedding)
 
 
-def _topic(state: PostIndex, terms: np.ndarray) -> tuple[int, np.ndarray]:
-    """The category, and the terms to match. Two questions are not alike for lacking a category."""
+def _topic(index: PostIndex, terms: np.ndarray) -> tuple[int, np.ndarray]:
+    """The category, and the terms to match. "Uncategorised" is no term that questions share."""
     category = int(terms[0])
-    if state.term_index.keys.store[category] == _NO_CATEGORY:
+    if index.term_rows.keys.store[category] == _NO_CATEGORY:
         terms[0] = -1
     return category, terms

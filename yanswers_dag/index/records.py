@@ -1,4 +1,4 @@
-"""The rows of the live state."""
+"""The rows of the index."""
 
 import numpy as np
 
@@ -32,12 +32,12 @@ ANSWER = np.dtype(
     align=True,
 )
 NOT_COUNTED = -1
-# Someone who answers later than this was not there to be asked.
+# An answer that comes later than this after its question is no hit, in training or evaluation.
 HORIZON = 7 * DAY
 PERSON = np.dtype([("id", "i8", 2), ("name", "i8", 2)])  # Bounds in `letters`.
 DEBUT = np.dtype([("asked", "f8"), ("answered", "f8")])  # When they first did, or infinity.
-# A copy of what is read most of an answer. A person's steps lie together in memory.
-STEP = np.dtype([("at", "f8"), ("thread", "i4"), ("counted", "?")], align=True)
+# The most read columns of each answer, copied so that one person's answers lie together in memory.
+TIMELINE = np.dtype([("at", "f8"), ("thread", "i4"), ("counted", "?")], align=True)
 
 
 def is_timely(answers: np.ndarray) -> np.ndarray:

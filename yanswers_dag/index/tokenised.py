@@ -1,4 +1,4 @@
-"""Posts boiled down to the numbers that routing needs. One post or millions take the same way."""
+"""Tokenised posts: ids and text turned into the numbers that the index holds."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field

@@ -6,9 +6,9 @@ import numpy as np
 
 from yanswers_dag.index.containers import before
 from yanswers_dag.index.kernel import kernel
+from yanswers_dag.index.post_index import EVERYONE, PostIndex
 from yanswers_dag.index.query import Query
 from yanswers_dag.index.records import NOT_COUNTED
-from yanswers_dag.index.state import EVERYONE, PostIndex
 from yanswers_dag.index.text import TAG
 from yanswers_dag.index.tokenised import DAY
 from yanswers_dag.retrieval.candidates import top
@@ -26,13 +26,13 @@ def _best(people: np.ndarray, scores: np.ndarray) -> np.ndarray:
     return people[top(scores, DEPTH)]
 
 
-def most_active(state: PostIndex, half_life: float, moments: np.ndarray) -> Iterator[np.ndarray]:
+def most_active(index: PostIndex, half_life: float, moments: np.ndarray) -> Iterator[np.ndarray]:
     """At each moment, in order, the people with the most answers, each fading at the half-life."""
-    answers = state.answers.store[state.all_answers[EVERYONE]]
+    answers = index.answers.store[index.all_answers[EVERYONE]]
     answers = answers[answers["place"] != NOT_COUNTED]
     # Later answers count for more instead of earlier ones for less, in logs so as not to overflow.
     authors, weights = answers["author"].copy(), answers["at"] / half_life
-    scores, leaders, done = np.full(state.people.size, -np.inf), np.zeros(0, np.int32), 0
+    scores, leaders, done = np.full(index.people.size, -np.inf), np.zeros(0, np.int32), 0
     for end in np.searchsorted(answers["at"], moments).tolist():
         if end > done:
             np.logaddexp2.at(scores, authors[done:end], weights[done:end])
@@ -42,9 +42,9 @@ def most_active(state: PostIndex, half_life: float, moments: np.ndarray) -> Iter
         yield leaders
 
 
-def experts(state: PostIndex, until: float) -> dict[str, np.ndarray]:
+def experts(index: PostIndex, until: float) -> dict[str, np.ndarray]:
     """The best by z-score, HITS authority and ExpertiseRank, on the posts before `until`."""
-    questions, answers, size = state.questions.rows, state.answers.rows, state.people.size
+    questions, answers, size = index.questions.rows, index.answers.rows, index.people.size
     answers = answers[(answers["at"] < until) & (answers["place"] != NOT_COUNTED)]
     asked = np.bincount(questions["author"][questions["at"] < until] + 1, minlength=size + 1)[1:]
     answered = np.bincount(answers["author"], minlength=size)
@@ -56,22 +56,22 @@ def experts(state: PostIndex, until: float) -> dict[str, np.ndarray]:
     return {name: _best(people, score[people]) for name, score in scores.items()}
 
 
-def by_topic(state: PostIndex, query: Query, matcher: Matcher) -> dict[str, np.ndarray]:
+def by_topic(index: PostIndex, query: Query, matcher: Matcher) -> dict[str, np.ndarray]:
     """`matcher` must have just matched the query."""
     tags = query.terms[query.kinds == TAG]
     threads, weights = [], []
     for term in tags.tolist() or [query.category]:
-        tagged = before(state.questions_with.arrays, term, state.questions.store, query.now)
+        tagged = before(index.questions_with.arrays, term, index.questions.store, query.now)
         threads.append(tagged[-LATEST_TAGGED:])
-        rarity = 1 + max(np.log((matcher.searched + 1) / (len(tagged) + 1)), 0)
-        weights.append(np.full(len(threads[-1]), rarity, np.float32))
+        idf = 1 + max(np.log((matcher.searched + 1) / (len(tagged) + 1)), 0)
+        weights.append(np.full(len(threads[-1]), idf, np.float32))
 
     def vote(threads: np.ndarray, weights: np.ndarray, half_life: float) -> np.ndarray:
-        seats = np.zeros(state.people.size, np.int32)
+        seats = np.zeros(index.people.size, np.int32)
         return _best(
             *_vote(
-                *state.answers_to.arrays,
-                state.answers.store,
+                *index.answers_to.arrays,
+                index.answers.store,
                 threads,
                 weights,
                 query.now,
@@ -82,7 +82,7 @@ def by_topic(state: PostIndex, query: Query, matcher: Matcher) -> dict[str, np.n
 
     return {
         "active in these tags": vote(np.concatenate(threads), np.concatenate(weights), 30 * DAY),
-        "answered similar text": vote(matcher.neighbours, matcher.likeness, np.inf),
+        "answered similar text": vote(matcher.neighbours, matcher.similarity, np.inf),
     }
 
 

@@ -12,8 +12,8 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils.validation import check_is_fitted, check_non_negative, validate_data
 from threadpoolctl import threadpool_limits
 
+from yanswers_dag.index.post_index import EVERYONE, PostIndex
 from yanswers_dag.index.records import NOT_COUNTED
-from yanswers_dag.index.state import EVERYONE, PostIndex
 from yanswers_dag.models.clusters import Cascade, ClusterTree, Pools, rows_by_value
 
 # Centres barely move once each has this many points, so larger clusters are sampled.
@@ -118,21 +118,21 @@ class CascadedKMeans(ClusterMixin, BaseEstimator):
 
 
 def pools_of(
-    state: PostIndex, model: CascadedKMeans, questions: np.ndarray, until: float = np.inf
+    index: PostIndex, model: CascadedKMeans, questions: np.ndarray, until: float = np.inf
 ) -> Pools:
     """Who answered the questions that the model was fitted on, before `until`."""
-    row_of = np.full(state.questions.size, -1)
+    row_of = np.full(index.questions.size, -1)
     row_of[questions] = np.arange(len(questions))
-    answers = state.answers.rows
+    answers = index.answers.rows
     threads = row_of[answers["thread"]]
     kept = (threads >= 0) & (answers["place"] != NOT_COUNTED) & (answers["at"] < until)
     return Pools.count(model.paths_, threads[kept], answers["author"][kept])
 
 
-def cascade_of(state: PostIndex, features: np.ndarray, clusters: Sequence[int]) -> Cascade:
+def cascade_of(index: PostIndex, features: np.ndarray, clusters: Sequence[int]) -> Cascade:
     """Fitted on everything. Its pools hold people's keys, which stay good in any later state."""
-    questions = state.all_questions[EVERYONE]
+    questions = index.all_questions[EVERYONE]
     model = CascadedKMeans(clusters).fit(features[questions])
-    pools = pools_of(state, model, questions)
-    pools.people = state.person_index.keys.store[pools.people]
+    pools = pools_of(index, model, questions)
+    pools.people = index.person_rows.keys.store[pools.people]
     return Cascade(model.tree_, pools, len(clusters))

@@ -13,8 +13,8 @@ from yanswers_dag.retrieval.candidates import CANDIDATES, RECENT
 # The networks learn what to add to this feature, so that little data still gives a fair order.
 START = FEATURES.index("blend")
 ACTIVITY = FEATURES.index(f"votes_{RECENT}")
-TURNOUT = FEATURES.index("turnout")
-# More people than this are a mailing list, not a pool.
+REPEAT_RATE = FEATURES.index("repeat_answer_rate")
+# No larger pool is offered: writing to more people would be a mailing list.
 LARGEST_POOL = 100
 
 
@@ -95,16 +95,16 @@ def logistic(evidence: np.ndarray, curve: np.ndarray) -> np.ndarray:
 
 
 def person_evidence(scores: np.ndarray, features: np.ndarray) -> np.ndarray:
-    """The log odds of each one's share of the turnout, and how spread out the list is.
+    """The log odds of each one's softmax share times the repeat-answer rate, and the entropy.
 
-    Turnout has no weight of its own: it varies too little within one fit to learn that from, and
-    matters most once the community has moved on.
+    The rate has no weight of its own. It varies too little within one fit to learn a weight, and
+    matters most once the community has changed since the fit.
     """
     relative = scores - scores.max()
     logs = relative - np.log(np.exp(relative[:CANDIDATES]).sum())
     evidence, shares = np.empty((len(scores), 2)), np.exp(logs)
     evidence[:, 0] = logs - np.log1p(-0.95 * shares)  # Even a lone candidate is not certain.
-    evidence[:, 0] += features[0, TURNOUT]
+    evidence[:, 0] += features[0, REPEAT_RATE]
     evidence[:, 1] = -shares[:CANDIDATES] @ logs[:CANDIDATES]
     return evidence
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from yanswers_dag.features.extractor import Description, FeatureExtractor
+from yanswers_dag.features.extractor import Extracted, FeatureExtractor
 from yanswers_dag.features.history import DEPTH
 from yanswers_dag.index.text import BODY, BODY_AGAIN, CATEGORY, STEM, TAG, code_points, word_end
 from yanswers_dag.index.tokenised import Tokenised, labels_of, text_of
@@ -32,20 +32,24 @@ def ago(days: float) -> str:
 
 def reasons_for(
     question: Question,
-    digest: Tokenised,
-    describer: FeatureExtractor,
-    described: Description,
+    tokenised: Tokenised,
+    extractor: FeatureExtractor,
+    extracted: Extracted,
     chosen: np.ndarray,
 ) -> list[list[str]]:
-    """One to three reasons for each chosen row of the describer's last description."""
-    matcher, past, groups = describer.matcher, describer.histories, described.groups
-    counts, kinds, sizes = described.term_counts[chosen], digest.terms["kind"], past.sizes[chosen]
+    """One to three reasons for each chosen row of the extractor's last result."""
+    matcher, past, groups = extractor.matcher, extractor.histories, extracted.groups
+    counts, kinds, sizes = (
+        extracted.term_counts[chosen],
+        tokenised.terms["kind"],
+        past.sizes[chosen],
+    )
     share = np.maximum(matcher.frequency, 1) / (matcher.searched + 1)
     # Many answers under a term, and more than their other answers would explain.
     expected = (sizes[:, None] + 1) * share
     evidence = counts * np.log1p(counts / expected)
     if not question.restricted:
-        evidence[_restricted_terms(describer, chosen, len(kinds))] = 0
+        evidence[_restricted_terms(extractor, chosen, len(kinds))] = 0
     category, tags = labels_of(question)
     # Where the category is just the first tag, the tag says the same in the site's own terms.
     nameable = (kinds == TAG) | ((kinds == CATEGORY) & (category not in tags))
@@ -55,7 +59,7 @@ def reasons_for(
     striking = (counts - expected >= STRIKING * np.sqrt(expected)) & rare
     striking &= kinds > TAG
     wanted = {*labels, *np.flatnonzero(striking.any(axis=0)).tolist()} - {-1}
-    phrases = {term: _phrase(question, *digest.terms[term].item()[1:]) for term in wanted}
+    phrases = {term: _phrase(question, *tokenised.terms[term].item()[1:]) for term in wanted}
     striking[:, [term for term, phrase in phrases.items() if not phrase]] = False
     words = _best_terms(evidence * striking / np.where(kinds == BODY, 3, 1))
     this_week = ((past.ages[chosen] <= 7) & (np.arange(DEPTH) < sizes[:, None])).sum(axis=1)
@@ -78,8 +82,8 @@ def reasons_for(
         reasons = []
         if label in phrases:
             number, since = (
-                described.term_counts.item(row, label),
-                described.since_term.item(row, label),
+                extracted.term_counts.item(row, label),
+                extracted.since_term.item(row, label),
             )
             reasons.append(
                 f"{on_topic} {count(number, 'question')} {phrases[label]}, the last {ago(since)}"
@@ -87,7 +91,7 @@ def reasons_for(
         if tie:
             reasons.append("has answered this asker before")
         if word in phrases and len(reasons) < 2:
-            number = described.term_counts.item(row, word)
+            number = extracted.term_counts.item(row, word)
             reasons.append(f"{on_topic} {count(number, 'question')} {phrases[word]}")
         if not reasons and 0 < week < size:  # Or a regular would read just like a newcomer.
             reasons.append(f"{answered} {count(size, 'question')} in all")
@@ -104,9 +108,9 @@ def reasons_for(
     return all_reasons
 
 
-def _restricted_terms(describer: FeatureExtractor, chosen: np.ndarray, terms: int) -> np.ndarray:
+def _restricted_terms(extractor: FeatureExtractor, chosen: np.ndarray, terms: int) -> np.ndarray:
     """For each person, the terms whose count would give away what a restricted question says."""
-    restricted, past = describer.state.restricted.rows, describer.histories
+    restricted, past = extractor.index.restricted.rows, extractor.histories
     marks = np.zeros((len(chosen), terms), bool)
     if restricted.any():
         private = restricted[past.threads[chosen]] & (np.arange(DEPTH) < past.sizes[chosen, None])

@@ -10,8 +10,8 @@ from yanswers_dag.features.examples import Examples
 from yanswers_dag.models.network import train
 from yanswers_dag.models.ranker import (
     LARGEST_POOL,
+    REPEAT_RATE,
     START,
-    TURNOUT,
     Ranker,
     logistic,
     person_evidence,
@@ -32,8 +32,8 @@ def train_ranker(examples: Examples) -> Ranker:
     sample = examples.features[:: len(examples.features) // 50_000 + 1].astype(np.float32)
     mean, scale = sample.mean(axis=0), sample.std(axis=0) + 0.01
     seen = (np.stack([sample.min(axis=0), sample.max(axis=0)]) - mean) / scale
-    # Turnout is for the chances alone. It drifts, so a network would learn it as the date.
-    seen[:, TURNOUT] = 0
+    # The repeat-answer rate is for calibration alone: it drifts, so a network would learn the date.
+    seen[:, REPEAT_RATE] = 0
     ranker.scaling = np.vstack([mean, scale, seen.clip(-6, 6)])
     inputs = ranker.inputs(examples.features)
     offsets = examples.features[:, START] + np.log(examples.weights)
@@ -75,7 +75,7 @@ def _curve(
     plain: np.ndarray,
     weights: np.ndarray | None = None,
 ) -> np.ndarray:
-    """A rising logistic curve through the outcomes; `plain` if they show none."""
+    """Platt scaling. Returns `plain` if the outcomes do not rise with the evidence."""
     happened = np.concatenate(outcomes)
     if happened.all() or not happened.any():
         return plain

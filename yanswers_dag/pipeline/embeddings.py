@@ -8,8 +8,8 @@ import numpy as np
 from yanswers_dag.embeddings.encoder import Encoder
 from yanswers_dag.embeddings.passages import passages_of
 from yanswers_dag.home import Home
-from yanswers_dag.index.containers import Index, Table
-from yanswers_dag.index.state import PostIndex
+from yanswers_dag.index.containers import GrowableArray, HashIndex
+from yanswers_dag.index.post_index import PostIndex
 from yanswers_dag.index.text import keys_of
 from yanswers_dag.models.layout import ENCODER_FOLDER, LAYOUT
 from yanswers_dag.pipeline.live_state import whole_state
@@ -27,7 +27,7 @@ def embedded_state(home: Home, raw: RawCrawl, holder: Build) -> PostIndex:
     if not holder.summary["encoder"]:
         return whole_state(home, raw)
     with np.load(_embed(home, raw, holder).path / EMBEDDINGS_FILE) as saved:
-        return whole_state(home, raw).with_embeddings(saved["questions"], saved["embeddings"])
+        return whole_state(home, raw).with_text_embeddings(saved["questions"], saved["embeddings"])
 
 
 def _embed(home: Home, raw: RawCrawl, holder: Build) -> Build:
@@ -35,11 +35,11 @@ def _embed(home: Home, raw: RawCrawl, holder: Build) -> Build:
 
     def make(folder: Path) -> Summary:
         encoder, last = Encoder(holder.path / ENCODER_FOLDER), builds.current(home, "embeddings")
-        index, known = Index(), Table(np.int8, encoder.width)
+        seen, known = HashIndex(), GrowableArray(np.int8, encoder.width)
 
         def remember(texts: np.ndarray, embeddings: np.ndarray) -> None:
-            rows = index.add(texts)
-            known.grow_to(index.keys.size)
+            rows = seen.add(texts)
+            known.grow_to(seen.keys.size)
             known.store[rows] = embeddings
 
         if last and last.summary["method"] == method:
@@ -49,7 +49,7 @@ def _embed(home: Home, raw: RawCrawl, holder: Build) -> Build:
         left = sum(category.questions for category in raw.categories.values())
         for questions, passages in passages_of(raw.questions()):
             texts = keys_of(passages)
-            new = {int(texts[i]): passages[i] for i in np.flatnonzero(index.find(texts) < 0)}
+            new = {int(texts[i]): passages[i] for i in np.flatnonzero(seen.find(texts) < 0)}
             left -= len(texts)
             if new:
                 rest = f", with up to {left:,} to follow" if left else ""
@@ -57,7 +57,7 @@ def _embed(home: Home, raw: RawCrawl, holder: Build) -> Build:
                 remember(np.array(list(new), np.uint64), encoder.encode_all(list(new.values())))
             pieces.append((questions, texts))
         questions, texts = np.hstack(pieces)
-        embeddings = known.store[index.find(texts)]
+        embeddings = known.store[seen.find(texts)]
         np.savez(folder / EMBEDDINGS_FILE, questions=questions, texts=texts, embeddings=embeddings)
         return {"method": method, "encoded": known.size - reused}
 

@@ -21,8 +21,8 @@ def evaluate(home: Home) -> builds.Build:
         from yanswers_dag.pipeline.embeddings import embedded_state
         from yanswers_dag.pipeline.live_state import paper_features, whole_state
 
-        state, features = embedded_state(home, raw, encoder), paper_features(whole_state(home, raw))
-        results = {"made_up": raw.made_up, **evaluation_of(state, features, clusters)}
+        index, features = embedded_state(home, raw, encoder), paper_features(whole_state(home, raw))
+        results = {"made_up": raw.made_up, **evaluation_of(index, features, clusters)}
         text = json.dumps(results, indent=1, allow_nan=False)
         (folder / home.evaluation.name).write_text(text, encoding="utf-8")
         return headline(results)

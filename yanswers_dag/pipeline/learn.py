@@ -64,10 +64,10 @@ def question_features(home: Home, raw: RawCrawl) -> "pl.DataFrame":
     from yanswers_dag.index.text import keys_of
     from yanswers_dag.pipeline.live_state import paper_features, whole_state
 
-    state = whole_state(home, raw)
+    index = whole_state(home, raw)
     ids = raw.questions().select("question_id").collect()
-    rows = state.question_index.find(keys_of(ids.to_series().to_list()))
-    return ids.hstack(pl.DataFrame(paper_features(state)[rows], paper.FEATURES, orient="row"))
+    rows = index.question_rows.find(keys_of(ids.to_series().to_list()))
+    return ids.hstack(pl.DataFrame(paper_features(index)[rows], paper.FEATURES, orient="row"))
 
 
 def fit_cascade(home: Home) -> Build:
@@ -77,9 +77,9 @@ def fit_cascade(home: Home) -> Build:
         from yanswers_dag.models.cascade import cascade_of
         from yanswers_dag.pipeline.live_state import paper_features, whole_state
 
-        state = whole_state(home, raw)
+        index = whole_state(home, raw)
         log.info("Clustering the questions")
-        cascade = cascade_of(state, paper_features(state), clusters)
+        cascade = cascade_of(index, paper_features(index), clusters)
         cascade.save(folder / CASCADE_FILE)
         first, end = cascade.tree.children[: len(cascade.pools.sizes)].T
         pools, questions = (
@@ -106,11 +106,11 @@ def ranker_features(home: Home) -> Build:
         from yanswers_dag.features.examples import examples_of
         from yanswers_dag.pipeline.embeddings import embedded_state
 
-        state = embedded_state(home, raw, encoder)
+        index = embedded_state(home, raw, encoder)
         log.info("Replaying past questions for the ranker to learn from")
-        examples = examples_of(state)
+        examples = examples_of(index)
         examples.save(folder / EXAMPLES_FILE)
-        fit_space(state).save(folder / SPACE_FILE)
+        fit_space(index).save(folder / SPACE_FILE)
         copy_encoder(encoder, folder)
         rows, features = examples.features.shape
         return {
@@ -150,7 +150,7 @@ def fit_ranker(home: Home) -> Build:
 
 
 def update_router(home: Home) -> Build:
-    """Publishes the live state with the latest models. It fits them only if there are none."""
+    """Publishes the index with the latest models. It fits them only if there are none."""
     crawl_to_learn_from(home)
     # The snapshot is taken under the lock, so a run that had to wait cannot publish older posts.
     with FileLock(home.builds / "update_router.lock"):
@@ -171,20 +171,20 @@ def _update_router(home: Home, raw: RawCrawl, last: Build | None) -> Build:
     cascade, ranker = usable("cascade") or fit_cascade(home), usable("ranker") or fit_ranker(home)
 
     def make(folder: Path) -> Summary:
-        from yanswers_dag.embeddings.space import TermSpace, all_places
+        from yanswers_dag.embeddings.space import TermSpace, embed_questions
         from yanswers_dag.pipeline.embeddings import embedded_state
         from yanswers_dag.pipeline.live_state import caught_up, save_state
 
         # After a refit the state is built afresh, which sheds what its updates left behind.
         same_fit = last is not None and last.summary["ranker"] == ranker.fingerprint
-        places = (last and same_fit and caught_up(raw, last)) or all_places(
+        embeddings = (last and same_fit and caught_up(raw, last)) or embed_questions(
             embedded_state(home, raw, ranker), TermSpace.load(ranker.path / SPACE_FILE)
         )
-        state = places.state
+        index = embeddings.index
         for build, name in (cascade, CASCADE_FILE), (ranker, RANKER_FILE), (ranker, SPACE_FILE):
             shutil.copyfile(build.path / name, folder / name)
         copy_encoder(ranker, folder)
-        save_state(places, raw, folder)
+        save_state(embeddings, raw, folder)
         return {
             "layout": LAYOUT,
             "community": raw.community,
@@ -192,12 +192,12 @@ def _update_router(home: Home, raw: RawCrawl, last: Build | None) -> Build:
             "made_up": raw.made_up,
             "ranker": ranker.fingerprint,
             "fitted_at": ranker.summary["fitted_at"],
-            "data_ends_at": datetime.fromtimestamp(state.ends_at, UTC).isoformat(
+            "data_ends_at": datetime.fromtimestamp(index.ends_at, UTC).isoformat(
                 timespec="seconds"
             ),
-            "questions": state.questions.size,
-            "answers": state.answers.size,
-            "people": state.people.size,
+            "questions": index.questions.size,
+            "answers": index.answers.size,
+            "people": index.people.size,
         }
 
     inputs = raw.fingerprint, cascade.fingerprint, ranker.fingerprint

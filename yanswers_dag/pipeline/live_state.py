@@ -1,4 +1,4 @@
-"""Brings the raw crawl into the live state."""
+"""Brings the raw crawl into the index."""
 
 import logging
 from functools import lru_cache
@@ -12,10 +12,10 @@ from yanswers_dag.embeddings.passages import passages_of
 from yanswers_dag.embeddings.space import QuestionEmbeddings, TermSpace
 from yanswers_dag.features import paper
 from yanswers_dag.home import Home
-from yanswers_dag.index.frames import digest_tables, name_people
-from yanswers_dag.index.state import PostIndex
+from yanswers_dag.index.frames import name_people, tokenise_tables
+from yanswers_dag.index.post_index import PostIndex
 from yanswers_dag.index.tokenised import Tokenised
-from yanswers_dag.models.layout import ENCODER_FOLDER, SPACE_FILE, STATE_FOLDER
+from yanswers_dag.models.layout import ENCODER_FOLDER, INDEX_FOLDER, SPACE_FILE
 from yanswers_dag.pipeline.shards import DIGEST_FILE, Shard, shards_of
 from yanswers_dag.store import builds
 from yanswers_dag.store.raw import RawCrawl
@@ -30,26 +30,26 @@ _last: dict[tuple[Home, str], PostIndex] = {}
 
 
 def digest_of(raw: RawCrawl, keys: list[str]) -> Tokenised:
-    return digest_tables(raw.questions(keys), raw.answers(keys))
+    return tokenise_tables(raw.questions(keys), raw.answers(keys))
 
 
 def whole_state(home: Home, raw: RawCrawl) -> PostIndex:
     """From every post. Callers must not change it."""
-    state = _last.get((home, raw.fingerprint))
-    if state is None:
+    index = _last.get((home, raw.fingerprint))
+    if index is None:
         _last.clear()
         paper_features.cache_clear()
-        state = _last[home, raw.fingerprint] = _index(home, raw)
-    return state
+        index = _last[home, raw.fingerprint] = _build_index(home, raw)
+    return index
 
 
 @lru_cache(maxsize=1)
-def paper_features(state: PostIndex) -> np.ndarray:
+def paper_features(index: PostIndex) -> np.ndarray:
     """Of a whole state, worked out once for the three stages that need them."""
-    return paper.of_all_questions(state)
+    return paper.of_all_questions(index)
 
 
-def _index(home: Home, raw: RawCrawl) -> PostIndex:
+def _build_index(home: Home, raw: RawCrawl) -> PostIndex:
     log.info("Indexing the posts")
     ready: list[Path] = []
     waiting: list[str] = []
@@ -58,10 +58,10 @@ def _index(home: Home, raw: RawCrawl) -> PostIndex:
             ready.append(build.path / DIGEST_FILE)
         else:
             waiting += shard.keys
-    state = PostIndex()
-    state.add(Tokenised.joined([*map(Tokenised.load, ready), digest_of(raw, waiting)]))
-    name_people(state, raw.questions(), raw.answers())
-    return state
+    index = PostIndex()
+    index.add(Tokenised.joined([*map(Tokenised.load, ready), digest_of(raw, waiting)]))
+    name_people(index, raw.questions(), raw.answers())
+    return index
 
 
 def _digested(home: Home, shard: Shard) -> builds.Build | None:
@@ -80,29 +80,31 @@ def caught_up(raw: RawCrawl, router: builds.Build) -> QuestionEmbeddings | None:
     questions, answers = (
         table(keys).filter(changed).collect().lazy() for table in (raw.questions, raw.answers)
     )
-    state = PostIndex.load(router.path / STATE_FOLDER)
-    digest = digest_tables(questions, answers)
+    index = PostIndex.load(router.path / INDEX_FOLDER)
+    digest = tokenise_tables(questions, answers)
     late = sum(
-        int((posts["at"] < state.ends_at).sum()) for posts in (digest.questions, digest.answers)
+        int((posts["at"] < index.ends_at).sum()) for posts in (digest.questions, digest.answers)
     )
-    if late * (state.questions.size + state.answers.size) > MOST_SHIFTING:
+    if late * (index.questions.size + index.answers.size) > MOST_SHIFTING:
         return None
-    places = QuestionEmbeddings.load(state, TermSpace.load(router.path / SPACE_FILE), router.path)
-    state.add(digest)
-    name_people(state, questions, answers)
+    embeddings = QuestionEmbeddings.load(
+        index, TermSpace.load(router.path / SPACE_FILE), router.path
+    )
+    index.add(digest)
+    name_people(index, questions, answers)
     categories = raw.categories.values()
     sizes = sum(each.questions for each in categories), sum(each.answers for each in categories)
-    if sizes != (state.questions.size, state.answers.size):  # Posts were deleted.
+    if sizes != (index.questions.size, index.answers.size):  # Posts were deleted.
         return None
     if encoder := encoder_in(router.path / ENCODER_FOLDER):
         for question_keys, passages in passages_of(questions):
-            state.embed(question_keys, encoder.encode_all(passages))
-    places.place(state.question_index.find(digest.questions["key"]))
-    return places
+            index.set_text_embeddings(question_keys, encoder.encode_all(passages))
+    embeddings.embed(index.question_rows.find(digest.questions["key"]))
+    return embeddings
 
 
-def save_state(places: QuestionEmbeddings, raw: RawCrawl, folder: Path) -> None:
-    places.state.save(folder / STATE_FOLDER)
-    places.save(folder)
+def save_state(embeddings: QuestionEmbeddings, raw: RawCrawl, folder: Path) -> None:
+    embeddings.index.save(folder / INDEX_FOLDER)
+    embeddings.save(folder)
     fingerprints = (category.fingerprint for category in raw.categories.values())
     (folder / CATEGORIES_FILE).write_text("\n".join(fingerprints), encoding="utf-8")

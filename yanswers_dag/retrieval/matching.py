@@ -5,8 +5,8 @@ from numba.cpython.unsafe.numbers import trailing_zeros
 
 from yanswers_dag.index.containers import before, count_before
 from yanswers_dag.index.kernel import kernel
+from yanswers_dag.index.post_index import EVERYONE, PostIndex
 from yanswers_dag.index.query import Query
-from yanswers_dag.index.state import EVERYONE, PostIndex
 from yanswers_dag.index.text import BODY, TAG
 from yanswers_dag.index.tokenised import DAY
 
@@ -25,24 +25,24 @@ TURN = np.dtype([("met", "i4"), ("ceiling", "f4")])
 
 
 class Matcher:
-    """Holds the result of the last `match`. Its working memory is reused, so keep one a thread."""
+    """Holds the result of the last `match`. Its working memory is reused, so use one per thread."""
 
     def __init__(self) -> None:
         self.shared = np.zeros(0, np.uint64)  # For each question: bit i is set if it has term i.
         self._met, self._met_count = np.zeros(0, np.int32), 0
 
-    def match(self, state: PostIndex, query: Query) -> None:
-        if len(self.shared) < state.questions.size + 1:
-            self.shared = np.zeros(len(state.questions.store) + 1, np.uint64)
+    def match(self, index: PostIndex, query: Query) -> None:
+        if len(self.shared) < index.questions.size + 1:
+            self.shared = np.zeros(len(index.questions.store) + 1, np.uint64)
             self._met, self._met_count = np.zeros(len(self.shared), np.int32), 0
-        questions, terms = state.questions.store, query.terms[:MATCHED_TERMS]
+        questions, terms = index.questions.store, query.terms[:MATCHED_TERMS]
         # For each term: the questions in the window that have it, or 0 if it is not looked up,
         self.frequency = np.zeros(len(query.terms), np.int32)
         # and its share of the question's weight.
         self.weights = np.zeros(len(terms), np.float32)
         self.searched, starts = _weigh(
-            state.questions_with.arrays,
-            state.all_questions.arrays,
+            index.questions_with.arrays,
+            index.all_questions.arrays,
             questions,
             query.now,
             terms,
@@ -52,7 +52,7 @@ class Matcher:
         )
         turns = np.zeros(len(terms) + 1, TURN)
         self._met_count = _meet(
-            state.questions_with.items.store,
+            index.questions_with.items.store,
             starts,
             self.frequency,
             self.weights,
@@ -62,11 +62,18 @@ class Matcher:
             self._met_count,
             turns,
         )
-        neighbours, likeness = np.zeros(NEIGHBOURS, np.int32), np.zeros(NEIGHBOURS, np.float32)
+        neighbours, similarity = np.zeros(NEIGHBOURS, np.int32), np.zeros(NEIGHBOURS, np.float32)
         found = _nearest(
-            questions, query.now, self.shared, self.weights, self._met, turns, neighbours, likeness
+            questions,
+            query.now,
+            self.shared,
+            self.weights,
+            self._met,
+            turns,
+            neighbours,
+            similarity,
         )
-        self.neighbours, self.likeness = neighbours[:found], likeness[:found]
+        self.neighbours, self.similarity = neighbours[:found], similarity[:found]
 
 
 @kernel
@@ -151,26 +158,26 @@ def _nearest(
     met: np.ndarray,
     turns: np.ndarray,
     neighbours: np.ndarray,
-    likeness: np.ndarray,
+    similarity: np.ndarray,
 ) -> int:
     found, last = 0, len(neighbours) - 1
     for turn in range(len(turns) - 1):
         for question in met[turns[turn].met : turns[turn + 1].met]:
-            if turns[turn].ceiling <= likeness[last]:
+            if turns[turn].ceiling <= similarity[last]:
                 return found
             weight = weight_of(shared[question], weights)
-            if weight <= likeness[last]:
+            if weight <= similarity[last]:
                 continue
             age = (now - questions[question].at) / DAY
             # Long questions share terms by chance, and old ones lead to people who have left.
             brevity = np.sqrt(8 / max(questions[question].terms, 8))
             score = weight * brevity * (0.5 + 0.5 / (1 + age / 180))
-            if score <= likeness[last]:
+            if score <= similarity[last]:
                 continue
             at = min(found, last)
             found = at + 1
-            while at and likeness[at - 1] < score:
-                neighbours[at], likeness[at] = neighbours[at - 1], likeness[at - 1]
+            while at and similarity[at - 1] < score:
+                neighbours[at], similarity[at] = neighbours[at - 1], similarity[at - 1]
                 at -= 1
-            neighbours[at], likeness[at] = question, score
+            neighbours[at], similarity[at] = question, score
     return found

@@ -35,18 +35,18 @@ def test_later_answers_change_no_training_example():
 
 def test_later_answers_change_no_score():
     plain, flooded = (
-        evaluation_of(state, paper.of_all_questions(state), [5])
-        for state in with_and_without_a_later_flood()
+        evaluation_of(index, paper.of_all_questions(index), [5])
+        for index in with_and_without_a_later_flood()
     )
     assert plain["ranking"]["learned"]
     assert plain == flooded
 
 
 def test_the_scored_ranker_is_the_one_that_stops_at_the_cut():
-    state, _ = with_and_without_a_later_flood()
-    (split,) = splits_of(state)
-    ranks = replay_split(state, split, train_ranker(examples_of(state, split.cut))).ranks["ranker"]
-    scores = evaluation_of(state, paper.of_all_questions(state), [5])["ranking"]["methods"][
+    index, _ = with_and_without_a_later_flood()
+    (split,) = splits_of(index)
+    ranks = replay_split(index, split, train_ranker(examples_of(index, split.cut))).ranks["ranker"]
+    scores = evaluation_of(index, paper.of_all_questions(index), [5])["ranking"]["methods"][
         "ranker"
     ]["any"]
     assert scores["MRR"]["mean"] == per_question(ranks, split.lists)["MRR"].mean()

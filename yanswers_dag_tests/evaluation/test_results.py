@@ -11,11 +11,11 @@ from yanswers_dag.evaluation.split import splits_of
 from yanswers_dag.features import paper
 from yanswers_dag.sources.demo import demo_batch
 from yanswers_dag.tables import conform_answers, conform_questions
-from yanswers_dag_tests.communities import answer, question, state_from, state_of
+from yanswers_dag_tests.communities import answer, index_of, question, state_of
 
 
-def evaluate(state, clusters):
-    return evaluation_of(state, paper.of_all_questions(state), clusters)
+def evaluate(index, clusters):
+    return evaluation_of(index, paper.of_all_questions(index), clusters)
 
 
 def test_one_cluster_scores_as_worked_out_by_hand():
@@ -24,9 +24,9 @@ def test_one_cluster_scores_as_worked_out_by_hand():
     posts += [answer("after the cut", "1", 8.5, "cy")]
     posts += [question("8", 8, "ann"), answer("d", "8", 9, "bo"), answer("e", "8", 9, "cy")]
     posts += [question("9", 9, None), answer("f", "9", 10, "bo"), answer("late", "9", 999, "ann")]
-    state = state_from(posts)
-    (split,) = splits_of(state)
-    (outcome,) = pools.outcomes(state, paper.of_all_questions(state), split, [1])
+    index = index_of(posts)
+    (split,) = splits_of(index)
+    (outcome,) = pools.outcomes(index, paper.of_all_questions(index), split, [1])
     assert sorted(outcome.ranks) == [1, 2, float("inf")]
     assert outcome.scores(split) == {"mean_pool": 1.5, "recall": 0.75, "precision": 0.75, "hit": 1}
 
@@ -44,7 +44,7 @@ def test_a_handful_of_questions_is_not_scored():
         for i in range(20)
         for post in (question(str(i), i, "ann"), answer(f"a{i}", str(i), i + 1, "bo"))
     ]
-    assert evaluate(state_from(posts), [2]) == {"ranking": None, "cascade": []}
+    assert evaluate(index_of(posts), [2]) == {"ranking": None, "cascade": []}
 
 
 def test_the_ranker_beats_the_baselines_on_the_demo_and_its_chances_hold():

@@ -1,12 +1,12 @@
 from hypothesis import given
 
-from yanswers_dag.features.context import turnout
+from yanswers_dag.features.context import repeat_answer_rate
 from yanswers_dag.index.tokenised import seconds
-from yanswers_dag_tests.communities import at, communities, state_from
+from yanswers_dag_tests.communities import at, communities, index_of
 
 
 @given(communities())
-def test_turnout_is_the_repeat_answers_for_each_answered_question(community):
+def test_the_repeat_answer_rate_is_the_repeat_answers_for_each_answered_question(community):
     questions, answers = community
     asked, now = {each.question_id: each for each in questions}, at(100)
     pairs = {
@@ -17,4 +17,4 @@ def test_turnout_is_the_repeat_answers_for_each_answered_question(community):
     }
     repeats = len(pairs) - len({user for _, user in pairs})
     expected = (repeats + 1) / (len({thread for thread, _ in pairs}) + 1)
-    assert turnout(state_from([*questions, *answers]), seconds(now)) == expected
+    assert repeat_answer_rate(index_of([*questions, *answers]), seconds(now)) == expected

@@ -9,10 +9,10 @@ from yanswers_dag_tests.communities import (
     answer,
     at,
     communities,
+    index_of,
     known_before,
     question,
     row_of,
-    state_from,
 )
 
 TARGET = question(
@@ -54,8 +54,8 @@ BY_HAND = {
 
 
 def features_of(posts, question_id):
-    state = state_from(posts)
-    return paper.of_all_questions(state)[row_of(state, question_id)]
+    index = index_of(posts)
+    return paper.of_all_questions(index)[row_of(index, question_id)]
 
 
 def test_the_fifteen_match_an_example_worked_out_by_hand():
@@ -71,18 +71,18 @@ def test_overlap_is_the_cosine_of_asking_and_answering():
 @given(communities())
 def test_removing_later_posts_changes_no_features(community):
     questions, answers = community
-    state = state_from([*questions, *answers])
-    with_future = paper.of_all_questions(state)
+    index = index_of([*questions, *answers])
+    with_future = paper.of_all_questions(index)
     for target in questions:
         without = features_of(known_before(target, questions, answers), target.question_id)
-        np.testing.assert_allclose(with_future[row_of(state, target.question_id)], without)
+        np.testing.assert_allclose(with_future[row_of(index, target.question_id)], without)
 
 
 @given(communities())
 def test_a_new_question_gets_the_features_that_it_has_once_stored(community):
     (target, *questions), answers = community
     answers = [each for each in answers if each.question_id != target.question_id]
-    state = state_from([*questions, *answers])
-    query = Query.of_new(state, Tokenised.of(target), np.zeros(0), seconds(target.asked_at))
+    index = index_of([*questions, *answers])
+    query = Query.of_new(index, Tokenised.of(target), np.zeros(0), seconds(target.asked_at))
     stored = features_of([target, *questions, *answers], target.question_id)
-    np.testing.assert_allclose(paper.of_query(state, query)[0], stored)
+    np.testing.assert_allclose(paper.of_query(index, query)[0], stored)

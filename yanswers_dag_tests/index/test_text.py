@@ -5,7 +5,7 @@ from yanswers_dag.index.tokenised import Tokenised
 from yanswers_dag_tests.communities import question
 
 
-def digest(title, **rest):
+def tokenised(title, **rest):
     return Tokenised.of(question("1", 0, None, title=title, **rest))
 
 
@@ -21,21 +21,21 @@ def digest(title, **rest):
     ],
 )
 def test_words_and_sentences_are_counted_in_any_script(title, words, sentences):
-    row = digest(title).questions[0]
+    row = tokenised(title).questions[0]
     assert (row["words"], row["sentences"]) == (words, sentences)
 
 
 def test_case_and_endings_do_not_keep_words_apart():
     assert (
-        digest("FERMENTING Äpfel").terms["key"].tolist()
-        == digest("fermented äpfel").terms["key"].tolist()
+        tokenised("FERMENTING Äpfel").terms["key"].tolist()
+        == tokenised("fermented äpfel").terms["key"].tolist()
     )
 
 
 def test_a_word_a_tag_and_a_category_of_one_name_are_three_terms():
-    assert len(digest("hops hops", tags=["hops"], category="hops").terms) == 3
+    assert len(tokenised("hops hops", tags=["hops"], category="hops").terms) == 3
 
 
 def test_a_huge_question_keeps_a_bounded_number_of_terms():
-    huge = digest(" ".join(map(str, range(50_000))), tags=[f"t{i}" for i in range(500)])
+    huge = tokenised(" ".join(map(str, range(50_000))), tags=[f"t{i}" for i in range(500)])
     assert (len(huge.terms), huge.questions["words"][0]) == (MAX_TERMS, 50_000)

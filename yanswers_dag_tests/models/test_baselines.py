@@ -3,7 +3,7 @@ import numpy as np
 from yanswers_dag.index.query import Query
 from yanswers_dag.index.tokenised import DAY, seconds
 from yanswers_dag.models import baselines
-from yanswers_dag_tests.communities import answer, at, describer_of, question, row_of, state_from
+from yanswers_dag_tests.communities import answer, at, extractor_of, index_of, question, row_of
 
 POSTS = [
     *(
@@ -19,21 +19,21 @@ POSTS = [
 
 
 def test_old_answers_fade_and_later_ones_are_unknown():
-    state, moments = state_from(POSTS), np.array([seconds(at(0)), seconds(at(2002))])
+    index, moments = index_of(POSTS), np.array([seconds(at(0)), seconds(at(2002))])
     by_count, by_week = (
-        [state.ids_of(each) for each in baselines.most_active(state, half_life, moments)]
+        [index.ids_of(each) for each in baselines.most_active(index, half_life, moments)]
         for half_life in (np.inf, 7 * DAY)
     )
     assert by_count == [[], ["veteran", "newcomer"]]
     assert by_week == [[], ["newcomer", "veteran"]]
-    for experts in baselines.experts(state, moments[1]).values():
-        assert state.ids_of(experts) == ["veteran", "newcomer"]
+    for experts in baselines.experts(index, moments[1]).values():
+        assert index.ids_of(experts) == ["veteran", "newcomer"]
 
 
 def test_tags_and_text_lead_to_their_own_people():
-    state = state_from(POSTS)
-    describer, query = describer_of(state), Query.of_stored(state, row_of(state, "new"))
-    describer.shortlist(query)
-    named = baselines.by_topic(state, query, describer.matcher)
-    assert state.ids_of(named["active in these tags"]) == ["newcomer"]
-    assert state.ids_of(named["answered similar text"]) == ["veteran", "newcomer"]
+    index = index_of(POSTS)
+    extractor, query = extractor_of(index), Query.of_stored(index, row_of(index, "new"))
+    extractor.candidates(query)
+    named = baselines.by_topic(index, query, extractor.matcher)
+    assert index.ids_of(named["active in these tags"]) == ["newcomer"]
+    assert index.ids_of(named["answered similar text"]) == ["veteran", "newcomer"]

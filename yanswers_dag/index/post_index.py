@@ -1,7 +1,7 @@
-"""The live state: every post, indexed by person, thread and term, in time order.
+"""The index: every post, listed by person, thread and term, in time order.
 
 It keeps no running totals. Features are read from it as of a moment, so training, evaluation and
-routing share one piece of code, a post can be observed again or late, and memory follows the posts.
+routing share one piece of code, and a post can be observed late or more than once.
 """
 
 import copy
@@ -12,10 +12,10 @@ from pathlib import Path
 
 import numpy as np
 
-from yanswers_dag.index.containers import Index, Lists, Table, before, gather
-from yanswers_dag.index.derived import place_answers, trace_careers
+from yanswers_dag.index.containers import GrowableArray, HashIndex, Lists, before, gather
+from yanswers_dag.index.derived import place_answers, update_people
 from yanswers_dag.index.kernel import kernel
-from yanswers_dag.index.records import ANSWER, DEBUT, PERSON, QUESTION, STEP
+from yanswers_dag.index.records import ANSWER, DEBUT, PERSON, QUESTION, TIMELINE
 from yanswers_dag.index.text import code_points, keys_of
 from yanswers_dag.index.tokenised import DAY, Tokenised
 
@@ -24,37 +24,47 @@ EVERYONE = 0  # The owner of the lists of all posts.
 
 class PostIndex:
     def __init__(self) -> None:
-        self.question_index, self.answer_index = Index(), Index()
-        self.person_index, self.term_index = Index(), Index()
-        self.questions, self.answers, self.people = Table(QUESTION), Table(ANSWER), Table(PERSON)
-        self.letters, self.debuts, self.steps = Table(np.uint32), Table(DEBUT), Table(STEP)
+        self.question_rows, self.answer_rows = HashIndex(), HashIndex()
+        self.person_rows, self.term_rows = HashIndex(), HashIndex()
+        self.questions, self.answers, self.people = (
+            GrowableArray(QUESTION),
+            GrowableArray(ANSWER),
+            GrowableArray(PERSON),
+        )
+        self.letters, self.debuts, self.timelines = (
+            GrowableArray(np.uint32),
+            GrowableArray(DEBUT),
+            GrowableArray(TIMELINE),
+        )
         # Each question's terms, its category first.
-        self.terms, self.term_kinds = Table(np.int32), Table(np.uint8)
-        self.restricted = Table(bool)  # For each question.
-        self.embeddings = Table(np.int8, 0)  # Likewise; of no width without an encoder.
+        self.terms, self.term_kinds = GrowableArray(np.int32), GrowableArray(np.uint8)
+        self.restricted = GrowableArray(bool)  # For each question.
+        self.text_embeddings = GrowableArray(
+            np.int8, 0
+        )  # Likewise; of no width without an encoder.
         self.questions_by, self.questions_with, self.all_questions = Lists(), Lists(), Lists()
         self.answers_by, self.answers_to, self.all_answers = Lists(), Lists(), Lists()
         self.all_questions.spans.grow_to(1)
         self.all_answers.spans.grow_to(1)
 
-    def add(self, digest: Tokenised) -> None:
+    def add(self, tokenised: Tokenised) -> None:
         """Takes in new posts and replaces known ones. Each answer's question must be known."""
-        if len(digest.questions):
-            self._add_questions(digest.questions, digest.terms)
-        if len(digest.answers):
-            self._add_answers(digest.answers)
+        if len(tokenised.questions):
+            self._add_questions(tokenised.questions, tokenised.terms)
+        if len(tokenised.answers):
+            self._add_answers(tokenised.answers)
 
-    def embed(self, keys: np.ndarray, embeddings: np.ndarray) -> None:
+    def set_text_embeddings(self, keys: np.ndarray, embeddings: np.ndarray) -> None:
         """Keeps the sentence embeddings of known questions."""
-        self.embeddings.store[self.question_index.find(keys)] = embeddings
+        self.text_embeddings.store[self.question_rows.find(keys)] = embeddings
 
-    def with_embeddings(self, keys: np.ndarray, embeddings: np.ndarray) -> "PostIndex":
-        """A state that shares all else with this one, so neither may take more posts."""
-        state = copy.copy(self)
-        state.embeddings = Table(np.int8, embeddings.shape[1])
-        state.embeddings.grow_to(self.questions.size)
-        state.embed(keys, embeddings)
-        return state
+    def with_text_embeddings(self, keys: np.ndarray, embeddings: np.ndarray) -> "PostIndex":
+        """An index that shares all else with this one, so neither may take more posts."""
+        index = copy.copy(self)
+        index.text_embeddings = GrowableArray(np.int8, embeddings.shape[1])
+        index.text_embeddings.grow_to(self.questions.size)
+        index.set_text_embeddings(keys, embeddings)
+        return index
 
     def name_people(self, ids: list[str], names: list[str | None]) -> None:
         """Keeps the text behind people's keys. A missing name leaves the known one."""
@@ -109,15 +119,15 @@ class PostIndex:
 
     @classmethod
     def load(cls, folder: Path) -> "PostIndex":
-        state = cls()
+        index = cls()
         sizes = json.loads((folder / "sizes.json").read_text(encoding="utf-8"))
-        for name, table in state._tables():
+        for name, table in index._tables():
             table.map(folder / f"{name}.npy", sizes[name])
-        return state
+        return index
 
-    def _tables(self) -> Iterator[tuple[str, Table]]:
+    def _tables(self) -> Iterator[tuple[str, GrowableArray]]:
         for name, part in vars(self).items():
-            if isinstance(part, Table):
+            if isinstance(part, GrowableArray):
                 yield name, part
             else:
                 yield from ((f"{name}.{inner}", table) for inner, table in vars(part).items())
@@ -126,26 +136,26 @@ class PostIndex:
         return self.letters.store[start:end].tobytes().decode("utf-32-le")
 
     def _people(self, keys: np.ndarray) -> np.ndarray:
-        rows = self.person_index.add(keys)
+        rows = self.person_rows.add(keys)
         for table in (self.people, self.debuts, self.questions_by.spans, self.answers_by.spans):
-            table.grow_to(self.person_index.keys.size)
+            table.grow_to(self.person_rows.keys.size)
         return rows
 
     def _add_questions(self, posts: np.ndarray, terms: np.ndarray) -> None:
-        first_term = self.terms.append(self.term_index.add(terms["key"]))
+        first_term = self.terms.append(self.term_rows.add(terms["key"]))
         self.term_kinds.append(terms["kind"])
-        self.questions_with.spans.grow_to(self.term_index.keys.size)
+        self.questions_with.spans.grow_to(self.term_rows.keys.size)
         order = np.lexsort((posts["key"], posts["at"]))
         starts = (first_term + np.cumsum(posts["terms"]) - posts["terms"])[order]
         posts = posts[order]
-        rows = self.question_index.add(posts["key"])
+        rows = self.question_rows.add(posts["key"])
         known = rows[rows < self.questions.size]
         former = self.questions.store["author"][known]
         for lists, owners, listed in self._question_links(known):
             lists.remove(owners, listed)
 
-        for table in (self.questions, self.restricted, self.embeddings, self.answers_to.spans):
-            table.grow_to(self.question_index.keys.size)
+        for table in (self.questions, self.restricted, self.text_embeddings, self.answers_to.spans):
+            table.grow_to(self.question_rows.keys.size)
         store = self.questions.store
         for column in ("at", "key", "terms", "words", "sentences"):
             store[column][rows] = posts[column]
@@ -153,19 +163,19 @@ class PostIndex:
         store["first_term"][rows], store["author"][rows] = starts, self._people(posts["author"])
         for lists, owners, listed in self._question_links(rows):
             lists.add(owners, listed, self.questions)
-        self._keep_up(known, np.append(former, store["author"][rows]))
+        self._update_derived(known, np.append(former, store["author"][rows]))
 
     def _add_answers(self, posts: np.ndarray) -> None:
-        threads = self.question_index.find(posts["thread"])
+        threads = self.question_rows.find(posts["thread"])
         at = np.maximum(posts["at"], self.questions.store["at"][threads])
         order = np.lexsort((posts["key"], at))
-        rows = self.answer_index.add(posts["key"][order])
+        rows = self.answer_rows.add(posts["key"][order])
         known = rows[rows < self.answers.size]
         former = self.answers.store[known]
         for lists, owners, listed in self._answer_links(known):
             lists.remove(owners, listed)
 
-        self.answers.grow_to(self.answer_index.keys.size)
+        self.answers.grow_to(self.answer_rows.keys.size)
         store = self.answers.store
         store["at"][rows], store["thread"][rows] = at[order], threads[order]
         store["key"][rows], store["chars"][rows] = posts["key"][order], posts["chars"][order]
@@ -175,7 +185,7 @@ class PostIndex:
             lists.add(owners, listed, self.answers)
         # With counts, NumPy sorts instead of hashing, which is far quicker here.
         touched, _ = np.unique(np.append(former["thread"], threads), return_counts=True)
-        self._keep_up(touched, np.append(former["author"], store["author"][rows]))
+        self._update_derived(touched, np.append(former["author"], store["author"][rows]))
 
     def _question_links(self, rows: np.ndarray) -> Iterable[tuple[Lists, np.ndarray, np.ndarray]]:
         if not len(rows):
@@ -193,17 +203,17 @@ class PostIndex:
         yield self.answers_by, self.answers.store["author"][rows], rows
         yield self.answers_to, self.answers.store["thread"][rows], rows
 
-    def _keep_up(self, threads: np.ndarray, people: np.ndarray) -> None:
+    def _update_derived(self, threads: np.ndarray, people: np.ndarray) -> None:
         posts = self.questions.store, self.answers.store
         changed = np.zeros(self.people.size + 1, bool)  # The last is the unknown person, -1.
         changed[people] = True
         place_answers(
             self.answers_to.arrays, *posts, threads, np.zeros(len(changed), np.int32), changed
         )
-        self.steps.grow_to(self.answers_by.items.size)
+        self.timelines.grow_to(self.answers_by.items.size)
         by = self.questions_by.arrays, self.answers_by.arrays
-        trace_careers(
-            *by, *posts, np.flatnonzero(changed[:-1]), self.debuts.store, self.steps.store
+        update_people(
+            *by, *posts, np.flatnonzero(changed[:-1]), self.debuts.store, self.timelines.store
         )
 
 

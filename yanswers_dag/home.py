@@ -31,6 +31,10 @@ class Home:
         return self.path / "people.csv"
 
     @property
+    def wishes(self) -> Path:
+        return self.path / "wishes.sqlite"
+
+    @property
     def inbox(self) -> Path:
         return self.path / "inbox"
 

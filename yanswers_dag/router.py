@@ -1,12 +1,14 @@
 """Names the people to ask about a question, from a home's last build and what came since."""
 
 import os
+import time
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 
 import numpy as np
 from threadpoolctl import ThreadpoolController
 
+from yanswers_dag.community.barred import Barred
 from yanswers_dag.embeddings.encoder import encoder_in, passage
 from yanswers_dag.embeddings.space import QuestionEmbeddings, TermSpace
 from yanswers_dag.errors import YanswersError
@@ -58,13 +60,14 @@ class Suggestion:
 class Router:
     """Not safe to share between threads without a lock."""
 
-    def __init__(self, build: builds.Build, index: PostIndex) -> None:
+    def __init__(self, build: builds.Build, index: PostIndex, barred: Barred) -> None:
         self.build_id = build.fingerprint
         self.revision: int = build.summary["revision"]
         self.community: str = build.summary["community"]
         self.made_up: bool = build.summary["made_up"]
         self.fitted_at = datetime.fromisoformat(build.summary["fitted_at"])
         self._index = index
+        self._barred = barred
         self._encoder = encoder_in(build.path / ENCODER_FOLDER)
         self._embeddings = QuestionEmbeddings.load(
             index, TermSpace.load(build.path / SPACE_FILE), build.path
@@ -85,7 +88,7 @@ class Router:
             raise YanswersError(
                 f"Another version built the model in {home.path}. Rebuild it: {home.command('run')}"
             )
-        return cls(build, PostIndex.load(build.path / INDEX_FOLDER))
+        return cls(build, PostIndex.load(build.path / INDEX_FOLDER), Barred(home))
 
     @staticmethod
     def latest_build_id(home: HomeLike = None) -> str | None:
@@ -165,7 +168,8 @@ class Router:
         """The `k` likeliest answerers, or the smallest pool with that `chance` of holding one.
 
         `k=None` gives the whole pool. Posts later than `at`, by default the question's own time,
-        are not used.
+        are not used. Bots, suspended or deleted accounts, and people who have opted out or are
+        away are never named.
         """
         if method not in METHODS:
             raise YanswersError(f"The method must be ranker or cascade, not {method!r}.")
@@ -182,10 +186,13 @@ class Router:
 
         query = Query.of_new(self._index, tokenised, self._embedding(question), now)
         size = CANDIDATES if chance else max(k or 0, CANDIDATES)
-        extracted = self._extractor.extract(query, *self._extractor.candidates(query, size))
+        people, votes = self._extractor.candidates(query, size + len(self._barred.refreshed()))
+        allowed = self._may_be_named(people, query.now)
+        size = max(CANDIDATES, int(np.searchsorted(allowed.cumsum(), k or 0)) + 1)
+        extracted = self._extractor.extract(query, people[:size], votes[:size])
         # On a busy machine, waiting for a second thread takes far longer than these small products.
         with self._threads.limit(limits=1):
-            ranking = self._ranker.rank(extracted.features)
+            ranking = self._ranker.rank(extracted.features, allowed)
         if chance is not None and (k := ranking.pool_size(chance)) is None:
             best = ranking.pool_chances[:LARGEST_POOL]
             raise ChanceOutOfReach(
@@ -195,6 +202,14 @@ class Router:
         chosen = ranking.order[:k]
         reasons = reasons_for(question, tokenised, self._extractor, extracted, chosen)
         return self._suggest(query, extracted.people[chosen], ranking.probabilities[:k], reasons)
+
+    def _may_be_named(self, people: np.ndarray, now: float) -> np.ndarray:
+        if not (barred := self._barred.refreshed()):
+            return np.ones(len(people), bool)
+        # Someone who is away today is not named for a question of last week either.
+        now = max(now, time.time())
+        named = zip(self._index.ids_of(people), self._index.names_of(people), strict=True)
+        return np.array([not barred.includes(id_, name, now) for id_, name in named], bool)
 
     def _embedding(self, question: Question) -> np.ndarray:
         if self._encoder is None:
@@ -209,7 +224,9 @@ class Router:
         rows, questions = cascade.pools.rows_of(cluster), int(cascade.pools.questions[cluster])
         people = self._index.person_rows.find(cascade.pools.people[rows])
         here = self._index.debuts.store["answered"][people] < query.now
-        kept = np.flatnonzero((people >= 0) & (people != query.asker) & here)[:k]
+        kept = np.flatnonzero((people >= 0) & (people != query.asker) & here)
+        kept = kept[: None if k is None else k + len(self._barred.refreshed())]
+        kept = kept[self._may_be_named(people[kept], query.now)][:k]
         answers = cascade.pools.answers[rows][kept]
         reasons = [
             [f"answered {number:,} of the {count(questions, 'question')} in this one's cluster"]

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 from typing import TYPE_CHECKING
 
-from yanswers_dag.invitations.people import Wishes
+from yanswers_dag.community.wishes import Wishes
 from yanswers_dag.invitations.record import Attempt, Status
 from yanswers_dag.invitations.solver import Opening, share_out
 from yanswers_dag.posts import Question

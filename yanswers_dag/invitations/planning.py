@@ -6,9 +6,9 @@ from datetime import UTC, datetime, timedelta
 
 import polars as pl
 
+from yanswers_dag.community.roster import wishes_of
 from yanswers_dag.errors import YanswersError
 from yanswers_dag.home import Home
-from yanswers_dag.invitations.people import Wishes, identify, read_people
 from yanswers_dag.invitations.plan import Invitation, Planner, is_held_back
 from yanswers_dag.invitations.record import Record
 from yanswers_dag.invitations.waiting import waiting_questions
@@ -19,7 +19,6 @@ from yanswers_dag.store.raw import RawCrawl
 from yanswers_dag.tables import Batch
 
 PLANNED = "planned"
-MAX_NAMED = 5
 
 
 @dataclass(frozen=True)
@@ -72,7 +71,7 @@ def make_plan(home: Home, settings: Settings, as_of: datetime | None) -> Plan:
     now = as_of or datetime.now(UTC)
     rules, record = settings.invitations, Record(home)
     questions, answers = _posts(home)
-    wishes, notes = _wishes(home, settings, answers)
+    wishes, notes = wishes_of(home)
     waiting = waiting_questions(questions, answers, now, rules)
     planner = Planner(rules, record.attempts(), wishes, now)
 
@@ -128,21 +127,6 @@ def _posts(home: Home) -> tuple[pl.LazyFrame, pl.LazyFrame]:
             pl.col("restricted").any().over("question_id"),
         ).unique("question_id", keep="first", maintain_order=True)
     return questions, pl.concat([raw.answers().drop("revision"), posted.answers.lazy()])
-
-
-def _wishes(
-    home: Home, settings: Settings, answers: pl.LazyFrame
-) -> tuple[dict[str, Wishes], list[str]]:
-    try:
-        listed = read_people(home.people_file, settings.files)
-    except YanswersError as error:
-        raise YanswersError(f"{error} Nobody is invited until the file can be read.") from None
-    if not listed:
-        return {}, []
-    wishes, unknown = identify(listed, answers.select("user_id", "user_name").unique().collect())
-    named = ", ".join(unknown[:MAX_NAMED]) + ("…" if len(unknown) > MAX_NAMED else "")
-    note = f"people.csv lists {named}, but nobody who has answered has that id or name."
-    return wishes, [note] if unknown else []
 
 
 def _line(invitation: Invitation) -> Line:

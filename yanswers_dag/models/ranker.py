@@ -61,8 +61,11 @@ class Ranker:
             return features[None, :, ACTIVITY]
         return activations(self.layers, self.inputs(features))[-1][:, :, 0] + features[:, START]
 
-    def rank(self, features: np.ndarray) -> Ranking:
-        """Any beyond the usual number of candidates follow in the order that they came in."""
+    def rank(self, features: np.ndarray, allowed: np.ndarray | None = None) -> Ranking:
+        """Any beyond the usual number of candidates follow in the order that they came in.
+
+        Those not `allowed` are left out, and the others' probabilities stay as they were.
+        """
         if not len(features):
             return Ranking(np.zeros(0, int), np.zeros(0), np.zeros(0))
         scores = self.scores(features).mean(axis=0, dtype=float)
@@ -70,6 +73,8 @@ class Ranker:
         order[:CANDIDATES] = np.argsort(-scores[:CANDIDATES], kind="stable")
         ordered = np.minimum.accumulate(scores[order])
         probabilities = logistic(person_evidence(ordered, features), self.person_curve)
+        if allowed is not None:
+            order, probabilities = order[allowed[order]], probabilities[allowed[order]]
         chances = logistic(pool_evidence(probabilities), self.pool_curve)
         return Ranking(order, probabilities, np.maximum.accumulate(chances))
 

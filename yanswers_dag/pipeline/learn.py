@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING
 
 from filelock import FileLock
 
+from yanswers_dag.community.barred import prepare_barred
 from yanswers_dag.errors import YanswersError
 from yanswers_dag.home import Home
 from yanswers_dag.models.layout import CASCADE_FILE, LAYOUT, RANKER_FILE, SPACE_FILE
@@ -152,6 +153,7 @@ def fit_ranker(home: Home) -> Build:
 def update_router(home: Home) -> Build:
     """Publishes the index with the latest models. It fits them only if there are none."""
     crawl_to_learn_from(home)
+    prepare_barred(home)
     # The snapshot is taken under the lock, so a run that had to wait cannot publish older posts.
     with FileLock(home.builds / "update_router.lock"):
         return _update_router(home, RawCrawl(home), builds.current(home, "router"))

@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from yanswers_dag import Question
-from yanswers_dag.invitations.people import Wishes
+from yanswers_dag.community.wishes import Wishes
 from yanswers_dag.invitations.plan import DAY, Planner, is_held_back
 from yanswers_dag.invitations.record import Attempt, Status
 from yanswers_dag.settings.invitations import InvitationSettings

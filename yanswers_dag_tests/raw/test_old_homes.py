@@ -6,10 +6,11 @@ from pathlib import Path
 import pytest
 
 from yanswers_dag import Router
+from yanswers_dag.community.people_file import read_people
+from yanswers_dag.community.wishes import Wishes
 from yanswers_dag.home import Home
 from yanswers_dag.ingest.crawl import CHECKPOINT
 from yanswers_dag.ingest.sources import ingest
-from yanswers_dag.invitations.people import Wishes, read_people
 from yanswers_dag.invitations.record import Record, Status
 from yanswers_dag.pipeline.learn import update_router
 from yanswers_dag.pipeline.tables import build_tables

@@ -1,10 +1,10 @@
 from datetime import UTC, datetime
 
-import polars as pl
 import pytest
 
+from yanswers_dag.community.people_file import read_people
+from yanswers_dag.community.wishes import Wishes
 from yanswers_dag.errors import YanswersError
-from yanswers_dag.invitations.people import Wishes, identify, read_people
 from yanswers_dag.settings.files import FileSettings
 
 CLEAN = "user_id,opted_out,away_until,daily_cap\n7,yes,,\n007,,2027-03-25,\n12,no,,1\n"
@@ -79,9 +79,18 @@ def test_the_order_of_dates_is_the_setting_for_all_files(read):
     assert wishes["7"].away_until == datetime(2027, 3, 5, tzinfo=UTC)
 
 
-def test_a_name_will_do_and_an_id_comes_first():
-    answerers = pl.DataFrame({"user_id": ["1", "2", "3"], "user_name": ["Ann", "1", None]})
-    listed = {"@ann": Wishes(True), "1": Wishes(daily_cap=2), "zed": Wishes(True)}
-    wishes, unknown = identify(listed, answerers)
-    assert wishes == {"1": Wishes(True, None, 2), "zed": Wishes(True)}
-    assert unknown == ["zed"]
+@pytest.mark.parametrize("total", ["Total,2,,1", "Grand total,,,", "TOTAL:,1,,"])
+def test_a_total_row_is_no_person(read, total):
+    assert read(CLEAN + total) == WISHES
+
+
+def test_someone_named_total_can_opt_out(read):
+    assert read("user_id,opted_out\nTotal,yes\n") == {"Total": Wishes(True)}
+
+
+def test_an_address_is_read_and_never_shown(read):
+    wishes = read("user_id,E-mail\n7,ann@example.org\n")
+    assert wishes["7"].email == "ann@example.org"
+    with pytest.raises(YanswersError, match="line 2: opted_out") as error:
+        read("user_id,opted_out,email\n7,ann@example.org\n")
+    assert "example.org" not in f"{wishes} {error.value}"

@@ -1,0 +1,94 @@
+"""Who must not be named or asked: inactive accounts, bots, and those opted out or away."""
+
+import json
+import os
+from contextlib import suppress
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any
+
+from yanswers_dag.community.wishes import FOR_GOOD, WishStore
+from yanswers_dag.errors import YanswersError
+from yanswers_dag.home import Home
+from yanswers_dag.store.atomic import write_text
+from yanswers_dag.store.builds import fingerprint_of
+from yanswers_dag.store.manifest import manifest_path
+from yanswers_dag.store.raw import RawCrawl
+
+
+def barred_ids(home: Home) -> frozenset[str]:
+    """The ids of those who must not be named now."""
+    return Barred(home).refreshed().ids(datetime.now(UTC))
+
+
+def prepare_barred(home: Home) -> None:
+    """For the end of a run: ties new names to their ids, and keeps the next route quick."""
+    with suppress(YanswersError):  # Whatever names people next will report it.
+        _cached_roster(home)
+
+
+class Barred:
+    """Follows the home's files, so that a running service obeys an edit at its next request."""
+
+    def __init__(self, home: Home) -> None:
+        self._home = home
+        self._files = [home.people_file, home.settings_file, manifest_path(home)]
+        self._files += WishStore.paths(home)
+        self._stamps: list[tuple | None] = []
+        # Until when each is barred, in epoch seconds.
+        self._ids: dict[str, float] = {}
+        # Names serve for people who have posted since the last merge.
+        self._names: dict[str, float] = {}
+
+    def refreshed(self) -> "Barred":
+        """Raises if people.csv or the settings cannot be read, since they may bar someone."""
+        if (stamps := list(map(_stamp, self._files))) != self._stamps:
+            roster = _cached_roster(self._home)
+            ids = roster["ids"]
+            for user_id, wishes in WishStore(self._home).wishes().items():
+                if wishes.barred_until:
+                    ids[user_id] = max(ids.get(user_id, 0), wishes.barred_until.timestamp())
+            self._ids, self._names, self._stamps = ids, roster["names"], stamps
+        return self
+
+    def __len__(self) -> int:
+        return len(self._ids) + len(self._names)
+
+    def ids(self, at: datetime) -> frozenset[str]:
+        return frozenset(id_ for id_, until in self._ids.items() if until > at.timestamp())
+
+    def includes(self, user_id: str, name: str, at: float) -> bool:
+        by_name = self._names.get((name or user_id).lower(), 0)
+        return max(self._ids.get(user_id, 0), by_name) > at
+
+
+def _stamp(path: Path) -> tuple | None:
+    try:
+        status = path.stat()
+    except FileNotFoundError:
+        return () if path.is_symlink() else None
+    return status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns
+
+
+def _cached_roster(home: Home) -> dict[str, Any]:
+    """Reading the roster takes Polars, which a cold route has no time to import."""
+    path, key = home.builds / "barred.json", None
+    with suppress(OSError, ValueError, KeyError):  # The roster's own errors say more.
+        texts = [
+            os.path.lexists(f) and f.read_bytes() for f in (home.people_file, home.settings_file)
+        ]
+        key = fingerprint_of(RawCrawl(home).fingerprint, texts)
+        return json.loads(path.read_bytes())[key]
+
+    from yanswers_dag.community.roster import read_roster
+
+    roster, barred = read_roster(home), {}
+    for kind, listed, for_good in (
+        ("ids", roster.listed, roster.inactive),
+        ("names", roster.unmatched, roster.bot_names),
+    ):
+        until = {who: w.barred_until.timestamp() for who, w in listed.items() if w.barred_until}
+        barred[kind] = until | dict.fromkeys(for_good, FOR_GOOD.timestamp())
+    with suppress(OSError):  # A read-only home does without.
+        write_text(path, json.dumps({key: barred}))
+    return barred

@@ -36,7 +36,7 @@ def _survey(source: str, home: Home) -> dict[str, Any]:
         return {"made_up": True} | survey([demo_batch()])
     if sites.is_live(source):
         return sites.survey(source, settings.crawl)
-    return survey(read_files(existing_path(source), settings.files))
+    return survey(read_files(existing_path(source), settings.files, settings.crawl.bots))
 
 
 def _lines(facts: dict[str, Any]) -> list[str]:

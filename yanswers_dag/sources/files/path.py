@@ -1,8 +1,20 @@
-"""A source, as typed, that should be a file or a folder."""
+"""Which files make up a source, told by their names alone. It imports nothing slow."""
 
+import os
+import re
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from yanswers_dag.errors import YanswersError
+
+_DATA_FILE = re.compile(
+    r"(?i)[^._~].*\.(csv|tsv|txt|jsonl|ndjson|json|parquet|xml|mbox|mbx|eml|7z|zip|xlsx?|tar|tgz)"
+    r"(\.part\d+)?(\.(gz|gzip|bz2|xz|zst))?|mbox"
+)
+_NOT_DATA_FOLDER = re.compile(r"\..*|__MACOSX|_delta_log|_temporary|node_modules")
+_OF_A_HOME = {"raw", "builds", "dagster", "inbox"}
+_PART = re.compile(r"(?i)(.*)\.part(\d+)(\.gz)?")
+_TABLE_NAME = re.compile(r"(?i)(.*)(posts|questions|answers)([^.]*)(.*)")
 
 
 def existing_path(source: str) -> Path:
@@ -10,6 +22,69 @@ def existing_path(source: str) -> Path:
     if not source or not path.exists():
         raise YanswersError(
             f"{source!r}: there is no such file or folder. A source is a file, a folder, demo, "
-            "discourse:URL, stackexchange:SITE or github:OWNER/REPO."
+            "discourse:URL, stackexchange:SITE, github:OWNER/REPO or issues:URL."
         )
     return path
+
+
+def source_files(path: Path) -> list[Path]:
+    """Every file that reading this source may open. It has changed only if one of them has."""
+    if path.is_dir():
+        return sorted(_files_below(path))
+    return [part for file in (path, *companions(path)) for part in parts_of(file)]
+
+
+def is_data_file(names: Sequence[str]) -> bool:
+    """Given the folders that lead to a file, and its own name."""
+    *folders, name = names
+    return bool(_DATA_FILE.fullmatch(name)) and not any(map(_NOT_DATA_FOLDER.fullmatch, folders))
+
+
+def companions(path: Path) -> list[Path]:
+    """`answers.csv` for `questions.csv`, `Users.xml` for `Posts.xml`, and the like."""
+    if not (named := _TABLE_NAME.fullmatch(path.name)):
+        return []
+    before, table, after, extension = named.groups()
+    other = {"questions": "answers", "answers": "questions"}.get(table.lower())
+    beside = [p for p in sorted(path.parent.iterdir()) if is_data_file([p.name]) and p.is_file()]
+    found = []
+    for stem in ("users", "tags", *([other + after] if other else [])):
+        fitting = [p for p in beside if p.name.lower().startswith(f"{before}{stem}.".lower())]
+        # One table may have been saved in two formats.
+        found += [p for p in fitting if p.name.endswith(extension)] or fitting
+    return found
+
+
+def parts_of(path: Path) -> tuple[Path, ...]:
+    """All the parts of `name.part1.gz`, given any one of them."""
+    if not (named := _PART.fullmatch(path.name)):
+        return (path,)
+    parts = {
+        int(match[2]): sibling
+        for sibling in sorted(path.parent.iterdir())
+        if (match := _PART.fullmatch(sibling.name)) and match[1] == named[1]
+    }
+    for number in range(1, max(parts)):
+        if number not in parts:
+            raise YanswersError(f"{path}: part {number} is missing from the same folder.")
+    return tuple(parts[number] for number in sorted(parts))
+
+
+def _files_below(top: Path) -> Iterator[Path]:
+    def refuse(error: OSError) -> None:
+        raise YanswersError(f"{error.filename}: {error.strerror}.")
+
+    visited = {top.resolve()}  # A link may lead back up.
+    for folder, subfolders, names in os.walk(top, onerror=refuse, followlinks=True):
+        # A home may lie inside its own source, and holds copies of the posts.
+        is_home = len(_OF_A_HOME.intersection(subfolders)) > 1
+        unwanted = {*_OF_A_HOME, "reports"} if is_home else set()
+        places = {
+            Path(folder, name).resolve(): name
+            for name in subfolders
+            if name not in unwanted and not _NOT_DATA_FOLDER.fullmatch(name)
+        }
+        subfolders[:] = sorted(name for place, name in places.items() if place not in visited)
+        visited.update(places)
+        paths = (Path(folder, name) for name in names if is_data_file([name]))
+        yield from filter(Path.is_file, paths)

@@ -2,7 +2,7 @@
 
 import logging
 import time
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import ExitStack
 from pathlib import Path
 
@@ -11,6 +11,7 @@ from yanswers_dag.sources.files import stackexchange, yahoo
 from yanswers_dag.sources.files.cleaning import with_some_posts
 from yanswers_dag.sources.files.folder import find_files
 from yanswers_dag.sources.files.formats import Kind, Recognised
+from yanswers_dag.sources.files.placeholders import without_placeholders
 from yanswers_dag.sources.files.plain_tables import layouts, read_plain_table
 from yanswers_dag.sources.files.streams import InputFile
 from yanswers_dag.sources.files.table import Table
@@ -21,13 +22,13 @@ log = logging.getLogger(__name__)
 SECONDS_BETWEEN_NOTES = 5
 
 
-def read_files(path: Path, settings: FileSettings) -> Iterator[Batch]:
+def read_files(path: Path, settings: FileSettings, bots: Collection[str] = ()) -> Iterator[Batch]:
     """Bounded batches, in which an id may repeat and an answer's question may be absent."""
     posts, noted_at = 0, time.monotonic()
     with ExitStack() as stack:
         batches = _batches(find_files(path, settings, stack), settings)
         for batch in with_some_posts(batches, str(path), allow_empty=False):
-            yield batch
+            yield without_placeholders(batch, bots)
             posts += len(batch.questions) + len(batch.answers)
             if time.monotonic() > noted_at + SECONDS_BETWEEN_NOTES:
                 log.info("Read %s posts so far", f"{posts:,}")

@@ -20,12 +20,13 @@ def write(path, content):
     return path
 
 
-def read(path, **settings):
+def read(path, bots=(), **settings):
     """The whole source as one batch, in the order of ids."""
-    batches = list(read_files(path, FileSettings(**settings)))
+    batches = list(read_files(path, FileSettings(**settings), bots))
     return Batch(
         questions=pl.concat(b.questions for b in batches).sort("question_id"),
         answers=pl.concat(b.answers for b in batches).sort("answer_id"),
+        people=pl.concat(b.people for b in batches),
         skipped=sum((b.skipped for b in batches), Counter()),
     )
 

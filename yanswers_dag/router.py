@@ -152,7 +152,13 @@ class Router:
         if isinstance(post, Question):
             if self._encoder:
                 self._index.set_text_embeddings(tokenised.questions["key"], self._embedding(post))
-            self._embeddings.embed(self._index.question_rows.find(tokenised.questions["key"]))
+            rows = self._index.question_rows.find(tokenised.questions["key"])
+            self._embeddings.embed(rows)
+            texts = [str(post_id)], [text_of(post.title)], [text_of(post.url)]
+            self._index.catalogue.add_questions(rows, *texts)
+        else:
+            rows = self._index.answer_rows.find(tokenised.answers["key"])
+            self._index.catalogue.add_answers(rows, [text_of(post.body)], [post.links])
         if user_id := text_of(user_id):
             self._index.name_people([user_id], [text_of(name)])
 

@@ -6,6 +6,7 @@ import numpy as np
 import polars as pl
 
 from yanswers_dag.index.post_index import PostIndex
+from yanswers_dag.index.text import keys_of
 from yanswers_dag.index.tokenised import Tokenised
 
 # Text is held a piece at a time.
@@ -64,3 +65,16 @@ def name_people(index: PostIndex, questions: pl.LazyFrame, answers: pl.LazyFrame
         uses.sort(pl.col("name").is_not_null(), "at", "name").unique("id", keep="last").collect()
     )
     index.name_people(people["id"].to_list(), people["name"].to_list())
+    _catalogue(index, questions, answers)
+
+
+def _catalogue(index: PostIndex, questions: pl.LazyFrame, answers: pl.LazyFrame) -> None:
+    texts = pl.col("question_id", "title", "url").fill_null("")
+    shown = questions.sort("asked_at", "question_id").select(texts).collect()
+    ids, titles, urls = (column.to_list() for column in shown)
+    index.catalogue.add_questions(index.question_rows.find(keys_of(ids)), ids, titles, urls)
+    links = pl.coalesce(pl.col("^links$"), pl.lit(None, pl.List(pl.String))).alias("links")
+    replies = answers.select("answer_id", pl.col("body").fill_null(""), links)
+    for piece in replies.collect_batches(chunk_size=_ANSWERS_AT_ONCE):
+        ids, bodies, targets = (column.to_list() for column in piece)
+        index.catalogue.add_answers(index.answer_rows.find(keys_of(ids)), bodies, targets)

@@ -12,6 +12,7 @@ from pathlib import Path
 
 import numpy as np
 
+from yanswers_dag.index.catalogue import Catalogue
 from yanswers_dag.index.containers import GrowableArray, HashIndex, Lists, before, gather
 from yanswers_dag.index.derived import place_answers, update_people
 from yanswers_dag.index.kernel import kernel
@@ -44,6 +45,7 @@ class PostIndex:
         )  # Likewise; of no width without an encoder.
         self.questions_by, self.questions_with, self.all_questions = Lists(), Lists(), Lists()
         self.answers_by, self.answers_to, self.all_answers = Lists(), Lists(), Lists()
+        self.catalogue = Catalogue()
         self.all_questions.spans.grow_to(1)
         self.all_answers.spans.grow_to(1)
 
@@ -112,25 +114,18 @@ class PostIndex:
 
     def save(self, folder: Path) -> None:
         folder.mkdir()
-        for name, table in self._tables():
+        for name, table in _arrays_in(self):
             table.save(folder / f"{name}.npy")
-        sizes = {name: table.size for name, table in self._tables()}
+        sizes = {name: table.size for name, table in _arrays_in(self)}
         (folder / "sizes.json").write_text(json.dumps(sizes), encoding="utf-8")
 
     @classmethod
     def load(cls, folder: Path) -> "PostIndex":
         index = cls()
         sizes = json.loads((folder / "sizes.json").read_text(encoding="utf-8"))
-        for name, table in index._tables():
+        for name, table in _arrays_in(index):
             table.map(folder / f"{name}.npy", sizes[name])
         return index
-
-    def _tables(self) -> Iterator[tuple[str, GrowableArray]]:
-        for name, part in vars(self).items():
-            if isinstance(part, GrowableArray):
-                yield name, part
-            else:
-                yield from ((f"{name}.{inner}", table) for inner, table in vars(part).items())
 
     def _text(self, start: int, end: int) -> str:
         return self.letters.store[start:end].tobytes().decode("utf-32-le")
@@ -215,6 +210,14 @@ class PostIndex:
         update_people(
             *by, *posts, np.flatnonzero(changed[:-1]), self.debuts.store, self.timelines.store
         )
+
+
+def _arrays_in(container: object, prefix: str = "") -> Iterator[tuple[str, GrowableArray]]:
+    for name, part in vars(container).items():
+        if isinstance(part, GrowableArray):
+            yield prefix + name, part
+        else:
+            yield from _arrays_in(part, f"{prefix}{name}.")
 
 
 @kernel

@@ -1,10 +1,15 @@
-"""The paper's fifteen features, each as of the moment before the question."""
+"""The paper's fifteen features, each as of the moment before the question.
+
+Thread length and post length count every reply. All the others count only answers: each person's
+first reply to someone else's question.
+"""
 
 import numpy as np
 
 from yanswers_dag.index.kernel import kernel
 from yanswers_dag.index.post_index import PostIndex
 from yanswers_dag.index.query import Query
+from yanswers_dag.index.records import NOT_COUNTED
 
 FEATURES = (
     "question_words",
@@ -25,6 +30,7 @@ FEATURES = (
 )
 # What can happen, and the totals kept of it for each person.
 ASKED, GOT_ANSWER, ANSWERED, ACCEPTED, WORDS, CHARS = range(6)
+FOLLOWED_UP = -1  # Any reply that is no answer. No total is kept of it.
 THREAD_LENGTH, POST_LENGTH, OVERLAP = range(6, 9)
 
 
@@ -86,6 +92,7 @@ def _totals(
     """For each moment and asker, the totals over those of the given posts that came before."""
     asked, answered = index.questions.store[questions], index.answers.store[answers]
     accepted = answered[answered["accepted_at"] < np.inf]
+    accepted = accepted[accepted["author"] != index.questions.store["author"][accepted["thread"]]]
     first_reply = _first_replies(
         *index.answers_to.arrays,
         index.answers.store,
@@ -101,6 +108,7 @@ def _totals(
     kinds = np.repeat(
         np.arange(4, dtype=np.int8), [len(asked), len(asked), len(answered), len(accepted)]
     )
+    kinds[2 * len(asked) + np.flatnonzero(answered["place"] == NOT_COUNTED)] = FOLLOWED_UP
     if len(people) < index.people.size:
         # Number the people afresh, so that a small category costs little in a large community.
         people = np.unique(np.append(people, -1), return_inverse=True)[1][:-1].astype(np.int32) - 1
@@ -144,7 +152,7 @@ def _sweep(
     totals: np.ndarray,
 ) -> None:
     """`people` has the events' authors, then the moments' askers. The unknown one totals 0."""
-    questions = answers = chars = product = asked_squares = answered_squares = 0.0
+    questions = replies = chars = product = asked_squares = answered_squares = 0.0
     done = 0
     for moment in moment_order:
         while done < len(order) and times[order[done]] < moments[moment]:
@@ -152,9 +160,10 @@ def _sweep(
             done += 1
             kind, person = kinds[event], people[event]
             questions += kind == ASKED
-            answers += kind == ANSWERED
-            chars += sizes[event] * (kind == ANSWERED)
-            if person < 0:
+            if kind in (ANSWERED, FOLLOWED_UP):
+                replies += 1
+                chars += sizes[event]
+            if person < 0 or kind == FOLLOWED_UP:
                 continue
             if kind == ASKED:
                 product += each[person, ANSWERED]
@@ -167,6 +176,6 @@ def _sweep(
             each[person, kind] += 1
         for total in range(CHARS + 1):
             totals[moment, total] = each[people[len(times) + moment], total]
-        totals[moment, THREAD_LENGTH] = answers / max(questions, 1.0)
-        totals[moment, POST_LENGTH] = chars / max(answers, 1.0)
+        totals[moment, THREAD_LENGTH] = replies / max(questions, 1.0)
+        totals[moment, POST_LENGTH] = chars / max(replies, 1.0)
         totals[moment, OVERLAP] = product / max(np.sqrt(asked_squares * answered_squares), 1.0)

@@ -8,6 +8,7 @@ from filelock import FileLock
 
 from yanswers_dag.home import Home
 from yanswers_dag.pipeline.learn import crawl_to_learn_from, question_features
+from yanswers_dag.settings import load_settings
 from yanswers_dag.store.builds import Build, Summary, ensure, fingerprint_of
 from yanswers_dag.store.raw import RawCrawl
 from yanswers_dag.warehouse.publish import publish_warehouse
@@ -21,7 +22,12 @@ def build_tables(home: Home) -> Build:
     # The snapshot is taken under the lock, so a run that had to wait cannot publish older posts.
     with FileLock(home.builds / "publish.lock"):
         raw = RawCrawl(home)
-        build = ensure(home, "tables", fingerprint_of(raw.fingerprint), partial(_make, home, raw))
+        build = ensure(
+            home,
+            "tables",
+            fingerprint_of(raw.fingerprint, load_settings(home).threads.model_dump()),
+            partial(_make, home, raw),
+        )
         publish_warehouse(home, build)
     return build
 
@@ -32,4 +38,7 @@ def _make(home: Home, raw: RawCrawl, folder: Path) -> Summary:
 
     features = question_features(home, raw)
     log.info("Writing the tables and their statistics")
-    return {**write_warehouse(folder, raw, features), "made_up": raw.made_up}
+    return {
+        **write_warehouse(folder, raw, features, load_settings(home).threads),
+        "made_up": raw.made_up,
+    }

@@ -17,6 +17,7 @@ from yanswers_dag.settings.models import CascadeSettings, RankerSettings
 from yanswers_dag.settings.pipeline import PipelineSettings
 from yanswers_dag.settings.section import Section
 from yanswers_dag.settings.service import ServiceSettings
+from yanswers_dag.settings.threads import ThreadSettings
 
 # TOML knows only `true` and `false`, and people write the rest.
 _BARE_FLAG = re.compile(r"(?im)^([\w .-]+=[ \t]*)(true|false|yes|no|on|off)(?=[ \t]*(#|$))")
@@ -25,6 +26,7 @@ _BARE_FLAG = re.compile(r"(?im)^([\w .-]+=[ \t]*)(true|false|yes|no|on|off)(?=[ 
 class Settings(Section):
     files: FileSettings = FileSettings()
     crawl: CrawlSettings = CrawlSettings()
+    threads: ThreadSettings = ThreadSettings()
     cascade: CascadeSettings = CascadeSettings()
     ranker: RankerSettings = RankerSettings()
     pipeline: PipelineSettings = PipelineSettings()

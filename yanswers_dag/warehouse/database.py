@@ -7,7 +7,10 @@ import duckdb
 import numpy as np
 import polars as pl
 
+from yanswers_dag.community.answers import first_replies
+from yanswers_dag.community.threads import threads
 from yanswers_dag.errors import YanswersError
+from yanswers_dag.settings.threads import ThreadSettings
 from yanswers_dag.store.builds import Build
 from yanswers_dag.store.layout import LAYOUTS
 from yanswers_dag.store.raw import RawCrawl
@@ -19,6 +22,8 @@ FILE_NAME = "yanswers.duckdb"
 TABLES = (
     "questions",
     "answers",
+    "first_replies",
+    "threads",
     "user_stats",
     "user_category_stats",
     "category_stats",
@@ -41,12 +46,15 @@ def connect(build: Build) -> duckdb.DuckDBPyConnection:
     return _open(build.path / FILE_NAME, read_only=True)
 
 
-def write_warehouse(folder: Path, raw: RawCrawl, features: pl.DataFrame) -> dict[str, int]:
+def write_warehouse(
+    folder: Path, raw: RawCrawl, features: pl.DataFrame, settings: ThreadSettings
+) -> dict[str, int]:
     """Returns each table's number of rows."""
     try:
         with _open(folder / FILE_NAME, read_only=False) as database:
             _limit_memory(database, raw)
             _copy_posts(database, raw)
+            _add_threads(database, raw, settings)
             database.from_arrow(features.to_arrow()).create("question_features")
             _add_statistics(database)
             save_findings(database, folder)
@@ -77,11 +85,24 @@ def _copy_posts(database: duckdb.DuckDBPyConnection, raw: RawCrawl) -> None:
             posts.select(*layout.schema).insert_into(layout.table)
 
 
+def _add_threads(
+    database: duckdb.DuckDBPyConnection, raw: RawCrawl, settings: ThreadSettings
+) -> None:
+    posts = raw.questions(), raw.answers()
+    columns = "answer_id", "question_id", "user_id", "answered_at", "accepted"
+    tables = {
+        "first_replies": first_replies(*posts).select(columns),
+        "threads": threads(*posts, settings),
+    }
+    for name, rows in tables.items():
+        database.from_arrow(rows.collect().to_arrow()).create(name)
+
+
 def _add_statistics(database: duckdb.DuckDBPyConnection) -> None:
     database.execute(query("user_category_stats"))
     database.execute(query("category_stats"))
-    database.execute(query("people"))
-    people = len(database.table("people"))
+    database.execute(query("posters"))
+    people = len(database.table("posters"))
     links = database.sql(query("links")).fetchnumpy()
     authority, rank = expertise(np.asarray(links["asker"]), np.asarray(links["answerer"]), people)
     scores = {"person": np.arange(people), "hits_authority": authority, "expertise_rank": rank}

@@ -29,6 +29,7 @@ POSTS = [
     answer("c", "3", 7, "ann", body="x" * 20),  # Her own reply does not answer her.
     answer("d", "4", 8, "ann", body="x" * 30, accepted=True),  # Accepted at hour 56.
     answer("e", "5", 60, "ann", body="x" * 40, accepted=True),  # Not accepted until hour 108.
+    # A follow-up is no second answer, but it can be the best one.
     answer("f", "5", 90, "ann", body="x" * 10, accepted=True, accepted_at=at(91)),
     answer("g", "4", 9, None, body="x" * 60),
     answer("same moment", "3", 100, "cy", body="x" * 500),
@@ -39,16 +40,16 @@ BY_HAND = {
     "question_sentences": 3,
     "category_thread_length": 4 / 3,
     "category_post_length": (10 + 20 + 30 + 60) / 4,
-    "category_overlap": (2 * 2 + 1 * 1) / (5**0.5 * 5**0.5),
+    "category_overlap": (2 * 1 + 1 * 1) / (5**0.5 * 2**0.5),
     "asker_questions": 3,
     "asker_questions_in_category": 2,
     "asker_questions_answered": 2,
     "asker_questions_answered_in_category": 1,
-    "asker_answers": 4,
-    "asker_answers_in_category": 2,
+    "asker_answers": 2,
+    "asker_answers_in_category": 1,
     "asker_best_answers": 2,
     "asker_best_answers_in_category": 1,
-    "asker_mean_answer_chars": (20 + 30 + 40 + 10) / 4,
+    "asker_mean_answer_chars": (30 + 40) / 2,
     "asker_mean_question_words": (2 + 4 + 6) / 3,
 }
 
@@ -65,7 +66,7 @@ def test_the_fifteen_match_an_example_worked_out_by_hand():
 
 def test_overlap_is_the_cosine_of_asking_and_answering():
     posts = [*POSTS, answer("h", "1", 10, "cy"), TARGET]
-    assert features_of(posts, "new")[4] == pytest.approx(5 / (5**0.5 * 6**0.5))
+    assert features_of(posts, "new")[4] == pytest.approx(3 / (5**0.5 * 3**0.5))
 
 
 @given(communities())

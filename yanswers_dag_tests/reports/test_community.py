@@ -27,9 +27,9 @@ def community(measured):
 def test_totals(community):
     totals = community.totals
     assert (totals.questions, totals.answers, totals.unanswered) == (12, 9, 6)
-    # Ann, Bob, Dee and Eve ask. Bob, Cy and Dee answer.
-    assert (totals.askers, totals.answerers) == (4, 3)
-    assert (totals.only_ask, totals.ask_and_answer, totals.only_answer) == (2, 2, 1)
+    # Ann, Bob, Dee and Eve ask. Bob and Cy answer.
+    assert (totals.askers, totals.answerers) == (4, 2)
+    assert (totals.only_ask, totals.ask_and_answer, totals.only_answer) == (3, 1, 1)
 
 
 def test_headlines(community):
@@ -60,14 +60,14 @@ def test_waits(community):
 
 def test_free_riders(community):
     roles, workload = free_riders.figures(community)
-    assert roles.caption == "Of the 4 people who asked, 2 (50%) never wrote an answer."
-    # Bob wrote 4, Cy 3 and Dee 1.
-    assert workload.caption.startswith("The busiest of the 3 answerers wrote 50% of the answers.")
+    assert roles.caption == "Of the 4 people who asked, 3 (75%) never wrote an answer."
+    # Bob wrote 4 and Cy 3.
+    assert workload.caption.startswith("The busiest of the 2 answerers wrote 57% of the answers.")
 
 
 def test_the_busiest_one_percent(measured):
     others = [(f"user{n}", 5) for n in range(198)]
-    rows = [("hops", "ann", 0, *others, *[("bob", 5)] * 62, *[("cy", 5)] * 40)]
+    rows = [("hops", "ann", 0, reply) for reply in others + [("bob", 5)] * 62 + [("cy", 5)] * 40]
     workload = free_riders.figures(measured(threads(rows)))[1]
     # 62 + 40 of 300, and 48 more people bring that to 150.
     assert workload.caption == (

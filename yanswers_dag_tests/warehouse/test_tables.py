@@ -22,6 +22,9 @@ POSTS = (
     answer(3, to=3, user_id="cy", body=""),
     answer(4, to=3, user_id=None, body="Wait"),
     question(5, asker_id="ann"),
+    # Neither the asker's reply nor a person's second one is an answer.
+    answer(6, to=5, user_id="ann", body=""),
+    answer(7, to=1, user_id="cy", body=""),
     question(6, "malt", asker_id=None),
     # Moved here from a duplicate, so older than its question.
     answer(5, to=6, user_id="bo", body=""),
@@ -52,23 +55,23 @@ def test_the_posts_keep_their_columns_and_types(built):
         assert database.table("questions").pl().schema == QUESTIONS
         assert database.table("answers").pl().schema == ANSWERS
         assert len(database.table("question_features").columns) == 16
-    assert [built.summary[table] for table in TABLES] == [5, 5, 3, 4, 3, 5]
+    assert [built.summary[table] for table in TABLES] == [5, 7, 5, 5, 3, 4, 3, 5]
 
 
 def test_category_stats_worked_out_by_hand(built):
     # In hops, Ann, Bo and Cy asked (2, 1, 0) and answered (0, 1, 2): a cosine of 1/5.
     assert rows(built, "FROM category_stats") == [
-        ("hops", 3, 4, 1, 2, 2, pytest.approx(4 / 3), (5 + 9 + 4) / 3, pytest.approx(1 / 5)),
-        ("malt", 1, 1, 0, 0, 1, 1.0, None, None),
-        ("yeast", 1, 0, 1, 0, 0, 0.0, None, None),
+        ("hops", 3, 4, 1, 2, 2, 2.0, (5 + 9 + 4) / 3, pytest.approx(1 / 5), 6),
+        ("malt", 1, 1, 0, 0, 1, 1.0, None, None, 1),
+        ("yeast", 1, 0, 1, 0, 0, 0.0, None, None, 0),
     ]
 
 
 def test_user_stats_worked_out_by_hand(built):
     assert rows(built, "SELECT * EXCLUDE (hits_authority, expertise_rank) FROM user_stats") == [
-        ("ann", "Ann", 2, 0, 0, pytest.approx(-(2**0.5)), day(1), day(5), None),
+        ("ann", "Ann", 2, 0, 0, pytest.approx(-(2**0.5)), day(1), day(6.5), None),
         ("bo", "Bob", 1, 2, 1, pytest.approx(3**-0.5), day(1.5), day(5.5), day(5.5)),
-        ("cy", None, 0, 2, 0, pytest.approx(2**0.5), day(2.5), day(3.5), day(3.5)),
+        ("cy", None, 0, 2, 0, pytest.approx(2**0.5), day(2.5), day(7.5), day(3.5)),
     ]
     # Links: Ann → Bo, Ann → Cy, Bo → Cy. Ranks are as 1 : 1 + 0.85/2 : 1.425 + 0.85 * 1.425.
     authority, rank = zip(
@@ -97,7 +100,7 @@ def test_sound_tables_pass_every_check(built):
     ("check", "damage", "fault"),
     [
         ("ids", "INSERT INTO questions FROM questions LIMIT 1", "repeated question ids: 1"),
-        ("ids", "UPDATE answers SET answer_id = 'a1'", "repeated answer ids: 4"),
+        ("ids", "UPDATE answers SET answer_id = 'a1'", "repeated answer ids: 6"),
         ("ids", "UPDATE questions SET question_id = NULL", "questions without an id: 5"),
         ("ids", "UPDATE answers SET answer_id = '' WHERE accepted", "answers without an id: 1"),
         ("references", "DELETE FROM questions WHERE asker_id = 'bo'", "their question: 2"),
@@ -106,8 +109,8 @@ def test_sound_tables_pass_every_check(built):
         ("references", "DELETE FROM user_stats WHERE name = 'Bob'", "author has no statistics: 3"),
         ("times", "UPDATE questions SET asked_at = NULL", "without a time: 5"),
         ("times", "UPDATE questions SET asked_at = to_timestamp(0)", "1970 or before: 5"),
-        ("times", "UPDATE answers SET answered_at = '2999-01-01'", "from the future: 5"),
-        ("times", "UPDATE answers SET answered_at = '2001-01-01'", "threads explain: 5"),
+        ("times", "UPDATE answers SET answered_at = '2999-01-01'", "from the future: 7"),
+        ("times", "UPDATE answers SET answered_at = '2001-01-01'", "threads explain: 7"),
     ],
 )
 def test_each_check_can_fail(built, tmp_path, check, damage, fault):
@@ -120,7 +123,7 @@ def test_each_check_can_fail(built, tmp_path, check, damage, fault):
 
 def test_a_community_without_answers_or_people_has_tables(home):
     merge(home, [batch(question(1, asker_id=None))])
-    assert [build_tables(home).summary[table] for table in TABLES] == [1, 0, 0, 0, 1, 1]
+    assert [build_tables(home).summary[table] for table in TABLES] == [1, 0, 0, 1, 0, 0, 1, 1]
 
 
 def test_nothing_is_redone_unless_the_published_file_is_gone_and_old_builds_go(home):

@@ -1,23 +1,21 @@
 -- Each category's counts and its signature: thread length, post length and asker/replier overlap.
 CREATE TABLE category_stats AS
-WITH replies AS (
-    SELECT
-        question_id,
-        count(*) AS answers,
-        count(*) FILTER (body <> '') AS with_text,
-        sum(length(body)) AS characters
+WITH texts AS (
+    SELECT question_id, count(*) FILTER (body <> '') AS with_text, sum(length(body)) AS characters
     FROM answers
     GROUP BY question_id
 ),
-threads AS (
+totals AS (
     SELECT
         category,
         count(*) AS questions,
-        coalesce(sum(replies.answers), 0)::BIGINT AS answers,
-        count(*) - count(replies.answers) AS unanswered,
+        sum(threads.answers)::BIGINT AS answers,
+        sum(replies)::BIGINT AS replies,
+        count(*) FILTER (is_question AND first_answered_at IS NULL) AS unanswered,
         sum(characters) / nullif(sum(with_text), 0) AS post_length
     FROM questions
-    LEFT JOIN replies USING (question_id)
+    JOIN threads USING (question_id)
+    LEFT JOIN texts USING (question_id)
     GROUP BY category
 ),
 members AS (
@@ -38,9 +36,10 @@ SELECT
     unanswered,
     coalesce(askers, 0) AS askers,
     coalesce(answerers, 0) AS answerers,
-    answers / questions AS thread_length,
+    replies / questions AS thread_length,
     post_length,
-    overlap
-FROM threads
+    overlap,
+    replies
+FROM totals
 LEFT JOIN members USING (category)
 ORDER BY category;

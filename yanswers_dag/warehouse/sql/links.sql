@@ -1,6 +1,6 @@
 -- The poster-replier graph: one row for each answer whose asker and author are both known.
 SELECT asker.person AS asker, answerer.person AS answerer
-FROM answers
+FROM first_replies
 JOIN questions USING (question_id)
-JOIN people AS asker ON asker.user_id = questions.asker_id
-JOIN people AS answerer ON answerer.user_id = answers.user_id;
+JOIN posters AS asker ON asker.user_id = questions.asker_id
+JOIN posters AS answerer ON answerer.user_id = first_replies.user_id;

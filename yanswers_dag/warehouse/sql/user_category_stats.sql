@@ -8,7 +8,9 @@ SELECT
     count(*) FILTER (accepted) AS accepted,
     max(answered_at) AS last_answered_at
 FROM (
-    SELECT user_id, category, answered_at, accepted FROM answers JOIN questions USING (question_id)
+    SELECT user_id, category, answered_at, accepted
+    FROM first_replies
+    JOIN questions USING (question_id)
     UNION ALL
     SELECT asker_id, category, NULL, false FROM questions
 )

@@ -7,12 +7,12 @@ SELECT
     questions,
     answers,
     accepted,
-    (answers - questions) / sqrt(answers + questions) AS z_score,
+    (answers - questions) / sqrt(greatest(answers + questions, 1)) AS z_score,
     hits_authority,
     expertise_rank,
     first_seen_at,
     last_seen_at,
     last_answered_at
-FROM people
+FROM posters
 JOIN graph_scores USING (person)
 ORDER BY person;

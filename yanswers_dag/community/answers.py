@@ -1,0 +1,66 @@
+"""What counts as an answer, and who the core are."""
+
+from datetime import datetime, timedelta
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+# The router uses `core_of`, and a cold route does not wait for Polars.
+if TYPE_CHECKING:
+    import polars as pl
+
+CORE_DAYS = 90
+
+
+def replies_by_others(questions: "pl.LazyFrame", answers: "pl.LazyFrame") -> "pl.LazyFrame":
+    """Every reply but the askers' own, with its `asker_id` and `asked_at`.
+
+    An unknown user is taken to be someone else.
+    """
+    import polars as pl
+
+    asked = questions.select("question_id", "asker_id", "asked_at")
+    by_another = (pl.col("user_id") != pl.col("asker_id")).fill_null(True)
+    return answers.join(asked, on="question_id").filter(by_another)
+
+
+def first_replies(questions: "pl.LazyFrame", answers: "pl.LazyFrame") -> "pl.LazyFrame":
+    """The answers: each person's first reply to someone else's question.
+
+    It is `accepted` if any of their replies in the thread is. Unknown users cannot be told apart,
+    so each of their replies counts.
+    """
+    import polars as pl
+
+    theirs, unknown = ("question_id", "user_id"), pl.col("user_id").is_null()
+    return (
+        replies_by_others(questions, answers)
+        .sort("answered_at", "answer_id")
+        .with_columns(pl.col("accepted") | (~unknown & pl.col("accepted").any().over(theirs)))
+        .filter(unknown | pl.struct(theirs).is_first_distinct())
+    )
+
+
+def core_of(counts: np.ndarray) -> np.ndarray:
+    """The places of the fewest counts that make up half of them all, largest first."""
+    order = np.argsort(-counts, kind="stable")
+    ahead = np.cumsum(counts[order]) - counts[order]
+    return order[ahead < counts.sum() / 2]
+
+
+def core(answers: "pl.LazyFrame", at: datetime) -> list[str]:
+    """The fewest people who gave half of these `first_replies` in the 90 days up to `at`.
+
+    The busiest come first, and of two equally busy the one who answered last.
+    """
+    import polars as pl
+
+    people = (
+        answers.filter(pl.col("answered_at").is_between(at - timedelta(days=CORE_DAYS), at))
+        .drop_nulls("user_id")
+        .group_by("user_id")
+        .agg(pl.len().cast(pl.Int64), pl.max("answered_at"))
+        .sort("answered_at", "user_id", descending=True)
+        .collect()
+    )
+    return people["user_id"].gather(core_of(people["len"].to_numpy())).to_list()

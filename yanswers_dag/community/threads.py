@@ -1,0 +1,144 @@
+"""Where each thread stands: the one definition of waiting, for tables, reports and invitations."""
+
+from collections.abc import Collection
+from datetime import datetime, timedelta
+from enum import StrEnum
+
+import polars as pl
+
+from yanswers_dag.community import phrases
+from yanswers_dag.community.answers import first_replies
+from yanswers_dag.community.questions import is_question
+from yanswers_dag.settings.threads import ThreadSettings
+
+# Someone who has given this many answers is a regular, and announces things as staff do.
+REGULAR_ANSWERS = 20
+# A longer reply has more to say than "same here", and a longer follow-up is read this far.
+SHORT_REPLY = 500
+ACCEPTED_AFTER = timedelta(days=2)
+
+
+class ThreadStatus(StrEnum):
+    """A thread has the first of these that fits it."""
+
+    NOT_A_QUESTION = "not a question"
+    SOLVED = "solved"  # A reply is accepted, or the asker's last word is that it is solved.
+    CLOSED = "closed"
+    WAITING = "waiting"  # Nobody has replied but the asker, and others with the same question.
+    STALLED = "stalled"  # The asker came back without a solution, and nobody has replied since.
+    ANSWERED = "answered"
+
+
+def posts_as_of(
+    questions: pl.LazyFrame, answers: pl.LazyFrame, at: datetime
+) -> tuple[pl.LazyFrame, pl.LazyFrame]:
+    """The posts up to `at`. No source says when a thread was closed, so that stays as it is."""
+    return (
+        questions.filter(pl.col("asked_at") <= at),
+        answers.filter(pl.col("answered_at") <= at).with_columns(
+            pl.col("accepted") & (accepted_at() <= at)
+        ),
+    )
+
+
+def accepted_at() -> pl.Expr:
+    return pl.coalesce("accepted_at", pl.col("answered_at") + ACCEPTED_AFTER)
+
+
+def threads(
+    questions: pl.LazyFrame,
+    answers: pl.LazyFrame,
+    settings: ThreadSettings,
+    staff: Collection[str] = (),
+    at: datetime | None = None,
+    *,
+    among: pl.Expr | None = None,
+) -> pl.LazyFrame:
+    """One row for each question, or for those `among` picks, as of `at`.
+
+    Without `at` every post counts, even one dated ahead of this machine's clock.
+    """
+    if at is not None:
+        questions, answers = posts_as_of(questions, answers, at)
+    chosen = questions if among is None else questions.filter(among)
+    by_insider = pl.col("asker_id").is_in(list(staff)) | (pl.col("regular_at") < pl.col("asked_at"))
+    asked = chosen.join(_regulars(questions, answers, chosen), on="asker_id", how="left").select(
+        "question_id",
+        "asked_at",
+        "closed",
+        is_question=is_question(settings, by_insider.fill_null(False)),
+    )
+    counts = first_replies(chosen, answers).group_by("question_id").agg(answers=pl.len())
+    status = pl.col("status")
+    return (
+        asked.join(_replies(chosen, answers), on="question_id", how="left")
+        .join(counts, on="question_id", how="left")
+        .with_columns(status=_status())
+        .select(
+            "question_id",
+            "is_question",
+            "status",
+            pl.col("replies", "answers").fill_null(0).cast(pl.Int64),
+            "first_answered_at",
+            waiting_since=pl.when(status == ThreadStatus.WAITING.value)
+            .then("asked_at")
+            .when(status == ThreadStatus.STALLED.value)
+            .then("came_back_at"),
+        )
+    )
+
+
+def _status() -> pl.Expr:
+    came_back = pl.col("came_back_at")
+    said_solved = pl.col("said_solved_at") >= came_back.fill_null(pl.col("said_solved_at"))
+    conditions = {
+        ThreadStatus.NOT_A_QUESTION: ~pl.col("is_question"),
+        ThreadStatus.SOLVED: pl.col("accepted") | said_solved,
+        ThreadStatus.CLOSED: pl.col("closed"),
+        ThreadStatus.WAITING: pl.col("first_answered_at").is_null(),
+        ThreadStatus.STALLED: came_back > pl.col("last_helped_at"),
+        ThreadStatus.ANSWERED: pl.lit(True),
+    }
+    return pl.coalesce(pl.when(fits).then(pl.lit(name.value)) for name, fits in conditions.items())
+
+
+def _replies(questions: pl.LazyFrame, answers: pl.LazyFrame) -> pl.LazyFrame:
+    """For each thread that has replies, when the ones that matter were written."""
+    body, text, at = pl.col("body"), pl.col("text"), pl.col("answered_at")
+    by_asker = (pl.col("user_id") == pl.col("asker_id")).fill_null(False)
+    is_read = by_asker | (body.str.len_chars() <= SHORT_REPLY)
+    echoes = text.str.contains(phrases.ECHOES) & ~text.str.contains(phrases.ADVISES)
+    unsolved = by_asker & text.str.contains(phrases.UNSOLVED)
+    return (
+        answers.join(questions.select("question_id", "asker_id"), on="question_id")
+        .with_columns(
+            text=phrases.plain(pl.when(is_read).then(body.str.head(SHORT_REPLY))).fill_null("")
+        )
+        .select(
+            "question_id",
+            "accepted",
+            helped_at=pl.when(~by_asker & ~echoes).then(at),
+            came_back_at=pl.when(unsolved).then(at),
+            said_solved_at=pl.when(by_asker & ~unsolved & text.str.contains(phrases.SOLVED)).then(
+                at
+            ),
+        )
+        .group_by("question_id")
+        .agg(
+            pl.col("accepted").any(),
+            pl.max("came_back_at", "said_solved_at"),
+            replies=pl.len(),
+            first_answered_at=pl.min("helped_at"),
+            last_helped_at=pl.max("helped_at"),
+        )
+    )
+
+
+def _regulars(questions: pl.LazyFrame, answers: pl.LazyFrame, asked: pl.LazyFrame) -> pl.LazyFrame:
+    """When each of the people who `asked` these became a regular, if they did."""
+    theirs = answers.join(asked, left_on="user_id", right_on="asker_id", how="semi")
+    return (
+        first_replies(questions, theirs)
+        .group_by(asker_id="user_id")
+        .agg(regular_at=pl.col("answered_at").sort().slice(REGULAR_ANSWERS - 1, 1).first())
+    )

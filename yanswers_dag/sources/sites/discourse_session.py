@@ -2,10 +2,13 @@
 
 import os
 
+from requests import Response
+
 from yanswers_dag.settings.crawl import CrawlSettings
-from yanswers_dag.sources.sites.http import Http, key_from_environment
+from yanswers_dag.sources.sites.http import Http, Model, json_of, key_from_environment, parse
 
 KEY_VARIABLE = "DISCOURSE_API_KEY"
+SCOPES = "A granular key needs the scopes categories:list, topics:read_lists and topics:read."
 
 
 def discourse_session(address: str, settings: CrawlSettings) -> Http:
@@ -13,9 +16,15 @@ def discourse_session(address: str, settings: CrawlSettings) -> Http:
     url = address.removeprefix("discourse:").strip()
     url = url if "://" in url else f"https://{url}"
     key = key_from_environment(KEY_VARIABLE)
-    # A forum allows a visitor 200 requests a minute, and a key only 60.
+    # A forum allows a visitor 200 requests a minute. All its admin keys share 60: we take half.
     if not key:
         return Http(url, settings, requests_per_second=3)
     username = os.environ.get("DISCOURSE_API_USERNAME", "").strip() or "system"
     headers = {"Api-Key": key.encode(), "Api-Username": username.encode()}
-    return Http(url, settings, requests_per_second=1, headers=headers)
+    return Http(url, settings, requests_per_second=0.5, headers=headers)
+
+
+def unless_hidden(model: type[Model], response: Response) -> Model | None:
+    """`None` for what the forum does not have or show. Its own 403 is JSON, unlike a firewall's."""
+    is_hidden = response.status_code == 403 and json_of(response)
+    return None if is_hidden or response.status_code in (404, 410) else parse(model, response)

@@ -3,6 +3,10 @@
 from yanswers_dag.errors import YanswersError
 
 
+class Redirected(YanswersError):
+    """The site sent us to another host."""
+
+
 class RequestFailed(YanswersError):
     """One list or thread cannot be read. The others may be fine."""
 

@@ -2,7 +2,7 @@
 
 import re
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import partial
 from typing import Any
 
@@ -10,7 +10,7 @@ from pydantic import RootModel
 from requests import Response
 
 from yanswers_dag.errors import YanswersError
-from yanswers_dag.posts import Answer, Question
+from yanswers_dag.posts import Answer, Person, Question
 from yanswers_dag.settings.crawl import CrawlSettings
 from yanswers_dag.sources.sites import github_queries as queries
 from yanswers_dag.sources.sites.errors import RequestFailed, Throttled, TryAgain
@@ -37,17 +37,15 @@ from yanswers_dag.sources.sites.http import (
     without_keys,
 )
 from yanswers_dag.sources.sites.site import (
-    BY_BOT,
-    REMOVED,
     WHOLE_SITE,
     Category,
     Cursor,
     Listed,
     Page,
     Site,
-    Thread,
     stamp_of,
 )
+from yanswers_dag.sources.sites.thread import LeftOut, Thread, is_among, is_bot
 
 KEY_VARIABLE = "GITHUB_TOKEN"
 SECONDARY_LIMIT_SECONDS = 60
@@ -101,9 +99,8 @@ class GitHub(Site):
         ]
         return Page(threads, found.page.next)
 
-    def read(self, categories_by_thread: dict[str, str]) -> list[Thread]:
-        discussions = self._discussions([int(number) for number in categories_by_thread])
-        return [self._thread(d) for d in discussions if not self._is_bot(d.author)]
+    def read(self, ids: Sequence[str]) -> dict[str, Thread | LeftOut]:
+        return {str(d.number): self._thread(d) for d in self._discussions([int(i) for i in ids])}
 
     def _discussions(self, numbers: list[int]) -> list[Discussion]:
         shape, query = RootModel[dict[str, Discussion | None]], queries.threads_query(numbers)
@@ -114,37 +111,34 @@ class GitHub(Site):
             return self._discussions(numbers[:half]) + self._discussions(numbers[half:])
         return [discussion for discussion in found.root.values() if discussion]
 
-    def _thread(self, found: Discussion) -> Thread:
+    def _thread(self, found: Discussion) -> Thread | LeftOut:
+        if is_bot(asker := self._person(found.author)):
+            return LeftOut.BOT
         question = Question(
             question_id=str(found.number),
             asked_at=found.created_at,
-            asker_id=_user_id(found.author),
-            asker_name=found.author.login if found.author else None,
             tags=[label.name for label in found.labels.items] if found.labels else [],
             title=found.title,
             body=found.body_text,
             url=found.url,
             closed=found.closed or found.locked,
         )
-        thread = Thread(found.category.id, question)
+        thread = Thread.asked_by(asker, found.category.id, question)
         for post in self._posts(found):
             if post.deleted_at or post.is_minimized:
-                thread.skipped[REMOVED] += 1
-            elif self._is_bot(post.author):
-                thread.skipped[BY_BOT] += 1
+                thread.skip(LeftOut.REMOVED)
             else:
                 accepted = post.is_answer or bool(found.answer and found.answer.id == post.id)
                 answer = Answer(
                     answer_id=post.id,
                     question_id=question.question_id,
-                    user_id=_user_id(post.author),
-                    user_name=post.author.login if post.author else None,
+                    user_id=None,
                     answered_at=post.created_at,
                     accepted=accepted,
                     accepted_at=found.answer_chosen_at if accepted else None,
                     body=post.body_text,
                 )
-                thread.answers.append(answer)
+                thread.add(self._person(post.author), answer)
         return thread
 
     def _posts(self, found: Discussion) -> Iterator[Reply]:
@@ -161,8 +155,12 @@ class GitHub(Site):
             page = self._query(shape, query, {"id": parent_id, "after": page.next}).page
             yield from page.items
 
-    def _is_bot(self, author: Author | None) -> bool:
-        return author is not None and (author.kind == "Bot" or self.is_named_bot(author.login))
+    def _person(self, author: Author | None) -> Person | None:
+        if not author or not (author.database_id or author.kind == "Bot"):
+            return None
+        is_app = author.kind == "Bot" or is_among(author.login, self.settings.bots)
+        user_id = str(author.database_id or author.login)
+        return Person(user_id=user_id, name=author.login, status="bot" if is_app else "active")
 
     def _query(
         self, shape: type[Model], query: str, variables: dict[str, Any], lighter: bool = False
@@ -210,7 +208,3 @@ class GitHub(Site):
         if remaining == 0:
             self.http.pause(until_reset)
         return until_reset
-
-
-def _user_id(author: Author | None) -> str | None:
-    return str(author.database_id) if author and author.database_id else None

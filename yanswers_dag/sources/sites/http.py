@@ -19,6 +19,7 @@ from yanswers_dag.errors import YanswersError
 from yanswers_dag.settings.crawl import CrawlSettings
 from yanswers_dag.sources.sites.errors import (
     CrawlStopped,
+    Redirected,
     RequestFailed,
     Throttled,
     TryAgain,
@@ -67,7 +68,7 @@ class _OneHostSession(requests.Session):
         # Called before each redirect. Requests itself would hold back only `Authorization`.
         if self.should_strip_auth(response.request.url, prepared_request.url):
             target = urlsplit(prepared_request.url)
-            raise YanswersError(
+            raise Redirected(
                 f"{urlsplit(response.request.url).netloc} redirects to "
                 f"{target.scheme}://{target.hostname}{f':{target.port}' if target.port else ''}, "
                 "and redirects to another host are not followed. "

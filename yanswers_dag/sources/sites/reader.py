@@ -4,11 +4,14 @@ import logging
 import time
 from collections import Counter
 from collections.abc import Callable, Iterator
+from dataclasses import replace
+from datetime import UTC, datetime
 
+from yanswers_dag.sources.sites.buffer import batch_of
 from yanswers_dag.sources.sites.errors import RequestFailed
-from yanswers_dag.sources.sites.harvest import Harvest
 from yanswers_dag.sources.sites.scope import Scope
 from yanswers_dag.sources.sites.site import Category, Listed, Site
+from yanswers_dag.sources.sites.thread import LeftOut, Thread
 from yanswers_dag.sources.sites.watermarks import Recent, Watermarks
 from yanswers_dag.tables import Batch
 
@@ -27,7 +30,8 @@ class Reader:
         self.threads_read = 0
         # The first fault in each category, by its name.
         self.failures: dict[str, str] = {}
-        self._harvest = Harvest()
+        self._buffer: dict[str, Thread | LeftOut] = {}
+        self._buffered_from = datetime.now(UTC)
         self._failed_threads: set[str] = set()
         self._failed_reads = Counter[str]()
         self._save_at = time.monotonic() + site.settings.save_seconds
@@ -59,21 +63,28 @@ class Reader:
 
     def _read(self, category: Category, entries: dict[str, Recent]) -> bool:
         try:
-            threads = self._site.read({i: entry.category_id for i, entry in entries.items()})
+            found = self._site.read(list(entries))
+            if not found:
+                visible = self._site.categories()
+                if visible and category.id not in {c.id for c in visible}:
+                    raise RequestFailed("The category can no longer be read.")
+                self._site.prove_readable()
         except RequestFailed as error:
             self.note_failure(category, error)
             self._failed_threads |= entries.keys()
             for thread_id, entry in entries.items():
                 self._marks.recent[thread_id] = entry._replace(failures=entry.failures + 1)
             return False
-        found = {thread.question.question_id: thread for thread in threads}
         for thread_id, entry in entries.items():
-            thread = found.get(thread_id)
-            if thread and (label := self._scope.label(thread.category_id)):
-                self._harvest.keep(thread, label)
+            thread = found.get(thread_id, LeftOut.REMOVED)
+            if isinstance(thread, Thread) and (label := self._scope.label(thread.category_id)):
+                question = replace(
+                    thread.question, category=label.name, restricted=label.restricted
+                )
+                self._buffer[thread_id] = replace(thread, question=question)
                 entry = entry._replace(category_id=thread.category_id)
             else:
-                self._harvest.delete(thread_id)
+                self._buffer[thread_id] = thread if isinstance(thread, LeftOut) else LeftOut.REMOVED
                 if not entry.stamp:
                     self._marks.recent.pop(thread_id)
                     continue
@@ -96,6 +107,15 @@ class Reader:
 
     def save(self) -> None:
         self._marks.forget_old_threads(self._site.settings.reread_days, self._site.recheck_threads)
-        self._store(self._harvest.batch(self._site.html_bodies))
-        self._harvest = Harvest()
+        gone = [i for i, thread in self._buffer.items() if not isinstance(thread, Thread)]
+        batch = batch_of(
+            self._buffer.values(),
+            self._site.html_bodies,
+            # The earliest that any was read, so that nothing posted since counts as deleted.
+            seen_at=self._buffered_from,
+            whole_threads=True,
+            deleted_question_ids=gone,
+        )
+        self._store(batch)
+        self._buffer, self._buffered_from = {}, datetime.now(UTC)
         self._save_at = time.monotonic() + self._site.settings.save_seconds

@@ -1,21 +1,22 @@
 """What the crawler needs of a site: a list of its threads by last activity, and their posts."""
 
 import hashlib
+import re
 from abc import ABC, abstractmethod
-from collections import Counter
-from collections.abc import Sequence
-from dataclasses import dataclass, field
-from typing import Any
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any, TypeVar
 
-from yanswers_dag.posts import Answer, Question
+from yanswers_dag.errors import YanswersError
 from yanswers_dag.settings.crawl import CrawlSettings
 from yanswers_dag.sources.sites.http import Http
+from yanswers_dag.sources.sites.thread import LeftOut, Thread
 
 # A place in a list that only its site understands, fit for JSON. `None` is the top.
 Cursor = Any
+T = TypeVar("T")
 
-BY_BOT = "written by a bot or the system"
-REMOVED = "hidden or deleted"
+THREADS_TRIED_AS_PROOF = 3
 
 
 @dataclass(frozen=True)
@@ -23,6 +24,7 @@ class Category:
     id: str
     name: str
     slug: str = ""
+    parent_id: str = ""
     restricted: bool = False
     # Left out of the whole site's list.
     muted: bool = False
@@ -50,14 +52,13 @@ class Page:
     next: Cursor | None
 
 
-@dataclass
-class Thread:
-    """The crawler names the question's category, since it knows which ones to leave out."""
+def is_thread_id(question_id: str) -> bool:
+    """Every site numbers its threads, so a question with another id came from elsewhere."""
+    return re.fullmatch(r"[1-9][0-9]{0,8}", question_id) is not None
 
-    category_id: str
-    question: Question
-    answers: list[Answer] = field(default_factory=list)
-    skipped: Counter[str] = field(default_factory=Counter)
+
+def in_groups(items: list[T], size: int) -> Iterator[list[T]]:
+    return (items[start : start + size] for start in range(0, len(items), size))
 
 
 def stamp_of(*fields: object) -> str:
@@ -77,10 +78,11 @@ class Site(ABC):
     private = False
     # The share of the quota that is left, where the site tells.
     quota_left = 1.0
+    # What to check if the site lists threads and does not show them.
+    access_advice = "Check the key."
 
     def __init__(self, settings: CrawlSettings) -> None:
         self.settings = settings
-        self._bots = {name.casefold() for name in settings.bots}
 
     @abstractmethod
     def categories(self) -> list[Category] | None:
@@ -94,8 +96,16 @@ class Site(ABC):
         """
 
     @abstractmethod
-    def read(self, categories_by_thread: dict[str, str]) -> Sequence[Thread]:
-        """These threads in full, less any that is gone or is not a question."""
+    def read(self, ids: Sequence[str]) -> dict[str, Thread | LeftOut]:
+        """These threads in full, by id, less those that the site does not show."""
+
+    def prove_readable(self) -> None:
+        """Raises unless a listed thread can be read. Until then, a missing one proves nothing."""
+        listed = self.page(WHOLE_SITE, None, 0).threads[:THREADS_TRIED_AS_PROOF]
+        if listed and not any(self.read([thread.id]) for thread in listed):
+            raise YanswersError(
+                f"{self.source} lists threads and does not let them be read. {self.access_advice}"
+            )
 
     @abstractmethod
     def size(self, categories: list[Category]) -> tuple[int, int | None]:
@@ -113,6 +123,3 @@ class Site(ABC):
         """Every crawl lists the latest threads again, since most changes do not lift a thread."""
         chosen = self.settings.recheck_threads
         return self.default_recheck if chosen is None else chosen
-
-    def is_named_bot(self, name: str | None) -> bool:
-        return name is not None and name.casefold() in self._bots

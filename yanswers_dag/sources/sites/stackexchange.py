@@ -3,16 +3,17 @@
 import html
 import math
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from datetime import UTC, datetime
 from functools import partial
 from typing import Any, Generic, TypeVar
+from urllib.parse import urlsplit
 
 from pydantic import BaseModel
 from requests import Response
 
 from yanswers_dag.errors import YanswersError
-from yanswers_dag.posts import UNCATEGORISED, Answer, Question
+from yanswers_dag.posts import UNCATEGORISED, Answer, Person, Question
 from yanswers_dag.settings.crawl import CrawlSettings
 from yanswers_dag.sources.sites.errors import CrawlStopped, Throttled, TryAgain
 from yanswers_dag.sources.sites.http import (
@@ -24,16 +25,15 @@ from yanswers_dag.sources.sites.http import (
     without_keys,
 )
 from yanswers_dag.sources.sites.site import (
-    BY_BOT,
     WHOLE_SITE,
     Category,
     Cursor,
     Listed,
     Page,
     Site,
-    Thread,
     stamp_of,
 )
+from yanswers_dag.sources.sites.thread import LeftOut, Thread, is_among, is_bot
 
 KEY_VARIABLE = "STACKEXCHANGE_KEY"
 REQUESTS_A_DAY = {False: 300, True: 10_000}  # Without and with a key.
@@ -43,18 +43,20 @@ THROTTLE_VIOLATION = 502
 class _Owner(BaseModel):
     user_id: int | None = None
     display_name: str = ""
+    user_type: str = ""
+    link: str | None = None
 
-    @property
-    def is_bot(self) -> bool:
-        return self.user_id is not None and self.user_id <= 0
-
-    @property
-    def id(self) -> str | None:
-        return None if self.user_id is None or self.is_bot else str(self.user_id)
-
-    @property
-    def name(self) -> str | None:
-        return html.unescape(self.display_name) if self.id else None
+    def person(self, bots: Sequence[str]) -> Person | None:
+        if self.user_id is None:
+            return None
+        name = html.unescape(self.display_name)
+        return Person(
+            user_id=str(self.user_id),
+            name=name,
+            status="bot" if self.user_id <= 0 or is_among(name, bots) else "active",
+            staff=self.user_type in ("moderator", "team_admin"),
+            url=self.link,
+        )
 
 
 class _Post(BaseModel):
@@ -127,7 +129,7 @@ class StackExchange(Site):
         return min(24 * 60, 15 * math.ceil(minutes / 15))
 
     def categories(self) -> None:
-        return None
+        self._last_page = {}  # Whoever asks for these again wants the site as it is now.
 
     def page(self, category: Category, cursor: Cursor, known_before: float) -> Page:
         newest, number = cursor or (None, 1)
@@ -149,20 +151,30 @@ class StackExchange(Site):
             return Page(threads, None)
         return Page(threads, _after(newest, number, found.items[-1].last_activity_date))
 
-    def read(self, categories_by_thread: dict[str, str]) -> list[Thread]:
-        questions = [self._last_page[i] for i in categories_by_thread if i in self._last_page]
-        if unlisted := [i for i in categories_by_thread if i not in self._last_page]:
+    def read(self, ids: Sequence[str]) -> dict[str, Thread | LeftOut]:
+        questions = [self._last_page[i] for i in ids if i in self._last_page]
+        if unlisted := [i for i in ids if i not in self._last_page]:
             questions += self._get(_Items[_Question], f"/questions/{';'.join(unlisted)}").items
-        threads = {question.question_id: _thread(question) for question in questions}
+        threads = {question.question_id: self._thread(question) for question in questions}
         answers = self._answers([q.question_id for q in questions if q.answer_count])
         for answer in {answer.answer_id: answer for answer in answers}.values():
-            if not (thread := threads.get(answer.question_id)):
-                continue
-            if answer.owner.is_bot or self.is_named_bot(answer.owner.name):
-                thread.skipped[BY_BOT] += 1
-            else:
-                thread.answers.append(_answer(answer))
-        return list(threads.values())
+            if thread := threads.get(answer.question_id):
+                thread.add(answer.owner.person(self.settings.bots), _answer(answer, thread))
+        return {str(question_id): thread for question_id, thread in threads.items()}
+
+    def _thread(self, found: _Question) -> Thread:
+        question = Question(
+            question_id=str(found.question_id),
+            asked_at=found.created_at,
+            tags=found.tags,
+            title=html.unescape(found.title),
+            body=found.body,
+            url=found.link,
+            closed=found.closed_date is not None,
+            pinned=False,
+        )
+        asker = found.owner.person(self.settings.bots)
+        return Thread.asked_by(None if is_bot(asker) else asker, found.category, question)
 
     def _answers(self, question_ids: list[int]) -> Iterator[_Answer]:
         path = f"/questions/{';'.join(map(str, question_ids))}/answers"
@@ -218,28 +230,15 @@ def _after(bound: int | None, number: int, last_time: int) -> tuple[int, int]:
     return last_time, number + 1 if last_time == bound else 1
 
 
-def _thread(found: _Question) -> Thread:
-    question = Question(
-        question_id=str(found.question_id),
-        asked_at=found.created_at,
-        asker_id=found.owner.id,
-        asker_name=found.owner.name,
-        tags=found.tags,
-        title=html.unescape(found.title),
-        body=found.body,
-        url=found.link,
-        closed=found.closed_date is not None,
-    )
-    return Thread(found.category, question)
-
-
-def _answer(found: _Answer) -> Answer:
+def _answer(found: _Answer, thread: Thread) -> Answer:
+    host = re.escape(urlsplit(thread.question.url or "").netloc)
+    link = rf'href="(?:(?:https?:)?//{host})?/q(?:uestions)?/(\d+)'
     return Answer(
         answer_id=str(found.answer_id),
         question_id=str(found.question_id),
-        user_id=found.owner.id,
-        user_name=found.owner.name,
+        user_id=None,
         answered_at=found.created_at,
         accepted=found.is_accepted,
         body=found.body,
+        links=thread.links_in(found.body, link),
     )

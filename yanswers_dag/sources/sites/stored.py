@@ -5,7 +5,8 @@ from datetime import UTC, datetime, timedelta
 
 import polars as pl
 
-from yanswers_dag.sources.sites.site import WHOLE_SITE, Site
+from yanswers_dag.sources.sites.site import Site
+from yanswers_dag.sources.sites.thread import Thread
 from yanswers_dag.sources.sites.watermarks import BEGINNING, DAY, Label, Span
 from yanswers_dag.tables import Batch, conform_questions
 
@@ -23,8 +24,10 @@ def is_same_community(site: Site, questions: pl.LazyFrame) -> bool:
     sample = by_age.gather_every(max(1, by_age.height // SAMPLE))
     for group in sample.iter_slices(site.threads_per_read):
         stored = {row[0]: row[1:] for row in group.iter_rows()}
-        for thread in site.read(dict.fromkeys(stored, WHOLE_SITE.id)):
-            asked_at, title = stored[thread.question.question_id]
+        for question_id, thread in site.read(list(stored)).items():
+            if not isinstance(thread, Thread):
+                continue
+            asked_at, title = stored[question_id]
             # An export may have lost the time's zone, and a title may have been edited.
             is_same_time = abs(thread.question.asked_at - asked_at) <= timedelta(seconds=2)
             if is_same_time or thread.question.title == title:

@@ -5,7 +5,7 @@ import pytest
 from yanswers_dag.errors import YanswersError
 from yanswers_dag.ingest.crawl import crawl, list_categories
 from yanswers_dag.store.raw import RawCrawl
-from yanswers_dag_tests.sources.sites.fakes.community import BOT, DAY, Category, Community
+from yanswers_dag_tests.sources.sites.fakes.community import DAY, Category, Community
 from yanswers_dag_tests.sources.sites.fakes.crawling import (
     configure,
     public_tables,
@@ -56,7 +56,7 @@ def test_a_staff_key_brings_no_whispers_messages_bots_or_restricted_topics(
     thread, _, became_private = community.grow(3)
     community.answer(thread, whisper=True)
     community.answer(thread, user=40)
-    community.ask("hops", user=BOT)
+    community.ask("hops", user=40)
     community.answer(community.ask("hops", private=True))
     run(home, discourse, bots=["User40"])
     became_private.private = True

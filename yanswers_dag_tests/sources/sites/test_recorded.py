@@ -10,6 +10,7 @@ from yanswers_dag.settings.crawl import CrawlSettings
 from yanswers_dag.sources.sites.site import WHOLE_SITE
 from yanswers_dag.sources.sites.sites import open_site
 from yanswers_dag_tests.sources.sites.fakes.crawling import public_tables, run
+from yanswers_dag_tests.sources.sites.fakes.discourse import NOT_FOUND
 from yanswers_dag_tests.sources.sites.fakes.server import Reply
 
 
@@ -29,7 +30,8 @@ def playing(fake, *replies):
 
 def test_discourse_categories_and_lists(discourse, recorded):
     names = ["categories", "category_latest_topics", "latest_topics_response"]
-    site = playing(discourse, *(recorded(f"discourse/{name}") for name in names))
+    categories, *lists = (recorded(f"discourse/{name}") for name in names)
+    site = playing(discourse, categories, NOT_FOUND, NOT_FOUND, *lists)  # No Uncategorized.
     categories = site.categories()
     assert [category.name for category in categories] == ["test1", "test2", "test3"]
     page = site.page(categories[1], None, 0)
@@ -39,7 +41,7 @@ def test_discourse_categories_and_lists(discourse, recorded):
 
 
 def test_a_discourse_topic_with_a_moderators_notice_and_zone_offsets(discourse, recorded):
-    [thread] = playing(discourse, recorded("discourse/topic")).read({"57": "13"})
+    thread = playing(discourse, recorded("discourse/topic")).read(["57"])["57"]
     assert thread.question.asked_at == datetime(2013, 2, 4, 20, 26, 26, 278_000, UTC)
     assert [(a.answer_id, a.user_id) for a in thread.answers] == [("86", "23"), ("226", "50")]
 
@@ -50,7 +52,7 @@ def test_further_discourse_posts_and_the_systems_own(discourse, recorded):
     by_system = next(post for post in latest if post["username"] == "system")
     more.body["post_stream"]["posts"].append(by_system | {"post_number": 3})
     topic.body["post_stream"]["stream"] += [123456, by_system["id"]]
-    [thread] = playing(discourse, topic, more).read({"13": "5"})
+    thread = playing(discourse, topic, more).read(["13"])["13"]
     assert [answer.user_id for answer in thread.answers] == ["123"]
     assert thread.skipped.total() == 1
 
@@ -78,7 +80,7 @@ def test_stack_exchange_answers(stackexchange, recorded):
     questions = recorded("stackexchange/questions")
     questions.body["items"] = [questions.body["items"][0] | {"question_id": 19401289}]
     site = playing(stackexchange, questions, recorded("stackexchange/question_answers"))
-    [thread] = site.read({"19401289": "php"})
+    thread = site.read(["19401289"])["19401289"]
     answers = [(answer.answer_id, answer.user_id, answer.accepted) for answer in thread.answers]
     assert answers == [("19405900", "1143732", False), ("19401432", "831197", True)]
 

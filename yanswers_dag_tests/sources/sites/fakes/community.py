@@ -24,10 +24,24 @@ class Category:
     parent: "Category | None" = None
     restricted: bool = False
     muted: bool = False
+    # Left out of the list of categories, like a disabled Uncategorized on Discourse.
+    disabled: bool = False
 
     @property
     def slug(self):
         return self.name.lower().replace(" ", "-")
+
+
+@dataclass(eq=False)
+class User:
+    id: int
+    name: str
+    staff: bool = False
+    suspended: bool = False
+    allows_messages: bool = True
+    # Usernames.
+    muted: list[str] = field(default_factory=list)
+    ignored: list[str] = field(default_factory=list)
 
 
 @dataclass(eq=False)
@@ -39,11 +53,9 @@ class Post:
     accepted: bool = False
     hidden: bool = False
     whisper: bool = False
+    staff_colour: bool = False
     reply_to: "Post | None" = None
-
-    @property
-    def name(self):
-        return f"user{self.user}"
+    links_to: "Thread | None" = None
 
 
 @dataclass(eq=False)
@@ -66,13 +78,33 @@ class Community:
     def __init__(self, *categories):
         self.categories = [Category(i, name) for i, name in enumerate(categories, 1)]
         self.threads = {}
+        self.users = {BOT: User(BOT, "system", staff=True)}
         self.now = int(time.time()) - 1000 * DAY
         self._ids = count(100)
 
     def __getitem__(self, name):
         return next(category for category in self.categories if category.name == name)
 
+    def user(self, user_id):
+        """The account, to rename or suspend. It is made when it is first used."""
+        return self.users.setdefault(user_id, User(user_id, f"user{user_id}"))
+
+    def user_named(self, name):
+        return next((u for u in self.users.values() if u.name.lower() == name.lower()), None)
+
+    def anonymise(self, user_id):
+        self.user(user_id).name = f"anon{48_000_000 + user_id}"
+
+    def delete_user(self, user_id):
+        """With all their posts, and the threads that they opened."""
+        self.users.pop(user_id, None)
+        self.threads = {i: t for i, t in self.threads.items() if t.question.user != user_id}
+        for thread in self.threads.values():
+            thread.answers = [post for post in thread.answers if post.user != user_id]
+
     def _post(self, user, after, **details):
+        if user:
+            self.user(user)
         self.now += after
         post_id = next(self._ids)
         return Post(post_id, user, self.now, f"Text {post_id} & <more>", **details)
@@ -108,7 +140,7 @@ class Community:
         """What a complete crawl must hold, in the form of `stored_posts`."""
 
         def user(post):
-            return str(post.user) if post.user else None
+            return str(post.user) if post.user not in (None, BOT) else None
 
         threads = [thread for thread in self.by_activity() if not thread.category.restricted]
         questions = {

@@ -135,7 +135,7 @@ class FakeGitHub(FakeSite):
 
     def _discussion(self, thread):
         accepted = next((post for post in thread.answers if post.accepted), None)
-        return _post(thread.question) | {
+        return self._post(thread.question) | {
             "__typename": "Discussion",
             "id": f"D_{thread.id}",
             "number": thread.id,
@@ -156,7 +156,7 @@ class FakeGitHub(FakeSite):
         return _connection(posts, lambda post: self._comment(thread, post))
 
     def _comment(self, thread, post):
-        return _post(post) | {
+        return self._post(post) | {
             "__typename": "DiscussionComment",
             "id": str(post.id),
             "isAnswer": post.accepted,
@@ -164,12 +164,14 @@ class FakeGitHub(FakeSite):
             "replies": self._replies(thread, post),
         }
 
+    def _post(self, post):
+        author = post.user and {
+            "__typename": "Bot" if post.user == BOT else "User",
+            "login": self.community.user(post.user).name,
+            "databaseId": post.user,
+        }
+        return {"bodyText": post.body, "createdAt": iso(post.at), "author": author}
+
 
 def _category(category):
     return {"id": f"DIC_{category.id}", "name": category.name, "slug": category.slug}
-
-
-def _post(post):
-    kind = "Bot" if post.user == BOT else "User"
-    author = post.user and {"__typename": kind, "login": post.name, "databaseId": post.user}
-    return {"bodyText": post.body, "createdAt": iso(post.at), "author": author}

@@ -6,7 +6,7 @@ import time
 from contextlib import suppress
 from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
-from urllib.parse import parse_qs, unquote, urlsplit
+from urllib.parse import parse_qs, parse_qsl, unquote, urlsplit
 
 
 @dataclass
@@ -19,6 +19,11 @@ class Request:
 
     def get(self, name, default=None):
         return self.query.get(name, [default])[0]
+
+    @property
+    def form(self):
+        text = self.body.decode()
+        return json.loads(text) if text.startswith("{") else dict(parse_qsl(text))
 
 
 @dataclass
@@ -41,6 +46,7 @@ class FakeSite:
         self.requests = []
         # The requests left before the quota is spent, if there is one.
         self.quota = None
+        self.is_down = False
         # Called with each request. It may change the community, or give a reply of its own.
         self.interfere = lambda request: None
         self._server = ThreadingHTTPServer(("127.0.0.1", 0), _Handler)
@@ -60,6 +66,8 @@ class FakeSite:
         self.requests.append(request)
         if reply := self.interfere(request):
             return reply
+        if self.is_down:
+            return Reply("<h1>Bad gateway</h1>", 502)
         if self.quota is not None:
             if self.quota == 0:
                 return self.out_of_quota()

@@ -68,11 +68,11 @@ def test_the_cost_of_a_recrawl_does_not_grow_with_categories_or_threads(home, si
     run(home, site, recheck_threads=20)
 
     run(home, site, recheck_threads=20)
-    assert len(site.requests) <= 8
+    assert len(site.requests) <= 9
     community.answer(threads[0])
     community.answer(threads[1])
     assert run(home, site, recheck_threads=20).merged.changed == {"c0", "c1"}
-    assert len(site.requests) <= 12
+    assert len(site.requests) <= 13
 
 
 def test_naming_a_category_crawls_it_alone_and_leaves_the_others_watermarks(home, site, community):

@@ -112,7 +112,7 @@ def test_a_topic_moved_to_a_restricted_category_is_removed(
 def test_losing_access_mid_crawl_deletes_nothing(home, discourse, community):
     community.grow(6)
     run(home, discourse)
-    discourse.interfere = lambda _: FORBIDDEN if len(discourse.requests) > 2 else None
+    discourse.interfere = lambda _: FORBIDDEN if len(discourse.requests) > 3 else None
     with pytest.raises(YanswersError, match="set DISCOURSE_API_KEY"):
         run(home, discourse, reread_hours=0)
     assert stored_posts(home) == community.public_posts()

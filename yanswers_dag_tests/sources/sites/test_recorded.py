@@ -31,7 +31,7 @@ def playing(fake, *replies):
 def test_discourse_categories_and_lists(discourse, recorded):
     names = ["categories", "category_latest_topics", "latest_topics_response"]
     categories, *lists = (recorded(f"discourse/{name}") for name in names)
-    site = playing(discourse, categories, NOT_FOUND, NOT_FOUND, *lists)  # No Uncategorized.
+    site = playing(discourse, categories, NOT_FOUND, *lists)  # No Uncategorized.
     categories = site.categories()
     assert [category.name for category in categories] == ["test1", "test2", "test3"]
     page = site.page(categories[1], None, 0)

@@ -29,10 +29,13 @@ _ODDS = 1 / (np.arange(CANDIDATES) + 10)
 
 @dataclass
 class Examples:
-    """Question i has the rows from `bounds[i]` up to `bounds[i + 1]`."""
+    """Lists of candidates. List i has the rows from `bounds[i]` up to `bounds[i + 1]`."""
 
     bounds: np.ndarray
-    whole: np.ndarray  # For each question, whether every candidate is there.
+    questions: np.ndarray  # For each list: its question's row in the index,
+    moments: np.ndarray  # the time as of which it was routed,
+    whole: np.ndarray  # and whether every candidate is there.
+    people: np.ndarray
     features: np.ndarray
     answered: np.ndarray
     weights: np.ndarray  # How many candidates the row stands for.
@@ -82,6 +85,7 @@ def examples_of(index: PostIndex, until: float = np.inf) -> Examples:
             extractor.extract(query, people, votes).features.astype(np.float16),
             answered,
             weights,
+            people,
         )
 
     results = [
@@ -90,10 +94,15 @@ def examples_of(index: PostIndex, until: float = np.inf) -> Examples:
         for result in replay(embeddings, part, ask)
     ]
     empty = np.zeros((0, len(FEATURES)), np.float16), np.zeros(0, bool), np.zeros(0, np.float32)
-    features, answered, weights = zip(*results or [empty], strict=True)
+    features, answered, weights, people = zip(
+        *results or [(*empty, np.zeros(0, np.int32))], strict=True
+    )
     return Examples(
         bounds=np.cumsum([0, *(len(rows) for rows, *_ in results)]),
+        questions=questions,
+        moments=times,
         whole=whole[questions],
+        people=np.concatenate(people),
         features=np.concatenate(features),
         answered=np.concatenate(answered),
         weights=np.concatenate(weights, dtype=np.float32),

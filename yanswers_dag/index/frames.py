@@ -6,11 +6,11 @@ import numpy as np
 import polars as pl
 
 from yanswers_dag.index.post_index import PostIndex
-from yanswers_dag.index.text import keys_of
+from yanswers_dag.index.text import MAX_ANSWER_CHARS, keys_of
 from yanswers_dag.index.tokenised import Tokenised
 
 # Text is held a piece at a time.
-_QUESTIONS_AT_ONCE, _ANSWERS_AT_ONCE = 10_000, 200_000
+_QUESTIONS_AT_ONCE, _ANSWERS_AT_ONCE = 10_000, 20_000
 
 
 def _seconds(times: pl.Series) -> np.ndarray:
@@ -33,10 +33,11 @@ def _pieces(questions: pl.LazyFrame, answers: pl.LazyFrame) -> Iterator[Tokenise
         "question_id",
         "accepted",
         "accepted_at",
-        pl.col("body").str.len_chars(),
+        chars=pl.col("body").str.len_chars(),
+        body=pl.col("body").str.head(MAX_ANSWER_CHARS),
     )
     for piece in answers.collect_batches(chunk_size=_ANSWERS_AT_ONCE):
-        ids, at, users, threads, accepted, accepted_at, chars = piece.get_columns()
+        ids, at, users, threads, accepted, accepted_at, chars, bodies = piece.get_columns()
         yield Tokenised.of_answers(
             ids.to_list(),
             _seconds(at),
@@ -45,6 +46,7 @@ def _pieces(questions: pl.LazyFrame, answers: pl.LazyFrame) -> Iterator[Tokenise
             accepted.to_numpy(),
             _seconds(accepted_at),
             chars.to_numpy(),
+            bodies.to_list(),
         )
 
 

@@ -39,6 +39,7 @@ class PostIndex:
         )
         # Each question's terms, its category first.
         self.terms, self.term_kinds = GrowableArray(np.int32), GrowableArray(np.uint8)
+        self.answer_terms = GrowableArray(np.int32)  # Numbered like the questions' terms.
         self.restricted = GrowableArray(bool)  # For each question.
         self.text_embeddings = GrowableArray(
             np.int8, 0
@@ -54,7 +55,7 @@ class PostIndex:
         if len(tokenised.questions):
             self._add_questions(tokenised.questions, tokenised.terms)
         if len(tokenised.answers):
-            self._add_answers(tokenised.answers)
+            self._add_answers(tokenised)
 
     def set_text_embeddings(self, keys: np.ndarray, embeddings: np.ndarray) -> None:
         """Keeps the sentence embeddings of known questions."""
@@ -136,10 +137,14 @@ class PostIndex:
             table.grow_to(self.person_rows.keys.size)
         return rows
 
-    def _add_questions(self, posts: np.ndarray, terms: np.ndarray) -> None:
-        first_term = self.terms.append(self.term_rows.add(terms["key"]))
-        self.term_kinds.append(terms["kind"])
+    def _terms(self, keys: np.ndarray) -> np.ndarray:
+        rows = self.term_rows.add(keys)
         self.questions_with.spans.grow_to(self.term_rows.keys.size)
+        return rows
+
+    def _add_questions(self, posts: np.ndarray, terms: np.ndarray) -> None:
+        first_term = self.terms.append(self._terms(terms["key"]))
+        self.term_kinds.append(terms["kind"])
         order = np.lexsort((posts["key"], posts["at"]))
         starts = (first_term + np.cumsum(posts["terms"]) - posts["terms"])[order]
         posts = posts[order]
@@ -160,7 +165,10 @@ class PostIndex:
             lists.add(owners, listed, self.questions)
         self._update_derived(known, np.append(former, store["author"][rows]))
 
-    def _add_answers(self, posts: np.ndarray) -> None:
+    def _add_answers(self, tokenised: Tokenised) -> None:
+        posts = tokenised.answers
+        terms = self._terms(tokenised.vocabulary)[tokenised.answer_terms]
+        starts = self.answer_terms.append(terms) + np.cumsum(posts["terms"]) - posts["terms"]
         threads = self.question_rows.find(posts["thread"])
         at = np.maximum(posts["at"], self.questions.store["at"][threads])
         order = np.lexsort((posts["key"], at))
@@ -174,6 +182,7 @@ class PostIndex:
         store = self.answers.store
         store["at"][rows], store["thread"][rows] = at[order], threads[order]
         store["key"][rows], store["chars"][rows] = posts["key"][order], posts["chars"][order]
+        store["first_term"][rows], store["terms"][rows] = starts[order], posts["terms"][order]
         store["accepted_at"][rows] = np.maximum(posts["accepted_at"], at)[order]
         store["author"][rows] = self._people(posts["author"][order])
         for lists, owners, listed in self._answer_links(rows):

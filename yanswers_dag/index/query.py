@@ -44,13 +44,13 @@ class Query(NamedTuple):
         )
 
     @classmethod
-    def of_stored(cls, index: PostIndex, question: int) -> "Query":
-        """For replaying: posts with the question's own time stamp are not yet known."""
+    def of_stored(cls, index: PostIndex, question: int, wait: float = 0.0) -> "Query":
+        """For replaying it `wait` seconds after it was asked, before any post of that moment."""
         at, _, first, asker, size, words, sentences = index.questions.store[question].item()
         span = slice(first, first + size)
         terms = _topic(index, index.terms.store[span].copy())
         kinds, embedding = index.term_kinds.store[span], index.text_embeddings.store[question]
-        return cls(at, at, asker, words, sentences, *terms, kinds, embedding)
+        return cls(at + wait, at, asker, words, sentences, *terms, kinds, embedding)
 
 
 def _topic(index: PostIndex, terms: np.ndarray) -> tuple[int, np.ndarray]:

@@ -21,8 +21,10 @@ ANSWER = np.dtype(
         ("at", "f8"),  # Never before its question's.
         ("key", "u8"),
         ("accepted_at", "f8"),
+        ("first_term", "i8"),
         ("thread", "i4"),
         ("author", "i4"),
+        ("terms", "i4"),
         ("chars", "i4"),
         ("delay", "f4"),
         # 0 for the thread's first answerer, 1 for the next; NOT_COUNTED for the asker's own

@@ -11,6 +11,8 @@ CATEGORY, TAG, TITLE, BODY, TITLE_AGAIN, BODY_AGAIN = range(6)
 # A long question is known by its earliest terms.
 MAX_TERMS = 128
 MAX_TAGS = 12
+# An answer is known by the first distinct words in its opening characters.
+MAX_ANSWER_TERMS, MAX_ANSWER_CHARS = 48, 800
 # Words match on their first letters: a stemmer that needs no language.
 STEM = 6
 _BASIS, _PRIME = np.uint64(0xCBF29CE484222325), np.uint64(0x100000001B3)
@@ -111,4 +113,26 @@ def find_terms(
                 elif kind == BODY and terms[earlier].kind <= BODY:
                     terms[earlier].kind += TITLE_AGAIN - TITLE
             at = end
+    return used
+
+
+@kernel
+def find_answer_terms(
+    points: np.ndarray, bounds: np.ndarray, keys: np.ndarray, sizes: np.ndarray
+) -> int:
+    """Fills `keys` with each lower-case text's words, and `sizes` with how many each has."""
+    used = 0
+    for text in range(len(sizes)):
+        at, limit, first = bounds[text], bounds[text + 1], used
+        while at < limit and used - first < MAX_ANSWER_TERMS:
+            end = word_end(points, at, limit)
+            # Latin words of one or two letters would use up the room and say little.
+            if end - at > 2 or (end > at and points[at] > 0x24F):
+                key, repeats = _hash(points, at, min(end, at + STEM), TITLE), 0
+                for earlier in keys[first:used]:
+                    repeats += earlier == key
+                keys[used] = key
+                used += repeats == 0
+            at = max(end, at + 1)
+        sizes[text] = used - first
     return used

@@ -10,15 +10,19 @@ from unicodedata import normalize
 import numpy as np
 
 from yanswers_dag.errors import YanswersError
+from yanswers_dag.index.containers import HashIndex
 from yanswers_dag.index.text import (
     BODY,
     CATEGORY,
+    MAX_ANSWER_CHARS,
+    MAX_ANSWER_TERMS,
     MAX_TAGS,
     MAX_TERMS,
     TAG,
     TERM,
     TITLE,
     code_points,
+    find_answer_terms,
     find_terms,
     keys_of,
 )
@@ -47,6 +51,7 @@ ANSWER = np.dtype(
         ("thread", "u8"),
         ("accepted_at", "f8"),
         ("chars", "i4"),
+        ("terms", "i4"),
     ]
 )
 Column = Any  # A list or an array, one value a post.
@@ -79,6 +84,9 @@ class Tokenised:
     questions: np.ndarray = field(default_factory=lambda: np.zeros(0, QUESTION))
     terms: np.ndarray = field(default_factory=lambda: np.zeros(0, TERM))
     answers: np.ndarray = field(default_factory=lambda: np.zeros(0, ANSWER))
+    # Answers have far more words than questions, so theirs are positions in `vocabulary`.
+    answer_terms: np.ndarray = field(default_factory=lambda: np.zeros(0, np.int32))
+    vocabulary: np.ndarray = field(default_factory=lambda: np.zeros(0, np.uint64))
 
     @classmethod
     def of_questions(
@@ -117,14 +125,19 @@ class Tokenised:
         accepted: Column,
         accepted_at: Column,
         chars: Column,
+        bodies: Column,
     ) -> "Tokenised":
-        """`accepted_at` is NaN where it is not known."""
+        """`accepted_at` is NaN where it is not known. `bodies` may be cut short of `chars`."""
         rows = np.zeros(len(ids), ANSWER)
         rows["key"], rows["author"], rows["thread"] = map(keys_of, (ids, users, threads))
         rows["at"], rows["chars"] = at, chars
         when = np.where(np.isnan(accepted_at), rows["at"] + ACCEPT_DELAY, accepted_at)
         rows["accepted_at"] = np.where(accepted, when, np.inf)
-        return cls(answers=rows)
+        points, bounds = code_points([body[:MAX_ANSWER_CHARS].lower() for body in bodies])
+        keys, sizes = np.empty(len(ids) * MAX_ANSWER_TERMS, np.uint64), np.zeros(len(ids), np.int32)
+        used, vocabulary = find_answer_terms(points, bounds, keys, sizes), HashIndex()
+        rows["terms"], terms = sizes, vocabulary.add(keys[:used])
+        return cls(answers=rows, answer_terms=terms, vocabulary=vocabulary.keys.rows.copy())
 
     @classmethod
     def of(cls, post: Question | Answer) -> "Tokenised":
@@ -152,12 +165,17 @@ class Tokenised:
                 else np.nan
             ],
             [len(text_of(post.body))],
+            [text_of(post.body)],
         )
 
     @classmethod
     def joined(cls, parts: Sequence["Tokenised"]) -> "Tokenised":
         columns = zip(*(vars(part).values() for part in [cls(), *parts]), strict=True)
-        return cls(*map(np.concatenate, columns))
+        whole, start, known = cls(*map(np.concatenate, columns)), 0, 0
+        for part in parts:
+            whole.answer_terms[start : start + len(part.answer_terms)] += known
+            start, known = start + len(part.answer_terms), known + len(part.vocabulary)
+        return whole
 
     def save(self, path: Path) -> None:
         np.savez(path, **vars(self))

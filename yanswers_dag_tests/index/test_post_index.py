@@ -85,9 +85,33 @@ def test_a_saved_index_takes_new_posts_without_changing_its_files(tmp_path):
 def test_examples_up_to_a_moment_ignore_what_follows_it(community):
     questions, answers = community
     cut = question("cut", 84, None)
-    with_future = examples_of(index_of([*questions, *answers]), until=seconds(at(84)))
-    without = examples_of(index_of(known_before(cut, questions, answers)))
-    np.testing.assert_equal(vars(with_future), vars(without))
+
+    def by_key(index, until):
+        examples = examples_of(index, until)
+        return vars(examples) | {
+            "questions": index.question_rows.keys.store[examples.questions],
+            "people": index.person_rows.keys.store[examples.people],
+        }
+
+    np.testing.assert_equal(
+        by_key(index_of([*questions, *answers]), seconds(at(84))),
+        by_key(index_of(known_before(cut, questions, answers)), np.inf),
+    )
+
+
+def test_an_answers_distinct_words_are_numbered_like_a_questions():
+    asked = question("1", 0, "ann", title="Fermenting hops")
+    replies = [
+        answer("a", "1", 1, "bo", body="So: HOPS, hops. Fermented!"),
+        answer("b", "1", 2, "cy", body="ferment it"),
+    ]
+    joined = PostIndex()
+    joined.add(Tokenised.joined([Tokenised.of(post) for post in (asked, *replies)]))
+    for index in index_of([asked, *replies]), joined:
+        _, ferment, hops = index.terms.rows
+        spans = index.answers.rows[["first_term", "terms"]].tolist()
+        words = [index.answer_terms.rows[start:][:size].tolist() for start, size in spans]
+        assert words == [[hops, ferment], [ferment]]
 
 
 @given(st.lists(st.lists(st.integers(0, 60), max_size=40), max_size=6))

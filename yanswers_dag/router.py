@@ -1,42 +1,33 @@
 """Names the people to ask about a question, from a home's last build and what came since."""
 
+import copy
+import math
 import os
 import time
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
+from functools import partial
 
 import numpy as np
 from threadpoolctl import ThreadpoolController
 
 from yanswers_dag.community.barred import Barred
 from yanswers_dag.embeddings.encoder import encoder_in, passage
-from yanswers_dag.embeddings.space import QuestionEmbeddings, TermSpace
 from yanswers_dag.errors import YanswersError
-from yanswers_dag.features import paper
-from yanswers_dag.features.extractor import FeatureExtractor
 from yanswers_dag.home import Home
 from yanswers_dag.index.post_index import PostIndex
 from yanswers_dag.index.query import Query
 from yanswers_dag.index.text import keys_of
 from yanswers_dag.index.tokenised import Tokenised, labels_of, seconds, text_of
-from yanswers_dag.models.clusters import Cascade
-from yanswers_dag.models.layout import (
-    CASCADE_FILE,
-    ENCODER_FOLDER,
-    INDEX_FOLDER,
-    LAYOUT,
-    RANKER_FILE,
-    SPACE_FILE,
-)
-from yanswers_dag.models.ranker import LARGEST_POOL, Ranker
-from yanswers_dag.models.reasons import reasons_for
-from yanswers_dag.plurals import count
+from yanswers_dag.models.fits import Fits
+from yanswers_dag.models.layout import ENCODER_FOLDER, INDEX_FOLDER, LAYOUT
+from yanswers_dag.models.ranker import LARGEST_POOL, Ranking
+from yanswers_dag.models.registry import DEFAULT
+from yanswers_dag.models.scorer import Past, Ranked, Request
 from yanswers_dag.posts import Answer, Question
-from yanswers_dag.retrieval.candidates import CANDIDATES
 from yanswers_dag.store import builds
 from yanswers_dag.store.raw import check_format
 
-METHODS = ("ranker", "cascade")
 # Data that ends longer ago than this is an archive, and is asked as of its end.
 ARCHIVE_AGE = timedelta(days=30)
 NO_EMBEDDING = np.zeros(0, np.int8)
@@ -60,22 +51,18 @@ class Suggestion:
 class Router:
     """Not safe to share between threads without a lock."""
 
-    def __init__(self, build: builds.Build, index: PostIndex, barred: Barred) -> None:
+    def __init__(self, build: builds.Build, index: PostIndex, home: Home) -> None:
         self.build_id = build.fingerprint
         self.revision: int = build.summary["revision"]
         self.community: str = build.summary["community"]
         self.made_up: bool = build.summary["made_up"]
         self.fitted_at = datetime.fromisoformat(build.summary["fitted_at"])
         self._index = index
-        self._barred = barred
+        self._barred = Barred(home)
         self._encoder = encoder_in(build.path / ENCODER_FOLDER)
-        self._embeddings = QuestionEmbeddings.load(
-            index, TermSpace.load(build.path / SPACE_FILE), build.path
-        )
-        self._extractor = FeatureExtractor(self._embeddings)
         self._threads = ThreadpoolController().select(user_api="blas")
-        self._ranker = Ranker.load(build.path / RANKER_FILE)
-        self._cascade = Cascade.load(build.path / CASCADE_FILE)
+        self._fits = Fits(home, build.path, index, self.fitted_at.timestamp())
+        self._scorers = self._fits.published
 
     @classmethod
     def load(cls, home: HomeLike = None) -> "Router":
@@ -88,12 +75,26 @@ class Router:
             raise YanswersError(
                 f"Another version built the model in {home.path}. Rebuild it: {home.command('run')}"
             )
-        return cls(build, PostIndex.load(build.path / INDEX_FOLDER), Barred(home))
+        return cls(build, PostIndex.load(build.path / INDEX_FOLDER), home)
 
     @staticmethod
     def latest_build_id(home: HomeLike = None) -> str | None:
         build = builds.current(Home.find(home), "router")
         return build.fingerprint if build else None
+
+    def fitted_before(self, moment: datetime) -> "Router":
+        """A router over the same posts, with models that have learned only from earlier ones.
+
+        They are fitted in memory when first used. What either router observes, both know.
+        """
+        router = copy.copy(self)
+        router._scorers = self._fits.before(seconds(moment))
+        return router
+
+    @property
+    def past(self) -> Past:
+        """The index, with the embeddings and the feature extractor of this router's models."""
+        return self._scorers.past
 
     @property
     def data_ends_at(self) -> datetime:
@@ -105,7 +106,7 @@ class Router:
         # A site's clock may run a little ahead of this one.
         return now if now - ARCHIVE_AGE <= end <= now else end
 
-    def notes(self, method: str = "ranker") -> list[str]:
+    def notes(self, method: str = DEFAULT) -> list[str]:
         """What a reader of the suggestions should know about them."""
         notes = []
         if self.made_up:
@@ -114,12 +115,7 @@ class Router:
             notes.append(
                 f"The data ends on {self.data_ends_at:%Y-%m-%d}, so this is asked as of then."
             )
-        if method == "ranker" and not self._ranker.learned:
-            notes.append(
-                "There is too little history to learn from, so people are ranked by recent "
-                "activity and the chances are rough."
-            )
-        return notes
+        return notes + self._scorers[method].notes()
 
     def knows(self, question_id: str) -> bool:
         return bool(self._index.question_rows.find(keys_of([str(question_id)]))[0] >= 0)
@@ -153,7 +149,6 @@ class Router:
             if self._encoder:
                 self._index.set_text_embeddings(tokenised.questions["key"], self._embedding(post))
             rows = self._index.question_rows.find(tokenised.questions["key"])
-            self._embeddings.embed(rows)
             texts = [str(post_id)], [text_of(post.title)], [text_of(post.url)]
             self._index.catalogue.add_questions(rows, *texts)
         else:
@@ -161,6 +156,7 @@ class Router:
             self._index.catalogue.add_answers(rows, [text_of(post.body)], [post.links])
         if user_id := text_of(user_id):
             self._index.name_people([user_id], [text_of(name)])
+        self._fits.observe(post, tokenised)
 
     def route(
         self,
@@ -168,46 +164,51 @@ class Router:
         k: int | None = 5,
         *,
         chance: float | None = None,
-        method: str = "ranker",
+        method: str = DEFAULT,
         at: datetime | None = None,
+        explain: bool = True,
     ) -> list[Suggestion]:
         """The `k` likeliest answerers, or the smallest pool with that `chance` of holding one.
 
-        `k=None` gives the whole pool. Posts later than `at`, by default the question's own time,
-        are not used. Bots, suspended or deleted accounts, and people who have opted out or are
-        away are never named.
+        `k=None` gives the whole pool. Nothing is used that came after `at`, by default the
+        question's own time, so for a past moment earlier models are fitted first. Bots, suspended
+        or deleted accounts, and people who have opted out or are away are never named.
         """
-        if method not in METHODS:
-            raise YanswersError(f"The method must be ranker or cascade, not {method!r}.")
         if k is not None and k < 0:
             raise YanswersError(f"k must not be negative, and is {k}.")
         if chance is not None and not 0 < chance < 1:
             raise YanswersError(f"The chance must be between 0 and 1, and is {chance}.")
-        if chance is not None and method == "cascade":
-            raise YanswersError("Only the ranker can size a pool by chance; the cascade takes k.")
         tokenised = Tokenised.of(question)
-        now = seconds(at or question.asked_at)
-        if method == "cascade":
-            return self._from_cluster(Query.of_new(self._index, tokenised, NO_EMBEDDING, now), k)
-
-        query = Query.of_new(self._index, tokenised, self._embedding(question), now)
-        size = CANDIDATES if chance else max(k or 0, CANDIDATES)
-        people, votes = self._extractor.candidates(query, size + len(self._barred.refreshed()))
-        allowed = self._may_be_named(people, query.now)
-        size = max(CANDIDATES, int(np.searchsorted(allowed.cumsum(), k or 0)) + 1)
-        extracted = self._extractor.extract(query, people[:size], votes[:size])
+        query = self._query(question, tokenised, seconds(at or question.asked_at))
+        is_past = query.now < self.past.until
+        scorers = self._fits.at_checkpoint(query.now) if is_past else self._scorers
+        scorer, barred = scorers[method], len(self._barred.refreshed())
+        may_name = partial(self._may_be_named, now=query.now)
+        request = Request(scorers.past, question, query, 0 if chance else k or 0, may_name, barred)
+        request.tokenised = tokenised
         # On a busy machine, waiting for a second thread takes far longer than these small products.
         with self._threads.limit(limits=1):
-            ranking = self._ranker.rank(extracted.features, allowed)
-        if chance is not None and (k := ranking.pool_size(chance)) is None:
-            best = ranking.pool_chances[:LARGEST_POOL]
-            raise ChanceOutOfReach(
-                f"No pool of up to {LARGEST_POOL} people has a chance of {chance:.0%} to hold an "
-                f"answerer. The most that any has is {best.max(initial=0):.0%}."
-            )
-        chosen = ranking.order[:k]
-        reasons = reasons_for(question, tokenised, self._extractor, extracted, chosen)
-        return self._suggest(query, extracted.people[chosen], ranking.probabilities[:k], reasons)
+            ranked = scorer.rank(request)
+        if chance is not None:
+            k = _pool_size(ranked, chance, method)
+
+        people = ranked.people[: None if k is None else k + barred + 1]
+        places = np.flatnonzero((people != query.asker) & may_name(people))[:k]
+        chances = ranked.scores if scorer.scores_are_chances else ranked.shares
+        if not explain:
+            reasons: list[list[str]] = [[] for _ in places]
+        elif ranked.explain:
+            reasons = ranked.explain(places)
+        else:
+            reasons = [[f"scores {score:.3g} by “{method}”"] for score in ranked.scores[places]]
+        return self._suggest(query, people[places], chances[places], reasons)
+
+    def _query(self, question: Question, tokenised: Tokenised, at: float) -> Query:
+        query = Query.of_new(self._index, tokenised, self._embedding(question), at)
+        if at <= seconds(question.asked_at) and self._fits.is_replay(tokenised, at):
+            # Where times are whole days, posts with the question's own time include its answers.
+            return query._replace(now=at)
+        return query
 
     def _may_be_named(self, people: np.ndarray, now: float) -> np.ndarray:
         if not (barred := self._barred.refreshed()):
@@ -222,23 +223,6 @@ class Router:
             return NO_EMBEDDING
         title, body = text_of(question.title), text_of(question.body)
         return self._encoder.encode(passage(*labels_of(question), title, body))
-
-    def _from_cluster(self, query: Query, k: int | None) -> list[Suggestion]:
-        cascade = self._cascade
-        path = cascade.tree.paths(paper.of_query(self._index, query), cascade.levels)
-        cluster = cascade.pools.narrowest(path)[0]
-        rows, questions = cascade.pools.rows_of(cluster), int(cascade.pools.questions[cluster])
-        people = self._index.person_rows.find(cascade.pools.people[rows])
-        here = self._index.debuts.store["answered"][people] < query.now
-        kept = np.flatnonzero((people >= 0) & (people != query.asker) & here)
-        kept = kept[: None if k is None else k + len(self._barred.refreshed())]
-        kept = kept[self._may_be_named(people[kept], query.now)][:k]
-        answers = cascade.pools.answers[rows][kept]
-        reasons = [
-            [f"answered {number:,} of the {count(questions, 'question')} in this one's cluster"]
-            for number in answers.tolist()
-        ]
-        return self._suggest(query, people[kept], answers / (questions + 1), reasons)
 
     def _suggest(
         self, query: Query, people: np.ndarray, probabilities: np.ndarray, reasons: list[list[str]]
@@ -256,3 +240,15 @@ class Router:
                 strict=True,
             )
         ]
+
+
+def _pool_size(ranked: Ranked, chance: float, method: str) -> int:
+    if ranked.pool_chances is None:
+        raise YanswersError(f"Only the ranker can size a pool by chance; {method} takes k.")
+    if (size := Ranking(*ranked[:2], ranked.pool_chances).pool_size(chance)) is None:
+        best = ranked.pool_chances[:LARGEST_POOL].max(initial=0)
+        raise ChanceOutOfReach(
+            f"No pool of up to {LARGEST_POOL} people has a chance of {chance:.0%} to hold an "
+            f"answerer. The most that any has is {math.floor(100 * best)}%."
+        )
+    return size

@@ -11,8 +11,10 @@ from yanswers_dag.features.extractor import FeatureExtractor
 from yanswers_dag.index.frames import name_people, tokenise_tables
 from yanswers_dag.index.post_index import PostIndex
 from yanswers_dag.index.text import keys_of
+from yanswers_dag.models.scorer import Past
 from yanswers_dag.pipeline.learn import update_router
 from yanswers_dag.raw.merge import merge
+from yanswers_dag.settings import Settings
 from yanswers_dag.tables import Batch
 
 START = datetime(2024, 1, 1, tzinfo=UTC)
@@ -52,6 +54,11 @@ def index_of(posts):
 
 def extractor_of(index):
     return FeatureExtractor(embed_questions(index, fit_space(index)))
+
+
+def past_of(batch, until=float("inf"), **settings):
+    tables = batch.questions.lazy(), batch.answers.lazy()
+    return Past(state_of(*tables), until, lambda: tables, lambda: Settings(**settings))
 
 
 def row_of(index, question_id):

@@ -15,9 +15,10 @@ from yanswers_dag import Answer, Question, Router, YanswersError
 from yanswers_dag.cli import main
 from yanswers_dag.home import Home
 from yanswers_dag.invitations.invite import invite
+from yanswers_dag.models.registry import MODELS
 from yanswers_dag.pipeline import learn
 from yanswers_dag.raw.merge import merge
-from yanswers_dag.router import METHODS, ChanceOutOfReach
+from yanswers_dag.router import ChanceOutOfReach
 from yanswers_dag.sources.demo import demo_batch
 from yanswers_dag.tables import Batch
 from yanswers_dag_tests.communities import answer, at, batch_of, publish, question
@@ -25,7 +26,7 @@ from yanswers_dag_tests.communities import answer, at, batch_of, publish, questi
 DEMO = demo_batch(1200)
 END = max(DEMO.answers["answered_at"].max(), DEMO.questions["asked_at"].max())
 NEW = Question(question_id="new", asked_at=END, title="Which hops suit an IPA?", tags=["hops"])
-each_method = pytest.mark.parametrize("method", METHODS)
+each_method = pytest.mark.parametrize("method", MODELS)
 
 
 @pytest.fixture(scope="module")
@@ -128,7 +129,7 @@ def test_a_router_that_observed_posts_ranks_as_one_that_loaded_them(home):
     loader = Router.load(home)
     assert (loader.fitted_at, loader.revision) == (observer.fitted_at, observer.revision + 1)
     for row in DEMO.questions.tail(20).iter_rows(named=True):
-        for method in METHODS:
+        for method in MODELS:
             asked = replace(Question(**row), asked_at=END)
             assert observer.route(asked, k=30, method=method) == loader.route(
                 asked, k=30, method=method

@@ -8,6 +8,7 @@ import click
 
 from yanswers_dag.cli.options import home_option, printable
 from yanswers_dag.home import Home
+from yanswers_dag.models.registry import DEFAULT, METHODS
 from yanswers_dag.posts import Question
 
 
@@ -24,7 +25,10 @@ from yanswers_dag.posts import Question
     help="Name the fewest people who have this chance of including an answerer, such as 0.8.",
 )
 @click.option(
-    "--method", type=click.Choice(["ranker", "cascade"]), default="ranker", show_default=True
+    "--method",
+    default=DEFAULT,
+    show_default=True,
+    help=f"One of: {', '.join(METHODS)}. Or your own, as MODULE:NAME.",
 )
 @click.option("--json", "as_json", is_flag=True, help="Print JSON alone.")
 @home_option

@@ -1,62 +1,65 @@
 """The paper's experiment: recall and precision of the cascade's pools."""
 
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+from typing import Any
 
 import numpy as np
 
+from yanswers_dag.evaluation.measures import recall_by_pool
 from yanswers_dag.evaluation.split import Split
-from yanswers_dag.index.post_index import PostIndex
+from yanswers_dag.evaluation.tasks import DEPTH, Task
 from yanswers_dag.models.cascade import CascadedKMeans, pools_of
-from yanswers_dag.models.clusters import Pools, rows_by_value
+from yanswers_dag.models.registry import DEFAULT
+from yanswers_dag.models.scorer import Past
 
 # Each is scored at every depth.
 GRID = ((5, 5, 5), (10, 5, 5), (20, 5, 5), (50, 5, 5), (100, 5))
 
 
-class Outcome(NamedTuple):
-    clusters: list[int]
-    ranks: np.ndarray  # Of each of the split's answerers in their question's pool.
-    sizes: np.ndarray  # Of each scored question's pool.
+def trials(past: Past, split: Split, new: Task) -> Iterator[dict[str, Any]]:
+    """A row for each shape of cascade, with the pool at which the ranker has the same recall."""
+    same = np.isin(new.truth.questions, split.truth.questions)
+    ranks, lists = (each[same[new.truth.lists]] for each in (new.ranks[DEFAULT], new.truth.lists))
+    # With other settings, the ranker may not have been asked all of this split's questions.
+    ranker = recall_by_pool(ranks, lists, DEPTH if same.sum() == len(split.truth.questions) else 0)
+    for clusters in GRID:
+        for level, scores in enumerate(scores_by_level(past, split, clusters), 1):
+            enough = np.flatnonzero(ranker >= scores["recall"] - 1e-9)
+            yield {
+                "setting": split.name,
+                "train_questions": len(split.train),
+                "test_questions": split.test_questions,
+                "clusters": list(clusters[:level]),
+                **scores,
+                "ranker_pool": int(enough[0]) + 1 if len(enough) else None,
+            }
 
-    def scores(self, split: Split) -> dict[str, float]:
-        found = np.bincount(split.lists, np.isfinite(self.ranks))
-        return {
-            "mean_pool": float(self.sizes.mean()),
-            "recall": float((found / np.bincount(split.lists)).mean()),
-            "precision": float((found / np.maximum(self.sizes, 1)).mean()),
+
+def scores_by_level(
+    past: Past, split: Split, clusters: Sequence[int]
+) -> Iterator[dict[str, float]]:
+    """Fits one cascade before the cut, and asks it at each depth."""
+    index, features, truth = past.index, past.paper_features, split.truth
+    model = CascadedKMeans(clusters).fit(features[split.train])
+    paths = model.tree_.paths(features[truth.questions], len(clusters))
+    askers = index.questions.store["author"][truth.questions]
+    pools = pools_of(index, model, split.train, split.cut)
+    # Each pair of a cluster and a person in its pool, as one number. The unknown person is -1.
+    width = index.people.size + 1
+    members = np.repeat(np.arange(len(pools.sizes)), pools.sizes) * width + pools.people
+    members = np.append(np.sort(members), np.iinfo(int).max)
+
+    def in_pool(clusters: np.ndarray, people: np.ndarray) -> np.ndarray:
+        pairs = clusters * width + people
+        return members[members.searchsorted(pairs)] == pairs
+
+    for level in range(len(clusters)):
+        own = pools.narrowest(paths[:, : level + 2])
+        sizes = pools.sizes[own] - in_pool(own, askers)  # The asker is never named.
+        found = np.bincount(truth.lists, in_pool(own[truth.lists], truth.answerers))
+        yield {
+            "mean_pool": float(sizes.mean()),
+            "recall": float((found / np.bincount(truth.lists)).mean()),
+            "precision": float((found / np.maximum(sizes, 1)).mean()),
             "hit": float((found > 0).mean()),
         }
-
-
-def outcomes(
-    index: PostIndex, features: np.ndarray, split: Split, clusters: Sequence[int]
-) -> Iterator[Outcome]:
-    """Fits one cascade before the cut, and asks it at each depth."""
-    model = CascadedKMeans(clusters).fit(features[split.train])
-    paths = model.tree_.paths(features[split.scored], len(clusters))
-    askers = index.questions.store["author"][split.scored]
-    pools = pools_of(index, model, split.train, split.cut)
-    for level in range(len(clusters)):
-        found = pools.narrowest(paths[:, : level + 2])
-        ranks = _ranks(
-            pools, np.append(found, found[split.lists]), np.append(askers, split.answerers)
-        )
-        # The asker is never named, so those behind them move up.
-        asker_ranks, ranks = ranks[: len(found)], ranks[len(found) :]
-        ranks -= asker_ranks[split.lists] < ranks
-        yield Outcome(
-            list(clusters[: level + 1]), ranks, pools.sizes[found] - np.isfinite(asker_ranks)
-        )
-
-
-def _ranks(pools: Pools, clusters: np.ndarray, people: np.ndarray) -> np.ndarray:
-    ranks = np.full(len(people), np.inf)
-    # The last place is that of the unknown person, -1.
-    rank_of = np.full(max(pools.people.max(initial=0), people.max()) + 2, np.inf)
-    for cluster, rows in rows_by_value(clusters):
-        pool = pools.people[pools.rows_of(cluster)]
-        rank_of[pool] = np.arange(1, len(pool) + 1)
-        ranks[rows] = rank_of[people[rows]]
-        rank_of[pool] = np.inf
-    return ranks

@@ -2,121 +2,133 @@
 
 import logging
 from collections.abc import Sequence
+from dataclasses import replace
 from datetime import UTC, datetime
 from typing import Any
 
 import numpy as np
 
-from yanswers_dag.evaluation import calibration, measures, pools, rankings
-from yanswers_dag.evaluation.split import Split, splits_of
-from yanswers_dag.features.examples import examples_of
+from yanswers_dag.evaluation import calibration, measures, pools
+from yanswers_dag.evaluation.split import Split, splits_of, still_waiting
+from yanswers_dag.evaluation.tasks import DEPTH, Task, replay, without_regulars
 from yanswers_dag.index.post_index import PostIndex
+from yanswers_dag.index.tokenised import HOUR
 from yanswers_dag.models import baselines
-from yanswers_dag.models.training import train_ranker
+from yanswers_dag.models.plugins import method_name
+from yanswers_dag.models.registry import BASELINES, DEFAULT, METHODS, Scorers
+from yanswers_dag.models.scorer import Past
+from yanswers_dag.settings import Settings
 
 log = logging.getLogger(__name__)
 
 # Fewer answered test questions than this would give scores that are mostly luck.
 FEWEST_QUESTIONS = 10
 POOL_SIZES = (1, 2, 3, 5, 10, 20, 30, 50, 75, 100, 150, 200, 300, 500, 1000)
+Results = dict[str, Any]
 
 
-def evaluation_of(
-    index: PostIndex, features: np.ndarray, clusters: Sequence[int]
-) -> dict[str, Any]:
+def evaluation_of(index: PostIndex, features: np.ndarray, clusters: Sequence[int]) -> Results:
     """`features` are the paper's, and `clusters` is the shape of the cascade that routes."""
-    splits = [
-        split
-        for split in splits_of(index)
-        if len(split.scored) >= FEWEST_QUESTIONS and len(split.train)
-    ]
-    if not splits or splits[0].name != "80/20":
-        return {"ranking": None, "cascade": []}
-    main = splits[0]
+    settings = Settings.model_validate({"cascade": {"clusters": clusters}})
+    whole = Past(index, np.inf, tuple, lambda: settings)  # type: ignore[arg-type]
+    whole.paper_features = features
+    return evaluate(whole)[0]
 
-    log.info("Evaluating: fitting a ranker on the first 80% of questions")
-    ranker = train_ranker(examples_of(index, until=main.cut))
-    log.info(f"Evaluating: replaying {len(main.scored):,} later questions")
-    replayed = rankings.replay_split(index, main, ranker)
-    ranker_ranks = replayed.ranks["ranker"]
-    log.info("Evaluating: the cascade, by clusters and levels")
-    *_, cascade = pools.outcomes(index, features, main, clusters)
-    ranks = {"ranker": ranker_ranks, "cascade": cascade.ranks} | replayed.ranks
 
-    debuts = index.debuts.store["answered"][main.answerers]
-    newcomers = debuts >= index.questions.store["at"][main.scored][main.lists]
+def evaluate(whole: Past) -> tuple[Results, dict[str, Task]]:
+    """Fits every method before the cut, and scores it on the questions after."""
+    index, settings = whole.index, whole.read_settings().evaluation
+    main, *papers = splits_of(index, settings)
+    if not _is_enough(main):
+        return {"ranking": None, "cascade": []}, {}
+
+    log.info(f"Evaluating on the {main.name} split")
+    past = replace(whole, until=main.cut)
+    past.paper_features = whole.paper_features
+    fitted = Scorers(past)
+    scorers = {name: fitted[name] for name in [*METHODS, *map(method_name, settings.methods)]}
+    _ = past.embeddings  # Made once, before the threads that share them start.
+
+    log.info(f"Evaluating: replaying {len(main.truth.questions):,} later questions")
+    new = replay(past, scorers, main.truth, 0, DEPTH)
+    tasks = {"new": new}
+    for hours in settings.wait_hours:
+        name = "waiting" if hours == settings.wait_hours[0] else f"waiting {hours:g} hours"
+        waiting = still_waiting(index, main.truth, hours * HOUR)
+        tasks[name] = replay(past, scorers, waiting, hours * HOUR, 0)
+    tasks["relief"] = without_regulars(new)
+    tasks = {name: t for name, t in tasks.items() if len(t.truth.questions) >= FEWEST_QUESTIONS}
+    scores = {name: _scores(task) for name, task in tasks.items()}
+
+    truth, ranks = main.truth, new.ranks[DEFAULT]
+    asked_at = index.questions.store["at"][truth.questions][truth.lists]
     ranking = {
         "cut": datetime.fromtimestamp(main.cut, UTC).isoformat(),
         "history_questions": len(main.train),
         "test_questions": main.test_questions,
-        "scored_questions": len(main.scored),
-        "learned": ranker.learned,
-        "newcomer_share": float(newcomers.mean()),
-        "methods": _methods(ranks, main),
-        "calibration": calibration.of_people(replayed.rankings, ranker_ranks, main.lists),
-        "pools": calibration.of_pools(replayed.rankings, ranker_ranks, main.lists),
+        "scored_questions": len(truth.questions),
+        "horizon_days": settings.horizon_days,
+        "learned": not scorers[DEFAULT].notes(),
+        "newcomer_share": float(
+            np.mean(index.debuts.store["answered"][truth.answerers] >= asked_at)
+        ),
+        "methods": _methods(new, scores["new"]["methods"]),
+        "tasks": scores,
+        "calibration": calibration.of_people(new.chances, ranks, truth.lists),
+        "pools": calibration.of_pools(new.chances, ranks, truth.lists),
     }
-    rows = [
-        row for split in splits for row in _cascade_rows(index, features, split, main, ranker_ranks)
+    log.info("Evaluating: the cascade, by clusters and levels")
+    trials = [
+        row
+        for split in filter(_is_enough, (main, *papers))
+        for row in pools.trials(past, split, new)
     ]
-    return {"ranking": ranking, "cascade": rows}
+    return {"ranking": ranking, "cascade": trials}, tasks
 
 
-def _methods(ranks: dict[str, np.ndarray], split: Split) -> dict[str, Any]:
-    anyone, accepted = measures.with_intervals(ranks, split.lists), {}
-    if split.accepted.sum() >= FEWEST_QUESTIONS:
-        only_accepted = {name: each[split.accepted] for name, each in ranks.items()}
-        accepted = measures.with_intervals(only_accepted, split.lists[split.accepted])
+def _is_enough(split: Split) -> bool:
+    return len(split.truth.questions) >= FEWEST_QUESTIONS and len(split.train) > 0
+
+
+def _scores(task: Task) -> Results:
+    methods = measures.compared(task.ranks, task.truth.lists, DEFAULT)
+    mrr = {name: scores["MRR"]["mean"] for name, scores in methods.items()}
+    best = max(BASELINES, key=mrr.__getitem__)
+    return {
+        "wait_hours": task.wait / HOUR,
+        "scored_questions": len(task.truth.questions),
+        "best_baseline": best,
+        "lift": mrr[DEFAULT] / mrr[best] if mrr[best] else None,
+        "methods": methods,
+    }
+
+
+def _methods(task: Task, anyone: Results) -> Results:
+    truth, accepted = task.truth, {}
+    if len(set(truth.lists[truth.accepted])) >= FEWEST_QUESTIONS:
+        ranks = {name: each[truth.accepted] for name, each in task.ranks.items()}
+        accepted = measures.compared(ranks, truth.lists[truth.accepted], DEFAULT)
 
     def curve(name: str) -> list[dict]:
-        depth = rankings.DEPTH if name in ("ranker", "cascade") else baselines.DEPTH
-        recall = measures.recall_by_pool(ranks[name], split.lists, depth)
-        return [
-            {"pool": size, "recall": float(recall[size - 1])}
-            for size in POOL_SIZES
-            if size <= depth
-        ]
+        depth = baselines.DEPTH if name in BASELINES else DEPTH
+        recall = measures.recall_by_pool(task.ranks[name], truth.lists, depth)
+        return [{"pool": n, "recall": float(recall[n - 1])} for n in POOL_SIZES if n <= depth]
 
     return {
         name: {"any": anyone[name], "accepted": accepted.get(name), "recall_curve": curve(name)}
-        for name in ranks
+        for name in task.ranks
     }
 
 
-def _cascade_rows(
-    index: PostIndex, features: np.ndarray, split: Split, main: Split, ranker_ranks: np.ndarray
-) -> list[dict]:
-    # Every setting's test questions are among the main split's, where the ranker was asked.
-    same = np.isin(main.scored, split.scored)[main.lists]
-    ranker_recall = measures.recall_by_pool(ranker_ranks[same], main.lists[same], rankings.DEPTH)
-    rows = []
-    for clusters in pools.GRID:
-        for outcome in pools.outcomes(index, features, split, clusters):
-            scores = outcome.scores(split)
-            enough = np.flatnonzero(ranker_recall >= scores["recall"] - 1e-9)
-            rows.append(
-                {
-                    "setting": split.name,
-                    "train_questions": len(split.train),
-                    "test_questions": split.test_questions,
-                    "clusters": outcome.clusters,
-                    **scores,
-                    "ranker_pool": int(enough[0]) + 1 if len(enough) else None,
-                }
-            )
-    return rows
-
-
-def headline(results: dict[str, Any]) -> dict[str, Any]:
-    ranking = results["ranking"]
-    if ranking is None:
+def headline(results: Results) -> Results:
+    if (ranking := results["ranking"]) is None:
         return {}
-    mrr = {name: method["any"]["MRR"]["mean"] for name, method in ranking["methods"].items()}
-    best = max((name for name in mrr if name != "ranker"), key=mrr.__getitem__)
+    new = ranking["tasks"]["new"]
+    ranker, best = new["methods"][DEFAULT], new["best_baseline"]
     return {
-        "scored_questions": ranking["scored_questions"],
-        "ranker_mrr": mrr["ranker"],
-        "hit_at_5": ranking["methods"]["ranker"]["any"]["hit@5"]["mean"],
+        "scored_questions": new["scored_questions"],
+        "ranker_mrr": ranker["MRR"]["mean"],
+        "hit_at_5": ranker["hit@5"]["mean"],
         "best_baseline": best,
-        "best_baseline_mrr": mrr[best],
+        "best_baseline_mrr": new["methods"][best]["MRR"]["mean"],
     }

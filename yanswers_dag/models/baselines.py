@@ -1,89 +1,132 @@
 """What an engineer would try first, and the expertise scores of the paper's references."""
 
-from collections.abc import Iterator
+from abc import abstractmethod
 
 import numpy as np
 
 from yanswers_dag.index.containers import before
 from yanswers_dag.index.kernel import kernel
-from yanswers_dag.index.post_index import EVERYONE, PostIndex
-from yanswers_dag.index.query import Query
+from yanswers_dag.index.post_index import EVERYONE
 from yanswers_dag.index.records import NOT_COUNTED
 from yanswers_dag.index.text import TAG
 from yanswers_dag.index.tokenised import DAY
-from yanswers_dag.retrieval.candidates import top
-from yanswers_dag.retrieval.matching import Matcher
+from yanswers_dag.models.scorer import Past, Post, Ranked, Request, Scorer
+from yanswers_dag.retrieval.matching import WINDOW
 from yanswers_dag.warehouse.graph import expertise
 
 # How many people each baseline names.
 DEPTH = 200
-HALF_LIVES = {"most answers": np.inf, "active this week": 7 * DAY, "active this month": 30 * DAY}
 # Only this many of a tag's latest questions count, so that a huge tag stays cheap.
 LATEST_TAGGED = 600
 
 
-def _best(people: np.ndarray, scores: np.ndarray) -> np.ndarray:
-    return people[top(scores, DEPTH)]
+class MostAnswers(Scorer):
+    """Counts each person's answers, each of which loses half its weight in `half_life`."""
 
+    half_life = np.inf
+    _now = np.inf  # The totals below are as of this moment. They only ever move forward.
 
-def most_active(index: PostIndex, half_life: float, moments: np.ndarray) -> Iterator[np.ndarray]:
-    """At each moment, in order, the people with the most answers, each fading at the half-life."""
-    answers = index.answers.store[index.all_answers[EVERYONE]]
-    answers = answers[answers["place"] != NOT_COUNTED]
-    # Later answers count for more instead of earlier ones for less, in logs so as not to overflow.
-    authors, weights = answers["author"].copy(), answers["at"] / half_life
-    scores, leaders, done = np.full(index.people.size, -np.inf), np.zeros(0, np.int32), 0
-    for end in np.searchsorted(answers["at"], moments).tolist():
-        if end > done:
-            np.logaddexp2.at(scores, authors[done:end], weights[done:end])
-            # Scores only rise, so only those who just answered can join the leaders.
-            contenders, _ = np.unique(np.append(leaders, authors[done:end]), return_counts=True)
-            leaders, done = _best(contenders, scores[contenders]), end
-        yield leaders
+    def fit(self, past: Past) -> None:
+        pass
 
+    def observe(self, post: Post) -> None:
+        self._now = np.inf  # The post may be an old one, so the count starts again.
 
-def experts(index: PostIndex, until: float) -> dict[str, np.ndarray]:
-    """The best by z-score, HITS authority and ExpertiseRank, on the posts before `until`."""
-    questions, answers, size = index.questions.rows, index.answers.rows, index.people.size
-    answers = answers[(answers["at"] < until) & (answers["place"] != NOT_COUNTED)]
-    asked = np.bincount(questions["author"][questions["at"] < until] + 1, minlength=size + 1)[1:]
-    answered = np.bincount(answers["author"], minlength=size)
-    askers = questions["author"][answers["thread"]]
-    authority, rank = expertise(askers[askers >= 0], answers["author"][askers >= 0], size)
-    z_score = (answered - asked) / np.sqrt(np.maximum(answered + asked, 1))
-    people = np.flatnonzero(answered).astype(np.int32)
-    scores = {"z-score": z_score, "HITS": authority, "ExpertiseRank": rank}
-    return {name: _best(people, score[people]) for name, score in scores.items()}
-
-
-def by_topic(index: PostIndex, query: Query, matcher: Matcher) -> dict[str, np.ndarray]:
-    """`matcher` must have just matched the query."""
-    tags = query.terms[query.kinds == TAG]
-    threads, weights = [], []
-    for term in tags.tolist() or [query.category]:
-        tagged = before(index.questions_with.arrays, term, index.questions.store, query.now)
-        threads.append(tagged[-LATEST_TAGGED:])
-        idf = 1 + max(np.log((matcher.searched + 1) / (len(tagged) + 1)), 0)
-        weights.append(np.full(len(threads[-1]), idf, np.float32))
-
-    def vote(threads: np.ndarray, weights: np.ndarray, half_life: float) -> np.ndarray:
-        seats = np.zeros(index.people.size, np.int32)
-        return _best(
-            *_vote(
-                *index.answers_to.arrays,
-                index.answers.store,
-                threads,
-                weights,
-                query.now,
-                half_life,
-                seats,
+    def score(self, request: Request) -> Ranked:
+        index, now = request.past.index, request.query.now
+        if now < self._now:
+            self._totals, self._counted = np.full(index.people.size, -np.inf), 0
+            self._leaders = Ranked(np.zeros(0, np.int32), np.zeros(0))
+        rows = before(index.all_answers.arrays, EVERYONE, index.answers.store, now)
+        if len(rows) > self._counted:
+            new = index.answers.store.take(rows[self._counted :])
+            new = new[new["place"] != NOT_COUNTED]
+            # Later answers gain weight in place of earlier ones losing it. Logs avoid overflow.
+            np.logaddexp2.at(self._totals, new["author"], new["at"] / self.half_life)
+            # Totals only rise, so only those who just answered can join the leaders.
+            people, _ = np.unique(
+                np.append(self._leaders.people, new["author"]), return_counts=True
             )
-        )
+            self._leaders = Ranked.best(people, self._totals[people], DEPTH)
+        self._now, self._counted = now, len(rows)
+        return Ranked(self._leaders.people, np.exp2(self._leaders.scores - now / self.half_life))
 
-    return {
-        "active in these tags": vote(np.concatenate(threads), np.concatenate(weights), 30 * DAY),
-        "answered similar text": vote(matcher.neighbours, matcher.similarity, np.inf),
-    }
+
+class ActiveThisWeek(MostAnswers):
+    half_life = 7 * DAY
+
+
+class ActiveThisMonth(MostAnswers):
+    half_life = 30 * DAY
+
+
+class ActiveInTags(Scorer):
+    """Recent answers under the question's tags, or else its category. Rare tags count for more."""
+
+    def score(self, request: Request) -> Ranked:
+        index, query = request.past.index, request.query
+        store, threads, weights = index.questions.store, [], []
+        asked = min(len(before(index.all_questions.arrays, EVERYONE, store, query.now)), WINDOW)
+        for term in query.terms[query.kinds == TAG].tolist() or [query.category]:
+            tagged = before(index.questions_with.arrays, term, store, query.now)
+            threads.append(tagged[-LATEST_TAGGED:])
+            idf = 1 + max(np.log((asked + 1) / (len(tagged) + 1)), 0)
+            weights.append(np.full(len(threads[-1]), idf, np.float32))
+        return _answerers_of(request, np.concatenate(threads), np.concatenate(weights), 30 * DAY)
+
+
+class SimilarText(Scorer):
+    """Answers to the questions that share the most rare terms with this one."""
+
+    def score(self, request: Request) -> Ranked:
+        matcher = request.matcher
+        return _answerers_of(request, matcher.neighbours, matcher.similarity, np.inf)
+
+
+class Expertise(Scorer):
+    """One list for every question, from who had answered whom at the time of the fit."""
+
+    def fit(self, past: Past) -> None:
+        questions, answers = past.index.questions.rows, past.index.answers.rows
+        answers = answers[(answers["at"] < past.until) & (answers["place"] != NOT_COUNTED)]
+        size, askers = past.index.people.size, questions["author"][answers["thread"]]
+        asked = np.bincount(questions["author"][questions["at"] < past.until] + 1, None, size + 1)
+        people = np.unique(answers["author"])
+        scores = self.standing(askers, answers["author"], asked[1:])
+        self._best = Ranked.best(people, scores[people], DEPTH)
+
+    @abstractmethod
+    def standing(self, askers: np.ndarray, answerers: np.ndarray, asked: np.ndarray) -> np.ndarray:
+        """Everyone's score, from a pair for each answer and each person's number of questions."""
+
+    def score(self, request: Request) -> Ranked:
+        return self._best
+
+
+class ZScore(Expertise):
+    def standing(self, askers: np.ndarray, answerers: np.ndarray, asked: np.ndarray) -> np.ndarray:
+        answered = np.bincount(answerers, minlength=len(asked))
+        return (answered - asked) / np.sqrt(np.maximum(answered + asked, 1))
+
+
+class Hits(Expertise):
+    def standing(self, askers: np.ndarray, answerers: np.ndarray, asked: np.ndarray) -> np.ndarray:
+        return expertise(askers, answerers, len(asked))[0]
+
+
+class ExpertiseRank(Expertise):
+    def standing(self, askers: np.ndarray, answerers: np.ndarray, asked: np.ndarray) -> np.ndarray:
+        ranks = expertise(askers, answerers, len(asked))[1]
+        return ranks / ranks.max(initial=0)  # Or the scale would tell how many people come later.
+
+
+def _answerers_of(
+    request: Request, threads: np.ndarray, weights: np.ndarray, half_life: float
+) -> Ranked:
+    index, now = request.past.index, request.query.now
+    seats, answers = np.zeros(index.people.size, np.int32), index.answers.store
+    votes = _vote(*index.answers_to.arrays, answers, threads, weights, now, half_life, seats)
+    return Ranked.best(*votes, DEPTH)
 
 
 @kernel

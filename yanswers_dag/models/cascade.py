@@ -12,6 +12,7 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils.validation import check_is_fitted, check_non_negative, validate_data
 from threadpoolctl import threadpool_limits
 
+from yanswers_dag.index.containers import before
 from yanswers_dag.index.post_index import EVERYONE, PostIndex
 from yanswers_dag.index.records import NOT_COUNTED
 from yanswers_dag.models.clusters import Cascade, ClusterTree, Pools, rows_by_value
@@ -129,10 +130,14 @@ def pools_of(
     return Pools.count(model.paths_, threads[kept], answers["author"][kept])
 
 
-def cascade_of(index: PostIndex, features: np.ndarray, clusters: Sequence[int]) -> Cascade:
-    """Fitted on everything. Its pools hold people's keys, which stay good in any later state."""
-    questions = index.all_questions[EVERYONE]
+def cascade_of(
+    index: PostIndex, features: np.ndarray, clusters: Sequence[int], until: float = np.inf
+) -> Cascade:
+    """Fitted before `until`. Its pools hold people's keys, which stay good in any later index."""
+    questions = before(index.all_questions.arrays, EVERYONE, index.questions.store, until)
+    # With no question to learn from, the first one makes a cluster in which nobody has answered.
+    questions = questions if len(questions) else index.all_questions[EVERYONE][:1]
     model = CascadedKMeans(clusters).fit(features[questions])
-    pools = pools_of(index, model, questions)
+    pools = pools_of(index, model, questions, until)
     pools.people = index.person_rows.keys.store[pools.people]
     return Cascade(model.tree_, pools, len(clusters))

@@ -83,6 +83,10 @@ class Cascade:
     pools: Pools
     levels: int
 
+    def clusters_of(self, features: np.ndarray) -> np.ndarray:
+        """For each question, its narrowest cluster in which anyone answered."""
+        return self.pools.narrowest(self.tree.paths(features, self.levels))
+
     def save(self, path: Path) -> None:
         np.savez(path, **vars(self.tree), **vars(self.pools), levels=self.levels)
 

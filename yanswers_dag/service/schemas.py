@@ -13,6 +13,8 @@ from pydantic import (
     model_validator,
 )
 
+from yanswers_dag.models.registry import DEFAULT, MODELS
+
 MAX_POSTS = 1_000
 MAX_PEOPLE = 1_000
 EARLIEST = datetime(1980, 1, 1, tzinfo=UTC)
@@ -63,7 +65,7 @@ class RouteRequest(_Request):
         lt=1,
         description="Instead of k: the smallest pool with this chance of holding an answerer.",
     )
-    method: Literal["ranker", "cascade"] = "ranker"
+    method: Literal[tuple(MODELS)] = DEFAULT  # type: ignore[valid-type]
 
     @model_validator(mode="after")
     def _has_one_size(self) -> Self:

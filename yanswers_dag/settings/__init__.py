@@ -11,6 +11,7 @@ from pydantic import ValidationError
 from yanswers_dag.errors import YanswersError
 from yanswers_dag.home import Home
 from yanswers_dag.settings.crawl import CrawlSettings
+from yanswers_dag.settings.evaluation import EvaluationSettings
 from yanswers_dag.settings.files import FileSettings
 from yanswers_dag.settings.invitations import InvitationSettings
 from yanswers_dag.settings.models import CascadeSettings, RankerSettings
@@ -29,6 +30,7 @@ class Settings(Section):
     threads: ThreadSettings = ThreadSettings()
     cascade: CascadeSettings = CascadeSettings()
     ranker: RankerSettings = RankerSettings()
+    evaluation: EvaluationSettings = EvaluationSettings()
     pipeline: PipelineSettings = PipelineSettings()
     invitations: InvitationSettings = InvitationSettings()
     service: ServiceSettings = ServiceSettings()

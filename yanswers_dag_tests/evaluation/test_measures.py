@@ -9,7 +9,7 @@ LISTS = np.array([0, 0, 1, 1, 2])
 
 
 def test_measures_match_an_example_worked_out_by_hand():
-    scores = measures.with_intervals({"m": RANKS}, LISTS)["m"]
+    scores = measures.compared({"m": RANKS}, LISTS, "m")["m"]
     assert {name: score["mean"] for name, score in scores.items()} == pytest.approx(
         {
             "P@1": 1 / 3,
@@ -20,6 +20,8 @@ def test_measures_match_an_example_worked_out_by_hand():
             "R@5": 1 / 3,
             "R@10": 1.5 / 3,
             "R@50": 1.5 / 3,
+            "nDCG@10": (1 + 1 / 3 + 1 / np.log2(5)) / (1 + 1 / np.log2(3)) / 3,
+            "MAP": ((1 + 2 / 7) / 2 + 1 / 4 / 2) / 3,
         }
     )
     assert measures.recall_by_pool(RANKS, LISTS, 60)[[0, 3, 6, 59]] == pytest.approx(
@@ -28,7 +30,7 @@ def test_measures_match_an_example_worked_out_by_hand():
 
 
 def test_an_interval_has_the_width_that_theory_gives():
-    score = measures.with_intervals({"m": np.arange(2500) % 2 + 1.0}, np.arange(2500))["m"]["P@1"]
+    score = measures.compared({"m": np.arange(2500) % 2 + 1.0}, np.arange(2500), "m")["m"]["P@1"]
     assert (score["low"], score["high"]) == pytest.approx((0.48, 0.52), abs=0.004)
 
 

@@ -1,9 +1,10 @@
-import numpy as np
+import pytest
 
 from yanswers_dag.index.query import Query
-from yanswers_dag.index.tokenised import DAY, seconds
-from yanswers_dag.models import baselines
-from yanswers_dag_tests.communities import answer, at, extractor_of, index_of, question, row_of
+from yanswers_dag.index.tokenised import seconds
+from yanswers_dag.models.registry import Scorers
+from yanswers_dag.models.scorer import Request
+from yanswers_dag_tests.communities import answer, at, batch_of, past_of, question, row_of
 
 POSTS = [
     *(
@@ -18,22 +19,20 @@ POSTS = [
 ]
 
 
-def test_old_answers_fade_and_later_ones_are_unknown():
-    index, moments = index_of(POSTS), np.array([seconds(at(0)), seconds(at(2002))])
-    by_count, by_week = (
-        [index.ids_of(each) for each in baselines.most_active(index, half_life, moments)]
-        for half_life in (np.inf, 7 * DAY)
-    )
-    assert by_count == [[], ["veteran", "newcomer"]]
-    assert by_week == [[], ["newcomer", "veteran"]]
-    for experts in baselines.experts(index, moments[1]).values():
-        assert index.ids_of(experts) == ["veteran", "newcomer"]
-
-
-def test_tags_and_text_lead_to_their_own_people():
-    index = index_of(POSTS)
-    extractor, query = extractor_of(index), Query.of_stored(index, row_of(index, "new"))
-    extractor.candidates(query)
-    named = baselines.by_topic(index, query, extractor.matcher)
-    assert index.ids_of(named["active in these tags"]) == ["newcomer"]
-    assert index.ids_of(named["answered similar text"]) == ["veteran", "newcomer"]
+@pytest.mark.parametrize(
+    ("method", "expected"),
+    [
+        *(
+            (each, ["veteran", "newcomer"])
+            for each in ("most answers", "z-score", "HITS", "ExpertiseRank")
+        ),
+        ("active this week", ["newcomer", "veteran"]),
+        ("active in these tags", ["newcomer"]),
+        ("answered similar text", ["veteran", "newcomer"]),
+    ],
+)
+def test_each_rule_leads_to_its_own_people(method, expected):
+    past = past_of(batch_of(POSTS), seconds(at(2002)))
+    query = Query.of_stored(past.index, row_of(past.index, "new"))
+    ranked = Scorers(past)[method].rank(Request(past, question("new", 2002, "asker"), query))
+    assert past.index.ids_of(ranked.people) == expected

@@ -4,11 +4,11 @@ from typing import Any
 
 import pandas as pd
 
+from yanswers_dag.evaluation.split import PAPER_SETTINGS
 from yanswers_dag.reports import drawing as draw
 from yanswers_dag.reports import wording as say
 from yanswers_dag.reports.figures import Chart, Gap
 
-PAPER_SETTINGS = {"A": 21_000, "B": 55_000}
 PAPER_CLUSTERS = 50
 DEPTH_LINES = [(draw.BLUE, "o-"), (draw.ORANGE, "s-"), (draw.GREEN, "^-")]
 
@@ -24,13 +24,13 @@ def figures(trials: pd.DataFrame) -> list[Chart | Gap]:
         reason = "There are too few answered questions to set some aside for a test."
         return [Gap("The cascade's precision and recall", reason)]
     tried = set(trials.setting)
-    # Two panels fit a phone. The 80/20 split takes the place of a setting that is missing.
-    settings = [name for name in [*PAPER_SETTINGS, "80/20"] if name in tried][:2]
+    # Two panels fit a phone. The main split takes the place of a setting that is missing.
+    settings = sorted(tried, key=lambda name: (name not in PAPER_SETTINGS, name))[:2]
     shown = [trials[trials.setting == name] for name in settings]
     charts: list[Chart | Gap] = [precision(shown), recall(shown)]
     if missing := [name for name in PAPER_SETTINGS if name not in tried]:
         title = f"The paper's setting{'s' * (len(missing) > 1)} {say.listed(missing)}"
-        needs = say.listed(f"{PAPER_SETTINGS[name]:,} for {name}" for name in missing)
+        needs = say.listed(f"{sum(PAPER_SETTINGS[name]):,} for {name}" for name in missing)
         charts.append(Gap(title, f"There are too few questions: it takes {needs}."))
     return charts
 

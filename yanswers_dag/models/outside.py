@@ -1,0 +1,92 @@
+"""Runs a scorer from outside the package where it cannot see the future."""
+
+import bisect
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from yanswers_dag.errors import YanswersError
+from yanswers_dag.index.containers import GrowableArray
+from yanswers_dag.index.frames import name_people, tokenise_tables
+from yanswers_dag.index.post_index import PostIndex
+from yanswers_dag.index.query import Query
+from yanswers_dag.index.tokenised import Tokenised, text_of
+from yanswers_dag.models import timeline
+from yanswers_dag.models.plugins import load_class, method_name
+from yanswers_dag.models.registry import METHODS
+from yanswers_dag.models.scorer import Past, Post, Ranked, Request, Scorer
+from yanswers_dag.posts import Question
+
+
+def outside_scorer(method: str, registered: Sequence[str]) -> Scorer:
+    """`method` is `MODULE:NAME`, or the NAME of one of those registered."""
+    places = {method_name(each): each for each in registered}
+    if ":" not in method and method not in places:
+        names = ", ".join(map(repr, [*METHODS, *places]))
+        raise YanswersError(f"There is no method {method!r}. Give MODULE:NAME, or one of {names}.")
+    found = load_class(place := places.get(method, method))
+    if not (isinstance(found, type) and issubclass(found, Scorer)):
+        raise YanswersError(f"{place} must be a subclass of yanswers_dag.Scorer.")
+    if found.__abstractmethods__:
+        raise YanswersError(f"{place} needs a method `score(self, request)`.")
+    return Sealed(found)
+
+
+class Sealed(Scorer):
+    """Gives a scorer tables and an index of its own, which get each post when its time comes."""
+
+    def __init__(self, make: Callable[[], Scorer]) -> None:
+        self._make = make
+
+    def fit(self, past: Past) -> None:
+        self._whole, tables = past, past.read_tables()
+        earlier = timeline.tables_before(*tables, past.until)
+        self._own = replace(past, index=PostIndex(), read_tables=lambda: earlier)
+        width = past.index.text_embeddings.store.shape[1]
+        self._own.index.text_embeddings = GrowableArray(np.int8, width)
+        self._add(tokenise_tables(*earlier))
+        name_people(self._own.index, *earlier)
+        self._coming = timeline.events_from(*tables, past.until)[::-1]
+        self._questions = {
+            post.question_id: post for *_, post in self._coming if isinstance(post, Question)
+        }
+        self._now = past.until
+        self._scorer = self._make()
+        self._scorer.fit(self._own)
+        self.scores_are_chances = self._scorer.scores_are_chances
+
+    def observe(self, post: Post) -> None:
+        for event in timeline.events_of(post):
+            bisect.insort_left(self._coming, event, key=lambda each: (-each.at, -each.kind))
+
+    def score(self, request: Request) -> Ranked:
+        now = request.query.now
+        if now < self._now:  # It cannot forget what it has seen since.
+            self.fit(self._whole)
+        while self._coming and self._coming[-1].at < now:
+            self._show(self._coming.pop().post)
+        self._now = now
+
+        index, question = self._own.index, request.question
+        if request.row is not None:
+            question = self._questions[question.question_id]
+        query = Query.of_new(index, Tokenised.of(question), request.query.embedding, now)
+        query = query._replace(now=now, asked_at=request.query.asked_at)
+        ranked = self._scorer.rank(Request(self._own, question, query, request.k))
+        people = request.past.index.person_rows.find(index.person_rows.keys.store[ranked.people])
+        # The raw crawl may be ahead of the router, which does not know its newest people.
+        return Ranked(people[people >= 0], ranked.scores[people >= 0])
+
+    def _show(self, post: Post) -> None:
+        self._add(Tokenised.of(post))
+        if user_id := text_of(post.asker_id if isinstance(post, Question) else post.user_id):
+            self._own.index.name_people([user_id], [None])
+        self._scorer.observe(post)
+
+    def _add(self, posts: Tokenised) -> None:
+        whole, keys = self._whole.index, posts.questions["key"]
+        self._own.index.add(posts)
+        embeddings = whole.text_embeddings.store[whole.question_rows.find(keys)]
+        self._own.index.set_text_embeddings(keys, embeddings)
+        self._own.follow(posts)

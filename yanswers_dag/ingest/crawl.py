@@ -105,6 +105,8 @@ def _run(home: Home, site: Site, scope: Scope, dump: Span | None, outcome: Inges
     from yanswers_dag.raw.merge import merge
     from yanswers_dag.sources.sites.crawler import Crawler
     from yanswers_dag.sources.sites.reader import Reader
+    from yanswers_dag.sources.sites.stored import StoredQuestions, restricted
+    from yanswers_dag.sources.sites.sweep import Sweep
 
     raw = RawCrawl(home)
     # Watermarks of another site, which gave no question, say nothing of this one.
@@ -122,17 +124,24 @@ def _run(home: Home, site: Site, scope: Scope, dump: Span | None, outcome: Inges
     log.info("Crawling %s", site.source)
     if scope.left_out:
         log.info("Left out as restricted: %s", ", ".join(c.name for c in scope.left_out))
-    reader = Reader(site, scope, marks, store)
+    if unnamed := ", ".join(category.name for category in scope.subcategories_left_out):
+        log.warning("Left out, since a subcategory has to be named on its own: %s", unnamed)
+    ids = {c.name: c.id for c in scope.categories} | {v.name: i for i, v in marks.labels.items()}
+    # The demo's questions are not the site's.
+    stored = StoredQuestions(RawCrawl(home).questions([] if raw.made_up else None), ids)
+    reader = Reader(site, scope, marks, stored, store)
     outcome.failures = reader.failures
     try:
-        Crawler(site, scope, marks, reader).run()
+        Crawler(site, scope, marks, reader, Sweep(site, scope, marks, stored, reader)).run()
     except CrawlStopped as stop:
         outcome.stopped = STOPPED.format(stop)
     except KeyboardInterrupt:
         log.warning("Stopped. Storing what was read, so that the next run carries on from here")
         raise
     finally:
-        reader.save()
+        reader.finish()
+        if marks.vanished:
+            store(restricted(RawCrawl(home).questions(), marks.vanished))
     log.info("Read %s threads in %s requests", f"{reader.threads_read:,}", f"{site.http.sent:,}")
 
 
@@ -140,7 +149,8 @@ def _relabel(raw: RawCrawl, scope: Scope, marks: Watermarks) -> "Batch | None":
     """Brings `marks.labels` up to date, and gives the stored questions that this changes."""
     from yanswers_dag.sources.sites.stored import relabelled
 
-    before, marks.labels = marks.labels, scope.labels(marks.labels)
+    names = [] if raw.made_up else [category.name for category in raw.categories.values()]
+    before, marks.labels = marks.labels, scope.labels(marks.labels, names)
     changes = {
         old: new
         for category_id, new in marks.labels.items()

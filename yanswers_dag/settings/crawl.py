@@ -17,6 +17,8 @@ class CrawlSettings(Section):
     recheck_threads: int | None = Field(None, ge=0)
     reread_days: int = Field(14, ge=1)
     reread_hours: float = Field(24, ge=0)
+    sweep_days: float = Field(30, gt=0, le=36_500)
+    max_deleted_share: float = Field(0.25, ge=0, le=1)
     save_seconds: float = Field(30, ge=0)
 
     requests_per_second: float | None = Field(None, gt=0)

@@ -1,4 +1,4 @@
-"""One crawl of any site, in order of urgency: what is new, what is recent, and then history."""
+"""One crawl of any site, in order of urgency: what is new, recent, never read, and then old."""
 
 import logging
 import math
@@ -9,19 +9,22 @@ from yanswers_dag.sources.sites.errors import CrawlStopped, RequestFailed
 from yanswers_dag.sources.sites.reader import Reader
 from yanswers_dag.sources.sites.scope import Scope
 from yanswers_dag.sources.sites.site import WHOLE_SITE, Category, Cursor, Listed, Page, Site
+from yanswers_dag.sources.sites.sweep import Sweep
 from yanswers_dag.sources.sites.watermarks import BEGINNING, DAY, Span, Watermarks
 
 log = logging.getLogger(__name__)
 
 # Categories that show no change take turns to be listed all the same, so many in each crawl.
 QUIET_CATEGORIES_PER_CRAWL = 5
-QUOTA_KEPT_FOR_NEW_POSTS = 0.5
 
 
 class Crawler:
     """Updates `marks` only after `reader` has the posts, so both can be stored at any moment."""
 
-    def __init__(self, site: Site, scope: Scope, marks: Watermarks, reader: Reader) -> None:
+    def __init__(
+        self, site: Site, scope: Scope, marks: Watermarks, reader: Reader, sweep: Sweep
+    ) -> None:
+        self._sweep = sweep
         self._site, self._scope, self._marks, self._reader = site, scope, marks, reader
         self._settings = site.settings
         self._now = reader.started_at
@@ -42,7 +45,9 @@ class Crawler:
                     self._marks.of(category.id).add(span)
         self._for_each(self._worth_listing(), self._catch_up)
         self._for_each(self._scope.categories, self._reader.read_unread)
+        self._sweep.read_unlisted()
         self._for_each(self._scope.categories, self._fill_in)
+        self._sweep.read_in_turn()
 
     def _for_each(self, categories: list[Category], step: Callable[[Category], None]) -> None:
         for category in categories:
@@ -92,8 +97,8 @@ class Crawler:
 
     def _catch_up(self, category: Category) -> None:
         """Reads the list from the top until it is past both the watermark and the recheck."""
-        progress = self._marks.of(category.id)
-        watermark, floor = progress.watermark, self._floor(category)
+        coverage = self._marks.of(category.id)
+        watermark, floor = coverage.watermark, self._floor(category)
         high, shown, lowest = None, list[Listed](), math.inf
         for cursor, page in self._pages(category, watermark or BEGINNING):
             high = high or max(self._newest(page.threads), watermark or 0, floor)
@@ -105,29 +110,29 @@ class Crawler:
                 break
         for thread_id in self._missing(shown, lowest, category):
             self._marks.note_missing(thread_id)
-        progress.listed_at = self._now
+        coverage.listed_at = self._now
         if category.id in self._rereading:
-            progress.reread_at = self._now
+            coverage.reread_at = self._now
 
     def _fill_in(self, category: Category) -> None:
         """Carries on down the list, through any gap that a stopped crawl left, to the floor."""
-        progress, floor = self._marks.of(category.id), self._floor(category)
-        cursor = progress.spans[0].cursor
-        while (span := progress.spans[0]).low > floor:
-            if self._site.quota_left < QUOTA_KEPT_FOR_NEW_POSTS:
+        coverage, floor = self._marks.of(category.id), self._floor(category)
+        cursor = coverage.spans[0].cursor
+        while (span := coverage.spans[0]).low > floor:
+            if not self._site.has_spare_quota:
                 raise CrawlStopped(
                     "Older threads have to wait: the rest of the quota is kept for new posts."
                 )
             page = self._site.page(category, cursor, BEGINNING)
             self._take(category, page, cursor, span.high, floor)
             # A page can lead into a span read before, whose cursor then skips all of it.
-            cursor = page.next if progress.spans[0] == span else progress.spans[0].cursor
+            cursor = page.next if coverage.spans[0] == span else coverage.spans[0].cursor
 
     def _take(
         self, category: Category, page: Page, cursor: Cursor, high: float, floor: float
     ) -> None:
         """Reads what is wanted of a page, and widens the span that ends at `high` as it goes."""
-        progress = self._marks.of(category.id)
+        coverage = self._marks.of(category.id)
         wanted = [
             thread
             for thread in page.threads
@@ -135,11 +140,11 @@ class Crawler:
         ]
         for done in self._reader.read_listed(category, wanted):
             if not done.pinned:
-                progress.add(Span(min(done.active_at, high), high, cursor))
+                coverage.add(Span(min(done.active_at, high), high, cursor))
         end = _end_of(page)
         # What lies below the floor was passed over, so a lower floor must find this page again.
         rest = Span(floor, high, cursor) if end <= floor else Span(min(end, high), high, page.next)
-        progress.add(rest)
+        coverage.add(rest)
 
     def _is_wanted(self, thread: Listed, category: Category | None = None) -> bool:
         """Whether to read a thread that this category's list shows. By default, its own."""
@@ -149,11 +154,11 @@ class Crawler:
         if known := self._marks.recent.get(thread.id):
             stale = category is not None and self._is_stale(category, known.read_at)
             return known.stamp != thread.stamp or stale
-        progress = self._marks.of(category_id)
+        coverage = self._marks.of(category_id)
         # A recent thread that is not known was moved in or restored, which does not lift it.
-        is_recent = thread.active_at >= (progress.watermark or 0) - self._window
+        is_recent = thread.active_at >= (coverage.watermark or 0) - self._window
         is_pinned_and_due = thread.pinned and category_id in self._rereading
-        return is_recent or is_pinned_and_due or not progress.covers(thread.active_at)
+        return is_recent or is_pinned_and_due or not coverage.covers(thread.active_at)
 
     def _is_rechecked(self, shown: list[Listed], lowest: float) -> bool:
         return lowest < self._recheck_from or len(shown) >= self._site.recheck_threads

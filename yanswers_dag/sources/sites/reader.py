@@ -10,7 +10,8 @@ from datetime import UTC, datetime
 from yanswers_dag.sources.sites.buffer import batch_of
 from yanswers_dag.sources.sites.errors import RequestFailed
 from yanswers_dag.sources.sites.scope import Scope
-from yanswers_dag.sources.sites.site import Category, Listed, Site
+from yanswers_dag.sources.sites.site import Category, Listed, Site, in_groups
+from yanswers_dag.sources.sites.stored import StoredQuestions
 from yanswers_dag.sources.sites.thread import LeftOut, Thread
 from yanswers_dag.sources.sites.watermarks import Recent, Watermarks
 from yanswers_dag.tables import Batch
@@ -19,78 +20,127 @@ log = logging.getLogger(__name__)
 
 FAILURES_THAT_END_A_CATEGORY = 3
 PROGRESS_SECONDS = 10
+DELETIONS_ALWAYS_ALLOWED = 10
+TOO_MANY_GONE = (
+    "{gone:,} of the {stored:,} stored questions are no longer shown. That is too many to delete "
+    "unasked, so they are kept and marked restricted. If they are really gone, run once with "
+    "max_deleted_share = 1 under [crawl]"
+)
 
 
 class Reader:
     def __init__(
-        self, site: Site, scope: Scope, marks: Watermarks, store: Callable[[Batch], None]
+        self,
+        site: Site,
+        scope: Scope,
+        marks: Watermarks,
+        stored: StoredQuestions,
+        store: Callable[[Batch], None],
     ) -> None:
-        self._site, self._scope, self._marks, self._store = site, scope, marks, store
+        self._site, self._scope, self._marks = site, scope, marks
+        self._stored, self._store = stored, store
         self.started_at = time.time()
         self.threads_read = 0
         # The first fault in each category, by its name.
         self.failures: dict[str, str] = {}
+        # By id, so that a thread read twice counts as it was last.
         self._buffer: dict[str, Thread | LeftOut] = {}
         self._buffered_from = datetime.now(UTC)
+        self._vanished: set[str] = set()
         self._failed_threads: set[str] = set()
         self._failed_reads = Counter[str]()
         self._save_at = time.monotonic() + site.settings.save_seconds
         self._log_at = time.monotonic() + PROGRESS_SECONDS
 
+    @property
+    def may_delete(self) -> bool:
+        """Whether few enough questions have vanished. Many point to a fault of the site or key."""
+        share = self._site.settings.max_deleted_share
+        return len(self._marks.vanished) <= max(DELETIONS_ALWAYS_ALLOWED, share * len(self._stored))
+
+    @property
+    def threads_failed(self) -> int:
+        return len(self._failed_threads)
+
     def read_listed(self, category: Category, threads: list[Listed]) -> Iterator[Listed]:
         """Yields the last thread of each request, once it is read or noted as still to be read."""
-        for start in range(0, len(threads), self._site.threads_per_read):
-            group = threads[start : start + self._site.threads_per_read]
+        for group in in_groups(threads, self._site.threads_per_read):
             entries = {t.id: Recent(t.category_id, t.active_at, t.stamp, 0) for t in group}
-            if not self._read(category, entries):
-                self._failed_reads[category.id] += 1
+            self._failed_reads[category.id] += not self._read(category, entries)
             yield group[-1]
             if self._failed_reads[category.id] >= FAILURES_THAT_END_A_CATEGORY:
                 raise RequestFailed(self.failures[category.name])
             self._report_and_save(category)
 
-    def read_unread(self, category: Category) -> None:
-        """Reads the threads that have left their list, and then those that failed before."""
-        threads = self._marks.recent_in(category.id)
-        ids = [i for i in threads if not threads[i].read_at and i not in self._failed_threads]
-        ids.sort(key=lambda i: threads[i].failures)
-        failures, size = 0, self._site.threads_per_read
-        for start in range(0, len(ids), size):
-            failures += not self._read(category, {i: threads[i] for i in ids[start : start + size]})
+    def read_again(self, category: Category, entries: dict[str, Recent]) -> Iterator[str]:
+        """Like `read_listed`, with ids. It passes over what this crawl has tried already."""
+        tried = self._failed_threads | self._vanished
+        ids = [i for i in entries if i not in tried and entries[i].read_at < self.started_at]
+        failures = 0
+        for group in in_groups(ids, self._site.threads_per_read):
+            failures += not self._read(category, {i: entries[i] for i in group})
+            yield group[-1]
             if failures >= FAILURES_THAT_END_A_CATEGORY:
                 return
             self._report_and_save(category)
 
+    def read_unread(self, category: Category) -> None:
+        """Reads the threads that have left their list, and then those that failed before."""
+        threads = self._marks.recent_in(category.id).items()
+        unread = sorted((t for t in threads if not t[1].read_at), key=lambda t: t[1].failures)
+        list(self.read_again(category, dict(unread)))
+
     def _read(self, category: Category, entries: dict[str, Recent]) -> bool:
         try:
             found = self._site.read(list(entries))
-            if not found:
-                visible = self._site.categories()
-                if visible and category.id not in {c.id for c in visible}:
-                    raise RequestFailed("The category can no longer be read.")
+            if not found and not all(self._is_out_of_sight(*item) for item in entries.items()):
+                # A category just closed, or a key that may not read, looks like a deletion.
+                self._scope.look_again()
                 self._site.prove_readable()
         except RequestFailed as error:
             self.note_failure(category, error)
             self._failed_threads |= entries.keys()
             for thread_id, entry in entries.items():
-                self._marks.recent[thread_id] = entry._replace(failures=entry.failures + 1)
+                self._marks.recent[thread_id] = entry._replace(
+                    read_at=0, failures=entry.failures + 1
+                )
             return False
         for thread_id, entry in entries.items():
-            thread = found.get(thread_id, LeftOut.REMOVED)
-            if isinstance(thread, Thread) and (label := self._scope.label(thread.category_id)):
-                question = replace(
-                    thread.question, category=label.name, restricted=label.restricted
-                )
-                self._buffer[thread_id] = replace(thread, question=question)
-                entry = entry._replace(category_id=thread.category_id)
-            else:
-                self._buffer[thread_id] = thread if isinstance(thread, LeftOut) else LeftOut.REMOVED
-                if not entry.stamp:
-                    self._marks.recent.pop(thread_id)
-                    continue
-            self._marks.recent[thread_id] = entry._replace(read_at=self.started_at)
+            self._take(thread_id, entry, found.get(thread_id))
         self.threads_read += len(entries)
         return True
+
+    def _take(self, thread_id: str, entry: Recent, found: Thread | LeftOut | None) -> None:
+        recent, read = self._marks.recent, entry._replace(read_at=self.started_at, failures=0)
+        if isinstance(found, Thread) and (
+            label := self._scope.label(found.category_id, lambda: self._stored.label(thread_id))
+        ):
+            question = replace(found.question, category=label.name, restricted=label.restricted)
+            self._buffer[thread_id] = replace(found, question=question)
+            self._marks.vanished.discard(thread_id)
+            recent[thread_id] = read._replace(category_id=found.category_id)
+        elif found is None and self._is_out_of_sight(thread_id, entry):
+            self._marks.vanished.discard(thread_id)
+            # One that a list showed has to be read if its category opens again.
+            recent[thread_id] = entry._replace(read_at=0) if entry.stamp else read
+        else:
+            if self._stored.label(thread_id):
+                self._buffer.pop(thread_id, None)
+                self._vanished.add(thread_id)
+                self._marks.vanished.add(thread_id)
+            else:
+                self._buffer[thread_id] = found if isinstance(found, LeftOut) else LeftOut.REMOVED
+            recent[thread_id] = read
+            if not entry.stamp:
+                del recent[thread_id]
+
+    def _is_out_of_sight(self, thread_id: str, entry: Recent) -> bool:
+        """Whether the site would hide this thread from us even if it were still there."""
+        if entry.category_id in self._marks.labels and not self._scope.is_by_tag:
+            return not self._scope.shows(entry.category_id)
+        label = self._stored.label(thread_id)
+        is_explained = self._site.private or thread_id in self._marks.vanished
+        return bool(label and label.restricted and not is_explained)
 
     def note_failure(self, category: Category, error: RequestFailed) -> None:
         if category.name not in self.failures:
@@ -103,18 +153,27 @@ class Reader:
             log.info("Read %s threads, now in %s", f"{self.threads_read:,}", category.name)
             self._log_at = now + PROGRESS_SECONDS
         if now >= self._save_at:
-            self.save()
+            self._save(set())
 
-    def save(self) -> None:
+    def finish(self) -> None:
+        """Saves the rest. Deletions wait for this, since only now is their number known."""
+        deleted = self._vanished & self._marks.vanished if self.may_delete else set()
+        if not self.may_delete:
+            counts = {"gone": len(self._marks.vanished), "stored": len(self._stored)}
+            self.failures["deletions"] = TOO_MANY_GONE.format(**counts)
+        self._marks.vanished -= deleted
+        self._save(deleted)
+
+    def _save(self, deleted: set[str]) -> None:
         self._marks.forget_old_threads(self._site.settings.reread_days, self._site.recheck_threads)
-        gone = [i for i, thread in self._buffer.items() if not isinstance(thread, Thread)]
+        left_out = {i for i, thread in self._buffer.items() if isinstance(thread, LeftOut)}
         batch = batch_of(
             self._buffer.values(),
             self._site.html_bodies,
             # The earliest that any was read, so that nothing posted since counts as deleted.
             seen_at=self._buffered_from,
             whole_threads=True,
-            deleted_question_ids=gone,
+            deleted_question_ids=sorted(deleted | left_out),
         )
         self._store(batch)
         self._buffer, self._buffered_from = {}, datetime.now(UTC)

@@ -1,6 +1,6 @@
 """Which categories a crawl lists, and which it may store."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
 
 from yanswers_dag.errors import YanswersError
 from yanswers_dag.sources.sites.site import WHOLE_SITE, Category, Site
@@ -13,6 +13,8 @@ class Scope:
     def __init__(self, site: Site, names: Sequence[str] | None = None) -> None:
         self._site = site
         self._all = site.categories()
+        self._shown = {category.id for category in self._all or []}
+        self._is_narrowed = bool(names)
         settings = site.settings
         if settings.categories:
             usual = self._find(settings.categories)
@@ -24,6 +26,7 @@ class Scope:
             usual += self._find(settings.restricted_categories)
         self.categories = list(dict.fromkeys(self._find(names) if names else usual))
         self._stored = {category.id for category in [*usual, *self.categories]}
+        self._names = {category.name for category in [*usual, *self.categories]}
         self._labels = {c.id: Label(c.name, c.restricted or site.private) for c in self._all or []}
 
     @property
@@ -34,15 +37,50 @@ class Scope:
     def left_out(self) -> list[Category]:
         return [c for c in self._all or [] if c.restricted and c.id not in self._stored]
 
-    def label(self, category_id: str) -> Label | None:
-        """`None` for a category whose threads are not stored."""
-        if not self._stored & {category_id, WHOLE_SITE.id}:
-            return None
-        return self._labels.get(category_id, Label(category_id, restricted=False))
+    @property
+    def subcategories_left_out(self) -> list[Category]:
+        """Naming a category does not bring its subcategories, which is easy to overlook."""
+        parents = {category.id for category in self.categories}
+        others = [c for c in self._all or [] if c.id not in self._stored and not c.restricted]
+        return [category for category in others if category.parent_id in parents]
 
-    def labels(self, before: dict[str, Label]) -> dict[str, Label]:
+    def is_chosen(self, category_id: str) -> bool:
+        return not self._is_narrowed or any(c.id == category_id for c in self.categories)
+
+    def shows(self, category_id: str) -> bool:
+        return category_id in self._shown
+
+    def look_again(self) -> None:
+        """Finds out whether a category has been hidden since the crawl began."""
+        if not self.is_by_tag:
+            self._shown = {category.id for category in self._site.categories() or []}
+
+    def label(self, category_id: str, stored_as: Callable[[], Label | None]) -> Label | None:
+        """`None` for a thread that is not to be stored.
+
+        Of a category that is left out, only what the home already holds is kept up to date. A
+        thread that moved there from a crawled category, or out of the public's sight, goes.
+        """
+        unknown = Label(category_id, self._site.private or not self.is_by_tag)
+        label = self._labels.get(category_id, unknown)
+        if self._stored & {category_id, WHOLE_SITE.id}:
+            return label
+        before = stored_as()
+        if not before or before.name in self._names:
+            return None
+        return None if label.restricted and not before.restricted else label
+
+    def labels(self, before: dict[str, Label], stored_names: Iterable[str]) -> dict[str, Label]:
         """Every category's label now. One that can no longer be seen counts as restricted."""
-        hidden = {category_id: Label(label.name, True) for category_id, label in before.items()}
+        if self.is_by_tag:
+            tags = [*before, *(stored_names if self._site.private else [])]
+            return {tag: Label(tag, self._site.private) for tag in tags}
+        # Questions know their category by name, so a hidden one gives up a name that is reused.
+        taken = {label.name for label in self._labels.values()}
+        hidden = {
+            i: Label(f"{label.name} (hidden {i})" if label.name in taken else label.name, True)
+            for i, label in before.items()
+        }
         return hidden | self._labels
 
     def _find(self, names: Sequence[str]) -> list[Category]:

@@ -16,7 +16,9 @@ from yanswers_dag.sources.sites.thread import LeftOut, Thread
 Cursor = Any
 T = TypeVar("T")
 
+THREAD_ID = "[1-9][0-9]{0,8}"
 THREADS_TRIED_AS_PROOF = 3
+QUOTA_KEPT_FOR_NEW_POSTS = 0.5
 
 
 @dataclass(frozen=True)
@@ -54,7 +56,7 @@ class Page:
 
 def is_thread_id(question_id: str) -> bool:
     """Every site numbers its threads, so a question with another id came from elsewhere."""
-    return re.fullmatch(r"[1-9][0-9]{0,8}", question_id) is not None
+    return re.fullmatch(THREAD_ID, question_id) is not None
 
 
 def in_groups(items: list[T], size: int) -> Iterator[list[T]]:
@@ -117,6 +119,10 @@ class Site(ABC):
 
     def minutes_between_crawls(self) -> int:
         return self.settings.every_minutes
+
+    @property
+    def has_spare_quota(self) -> bool:
+        return self.quota_left >= QUOTA_KEPT_FOR_NEW_POSTS
 
     @property
     def recheck_threads(self) -> int:

@@ -47,4 +47,5 @@ def survey(source: str, settings: CrawlSettings) -> dict[str, Any]:
         "answers": answers,
         "categories": [category.name for category in scope.categories],
     }
-    return facts | ({"left_out": [c.name for c in scope.left_out]} if scope.left_out else {})
+    left_out = [category.name for category in scope.left_out + scope.subcategories_left_out]
+    return facts | ({"left_out": left_out} if left_out else {})

@@ -162,6 +162,9 @@ class StackExchange(Site):
                 thread.add(answer.owner.person(self.settings.bots), _answer(answer, thread))
         return {str(question_id): thread for question_id, thread in threads.items()}
 
+    def prove_readable(self) -> None:
+        """The API has no hidden threads, and any refusal is an error."""
+
     def _thread(self, found: _Question) -> Thread:
         question = Question(
             question_id=str(found.question_id),

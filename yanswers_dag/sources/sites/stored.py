@@ -1,13 +1,14 @@
 """Sets the questions that a home already holds against the site."""
 
 import logging
+from collections.abc import Collection
 from datetime import UTC, datetime, timedelta
 
 import polars as pl
 
-from yanswers_dag.sources.sites.site import Site
+from yanswers_dag.sources.sites.site import THREAD_ID, WHOLE_SITE, Site
 from yanswers_dag.sources.sites.thread import Thread
-from yanswers_dag.sources.sites.watermarks import BEGINNING, DAY, Label, Span
+from yanswers_dag.sources.sites.watermarks import BEGINNING, DAY, Label, Recent, Span
 from yanswers_dag.tables import Batch, conform_questions
 
 log = logging.getLogger(__name__)
@@ -15,11 +16,51 @@ log = logging.getLogger(__name__)
 SAMPLE = 8
 # A dump lacks a few of the site's questions, such as those restored or migrated since.
 SHARE_THAT_MAKES_A_DUMP = 0.95
+# Multiples of it spread any run of ids evenly between 0 and 1.
+GOLDEN_RATIO = 0.6180339887498949
+
+_ID = pl.col("question_id")
+_IS_NUMBERED = _ID.str.contains(f"^{THREAD_ID}$")
+
+
+class StoredQuestions:
+    """Those that the site could have, as they were when the crawl began."""
+
+    def __init__(self, questions: pl.LazyFrame, category_ids: dict[str, str]) -> None:
+        """`category_ids` are by name."""
+        self._category_ids = category_ids
+        columns = ("question_id", pl.col("asked_at").dt.epoch("s"), "category", "restricted")
+        self._questions = questions.filter(_IS_NUMBERED).select(columns).collect()
+
+    def __len__(self) -> int:
+        return self._questions.height
+
+    def label(self, question_id: str) -> Label | None:
+        found = self._questions.filter(question_id=question_id).select("category", "restricted")
+        return Label(*found.row(0)) if found.height else None
+
+    def with_ids(self, ids: Collection[str]) -> dict[str, Recent]:
+        return self._unread(_ID.is_in(list(ids)))
+
+    def asked_since(self, moment: float) -> dict[str, Recent]:
+        return self._unread(pl.col("asked_at") >= moment)
+
+    def turns(self, start: float, end: float, period: float) -> dict[str, float]:
+        """The questions whose turn comes between these times, and when, the earliest first."""
+        phase = (_ID.cast(pl.Float64) * GOLDEN_RATIO % 1) * period
+        turns = self._questions.select(_ID, turn=start + (phase - start) % period)
+        return dict(turns.filter(pl.col("turn") < end).sort("turn").rows())
+
+    def _unread(self, condition: pl.Expr) -> dict[str, Recent]:
+        return {
+            question_id: Recent(self._category_ids.get(category, WHOLE_SITE.id), asked_at, "", 0)
+            for question_id, asked_at, category, _ in self._questions.filter(condition).rows()
+        }
 
 
 def is_same_community(site: Site, questions: pl.LazyFrame) -> bool:
     """Whether the site has any of a sample of these questions, under the same id."""
-    numbered = questions.filter(pl.col("question_id").str.contains("^[0-9]{1,9}$"))
+    numbered = questions.filter(_IS_NUMBERED)
     by_age = numbered.select("question_id", "asked_at", "title").sort("asked_at").collect()
     sample = by_age.gather_every(max(1, by_age.height // SAMPLE))
     for group in sample.iter_slices(site.threads_per_read):
@@ -59,3 +100,10 @@ def relabelled(questions: pl.LazyFrame, changes: dict[Label, Label]) -> Batch:
         category="new_name", restricted="now_restricted"
     )
     return Batch(questions=conform_questions(changed.collect()), seen_at=datetime.now(UTC))
+
+
+def restricted(questions: pl.LazyFrame, ids: Collection[str]) -> Batch:
+    """These questions, marked so that they are kept but neither shown nor sent."""
+    found = questions.filter(_ID.is_in(list(ids)), ~pl.col("restricted"))
+    marked = conform_questions(found.with_columns(restricted=True).collect())
+    return Batch(questions=marked, seen_at=datetime.now(UTC))

@@ -20,7 +20,7 @@ class Span(NamedTuple):
     cursor: Cursor = None
 
 
-class Progress(BaseModel):
+class Coverage(BaseModel):
     """How much of one category has been read."""
 
     # Newest first. A crawl that is stopped leaves a gap below its span, for the next one to fill.
@@ -67,14 +67,18 @@ class Label(NamedTuple):
 
 
 class Watermarks(BaseModel):
-    categories: dict[str, Progress] = Field(default_factory=dict)
+    categories: dict[str, Coverage] = Field(default_factory=dict)
     labels: dict[str, Label] = Field(default_factory=dict)
     recent: dict[str, Recent] = Field(default_factory=dict)
     # The latest activity that the whole site's list showed when it was last looked over.
     surveyed_to: float = 0
+    # Every stored thread whose turn in the sweep came before this time has been read again.
+    swept_to: float = 0
+    # Stored questions that the site no longer shows, and that are not yet deleted.
+    vanished: set[str] = Field(default_factory=set)
 
-    def of(self, category_id: str) -> Progress:
-        return self.categories.setdefault(category_id, Progress())
+    def of(self, category_id: str) -> Coverage:
+        return self.categories.setdefault(category_id, Coverage())
 
     def recent_in(self, category_id: str) -> dict[str, Recent]:
         return {
@@ -94,7 +98,7 @@ class Watermarks(BaseModel):
     def forget_old_threads(self, days: float, threads: int) -> None:
         """Keeps the latest `threads`, each category's last `days`, and what is still to be read."""
         latest_from = self.start_of_latest(threads)
-        marks = {name: progress.watermark or 0 for name, progress in self.categories.items()}
+        marks = {name: coverage.watermark or 0 for name, coverage in self.categories.items()}
         site_mark = marks.get(WHOLE_SITE.id, 0)
         self.recent = {
             thread_id: thread

@@ -1,3 +1,4 @@
+import time
 from contextlib import closing
 
 import pytest
@@ -5,7 +6,7 @@ import pytest
 from yanswers_dag.errors import YanswersError
 from yanswers_dag.ingest.crawl import crawl, list_categories
 from yanswers_dag.store.raw import RawCrawl
-from yanswers_dag_tests.sources.sites.fakes.community import DAY, Category, Community
+from yanswers_dag_tests.sources.sites.fakes.community import BOT, DAY, Category, Community
 from yanswers_dag_tests.sources.sites.fakes.crawling import (
     configure,
     public_tables,
@@ -176,13 +177,62 @@ def test_a_broken_topic_holds_up_no_other_and_is_tried_until_it_works(home, disc
 def test_subcategories_are_categories_even_where_they_load_lazily(home, discourse):
     discourse.loads_categories_lazily = True
     discourse.community = community = Community(*(f"c{i}" for i in range(23)))
-    community.categories += [Category(30 + i, f"sub{i}", community["c0"]) for i in range(7)]
+    community.categories += [Category(30 + i, f"sub{i}", community["c21"]) for i in range(7)]
     community.categories += [Category(40, "sub0", community["c22"])]
+    community["c0"].name, community.categories[0].disabled = "Uncategorized", True
     community.grow(31)
     assert run(home, discourse).merged.new_questions == 31
     names = list_categories(home, discourse.source)
-    assert len(set(names)) == 31
-    assert {"sub6", "c0 / sub0", "c22 / sub0"} < set(names)
+    assert len(names) == len(set(names)) == 31
+    assert {"sub6", "c21 / sub0", "c22 / sub0"} < set(names)
+
+
+@pytest.mark.parametrize(("number", "name"), [(1, "Ohne Kategorie"), (7, "Uncategorized")])
+def test_topics_in_a_disabled_uncategorized_are_crawled(home, discourse, community, number, name):
+    community.categories[0] = Category(number, name, disabled=True)
+    community.grow(6, after=30 * DAY)
+    assert run(home, discourse).merged.new_questions == 6
+    assert "Uncategorized" in list_categories(home, discourse.source)
+
+
+def test_a_subcategory_that_is_left_out_is_named(home, discourse, community, caplog):
+    community.categories.append(Category(4, "aroma", community["hops"]))
+    community.grow(4)
+    assert run(home, discourse, categories=["hops"]).merged.new_questions == 1
+    assert "named on its own: aroma" in caplog.text
+
+
+def test_a_new_category_may_take_the_name_of_a_hidden_one(home, discourse, community):
+    secret = community.ask("hops")
+    run(home, discourse)
+    community["hops"].restricted = True
+    run(home, discourse)
+    community.categories.append(Category(4, "hops"))
+    public = community.ask(community.categories[-1])
+    run(home, discourse)
+    found = [stored_question(home, thread) for thread in (secret, public)]
+    labels = [(question["category"], question["restricted"]) for question in found]
+    assert labels == [("hops (hidden 1)", True), ("hops", False)]
+
+
+def test_staff_colour_is_an_answer_and_a_topic_by_the_system_a_question(home, discourse, community):
+    community.answer(community.ask("hops", user=BOT), staff_colour=True, accepted=True)
+    community.ask("hops", user=40)
+    merged = run(home, discourse, bots=["user40"]).merged
+    assert (merged.new_questions, merged.new_answers) == (1, 1)
+    assert merged.skipped == {"written by a bot or the system": 1}
+    assert public_tables(home)[0]["asker_id"].to_list() == [None]
+
+
+def test_a_keyed_crawl_takes_half_of_the_requests_that_all_keys_share(
+    home, discourse, community, staff_key, monkeypatch
+):
+    waited = []
+    monkeypatch.setattr(time, "sleep", waited.append)
+    monkeypatch.setattr(time, "monotonic", lambda: sum(waited))
+    community.grow(6)
+    run(home, discourse, requests_per_second=None)
+    assert (len(discourse.requests) - 1) / sum(waited) * 60 == pytest.approx(30)
 
 
 def test_a_forum_that_moved_is_the_same_source_at_its_new_address(home, discourse, community):

@@ -11,7 +11,12 @@ import pytest
 
 from yanswers_dag.ingest.crawl import crawl
 from yanswers_dag.store.raw import RawCrawl
-from yanswers_dag_tests.sources.sites.fakes.crawling import configure, run, stored_posts
+from yanswers_dag_tests.sources.sites.fakes.crawling import (
+    configure,
+    run,
+    stored_posts,
+    topics_read,
+)
 from yanswers_dag_tests.sources.sites.fakes.server import Reply
 
 CRAWL = """
@@ -23,17 +28,13 @@ crawl(Home.find(sys.argv[1]), sys.argv[2])
 """
 
 
-def topics_read(site):
-    return sum("/t/" in request.path for request in site.requests)
-
-
 @pytest.mark.parametrize(("stop", "save_seconds"), [(signal.SIGINT, 1000), (signal.SIGKILL, 0)])
 def test_a_stopped_crawl_keeps_what_it_read(home, discourse, community, stop, save_seconds):
     community.grow(12)
     configure(home, discourse, save_seconds=save_seconds)
 
     def stop_at_the_sixth_topic(_):
-        if topics_read(discourse) == 6:
+        if len(topics_read(discourse)) == 6:
             os.kill(process.pid, stop)
             process.wait()
 
@@ -45,7 +46,7 @@ def test_a_stopped_crawl_keeps_what_it_read(home, discourse, community, stop, sa
 
     discourse.interfere = lambda _: None
     run(home, discourse)
-    assert topics_read(discourse) == 7
+    assert len(topics_read(discourse)) == 7
     assert stored_posts(home) == community.public_posts()
 
 
@@ -94,5 +95,5 @@ def test_two_crawls_at_once_take_turns_and_read_each_topic_once(home, discourse,
     discourse.requests.clear()
     with ThreadPoolExecutor() as pool:
         list(pool.map(crawl, [home] * 2, [discourse.source] * 2))
-    assert topics_read(discourse) == 12
+    assert len(topics_read(discourse)) == 12
     assert stored_posts(home) == community.public_posts()

@@ -1,6 +1,7 @@
 """Points a home at a fake site, and reads back what it holds."""
 
 import json
+import re
 
 import polars as pl
 
@@ -24,6 +25,11 @@ def run(home, site, names=None, **settings):
     configure(home, site, **settings)
     site.requests.clear()
     return crawl(home, site.source, names)
+
+
+def topics_read(forum):
+    """Their ids, from the last crawl's requests."""
+    return [int(i) for request in forum.requests for i in re.findall(r"/t/(\d+)", request.path)]
 
 
 def public_tables(home):

@@ -26,11 +26,11 @@ from yanswers_dag.invitations.plan import Planner, ShareOut
 from yanswers_dag.invitations.record import Attempt
 from yanswers_dag.invitations.solver import Opening, share_out
 from yanswers_dag.invitations.waiting import answers_by_others, waiting_questions
-from yanswers_dag.pipeline.learn import update_router
 from yanswers_dag.raw.merge import merge
 from yanswers_dag.settings.invitations import InvitationSettings
 from yanswers_dag.store.raw import RawCrawl
 from yanswers_dag.tables import Batch
+from yanswers_dag_tests.building import update_router
 
 RULES = InvitationSettings()
 MAX_AGE = timedelta(days=RULES.max_age_days)

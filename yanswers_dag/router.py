@@ -13,14 +13,15 @@ from threadpoolctl import ThreadpoolController
 
 from yanswers_dag.community.barred import Barred
 from yanswers_dag.embeddings.encoder import encoder_in, passage
+from yanswers_dag.embeddings.encoder_files import ENCODER_FOLDER
 from yanswers_dag.errors import YanswersError
 from yanswers_dag.home import Home
-from yanswers_dag.index.post_index import PostIndex
+from yanswers_dag.index.post_index import INDEX_FOLDER, PostIndex
 from yanswers_dag.index.query import Query
 from yanswers_dag.index.text import keys_of
 from yanswers_dag.index.tokenised import Tokenised, labels_of, seconds, text_of
 from yanswers_dag.models.fits import Fits
-from yanswers_dag.models.layout import ENCODER_FOLDER, INDEX_FOLDER, LAYOUT
+from yanswers_dag.models.layout import LAYOUT
 from yanswers_dag.models.ranker import LARGEST_POOL, Ranking
 from yanswers_dag.models.registry import DEFAULT
 from yanswers_dag.models.scorer import Past, Ranked, Request

@@ -12,10 +12,10 @@ from yanswers_dag.index.frames import name_people, tokenise_tables
 from yanswers_dag.index.post_index import PostIndex
 from yanswers_dag.index.text import keys_of
 from yanswers_dag.models.scorer import Past
-from yanswers_dag.pipeline.learn import update_router
 from yanswers_dag.raw.merge import merge
 from yanswers_dag.settings import Settings
 from yanswers_dag.tables import Batch
+from yanswers_dag_tests.building import update_router
 
 START = datetime(2024, 1, 1, tzinfo=UTC)
 

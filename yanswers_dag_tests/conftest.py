@@ -5,8 +5,8 @@ from pathlib import Path
 import pytest
 from hypothesis import Phase, settings
 
+from yanswers_dag.embeddings.encoder_files import FILES
 from yanswers_dag.home import Home
-from yanswers_dag.pipeline.encoder import FILES
 
 # Shrinking a failure of the slower properties would take many minutes.
 settings.register_profile(

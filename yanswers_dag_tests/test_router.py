@@ -16,11 +16,11 @@ from yanswers_dag.cli import main
 from yanswers_dag.home import Home
 from yanswers_dag.invitations.invite import invite
 from yanswers_dag.models.registry import MODELS
-from yanswers_dag.pipeline import learn
 from yanswers_dag.raw.merge import merge
 from yanswers_dag.router import ChanceOutOfReach
 from yanswers_dag.sources.demo import demo_batch
 from yanswers_dag.tables import Batch
+from yanswers_dag_tests.building import update_router
 from yanswers_dag_tests.communities import answer, at, batch_of, publish, question
 
 DEMO = demo_batch(1200)
@@ -248,7 +248,7 @@ def test_a_deleted_thread_leaves_the_router_without_a_refit(home):
     ]
     before = publish(home, batch_of(posts))
     merge(home, [Batch(deleted_question_ids=["2"], seen_at=at(9))])
-    assert learn.update_router(home).summary["ranker"] == before.summary["ranker"]
+    assert update_router(home).summary["ranker"] == before.summary["ranker"]
     router, new = Router.load(home), question("new", 5, "ann")
     assert [each.user_id for each in router.route(new)] == ["bo"]
     assert "spam" not in [each.user_id for each in router.route(new, method="cascade")]
@@ -296,7 +296,7 @@ def test_another_community_in_the_same_home_gets_models_of_its_own(home):
     )
     with pytest.raises(YanswersError, match="another community"):
         invite(home, as_of=at(3))
-    learn.update_router(home)
+    update_router(home)
     assert [
         each.user_id for each in Router.load(home).route(question("new", 5, "cy"), method="cascade")
     ] == ["di"]

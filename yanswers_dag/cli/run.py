@@ -1,7 +1,6 @@
 """`yanswers run`"""
 
-from collections import Counter
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import click
 
@@ -9,10 +8,11 @@ from yanswers_dag.cli.options import home_option, printable
 from yanswers_dag.errors import YanswersError
 from yanswers_dag.home import Home
 from yanswers_dag.plurals import count
+from yanswers_dag.sources.files.path import existing_path
+from yanswers_dag.sources.sites.sites import is_live
 
 if TYPE_CHECKING:
     from yanswers_dag.defs.launch import Refreshed
-    from yanswers_dag.store.builds import Summary
 
 
 @click.command()
@@ -25,67 +25,61 @@ def run(sources: tuple[str, ...], categories: tuple[str, ...], home: Home) -> No
     A SOURCE is a file, a folder, demo, discourse:URL, stackexchange:SITE or github:OWNER/REPO.
     With none, the run reads the home's inbox and recrawls its site. It sends no invitations.
     """
-    from yanswers_dag.ingest.sources import ingest
-    from yanswers_dag.pipeline.intake import account_of
-    from yanswers_dag.settings import load_settings
-    from yanswers_dag.sources.sites.sites import is_live
+    from yanswers_dag.defs.launch import refresh  # Dagster is slow to load, and --help is not.
 
-    what_next = _what_next(home)  # Before Dagster is told the home, through the environment.
-    on_workers = bool(load_settings(home).pipeline.celery_broker)
-    # Named sources are read before Dagster starts: bad input leaves not even a failed run behind.
-    here = [source for source in sources if not (on_workers and is_live(source))]
-    accounts = [account_of(ingest(home, here, categories))] if here else []
-
-    from yanswers_dag.defs.launch import Intake, refresh
-
-    intake = Intake(
-        sources=[source for source in sources if source not in here],
-        categories=list(categories),
-        recrawl=not sources,
-        inbox=not sources,
-    )
-    refreshed = refresh(home, intake)
+    config = {
+        "sources": [_resolved(source) for source in sources],
+        "categories": list(categories),
+        "recrawl": not sources,
+        "inbox": not sources,
+    }
+    refreshed = refresh(home, {"raw_crawl": config})
     if "raw_crawl" not in refreshed.assets:
-        causes = [account[c] for account in accounts for c in ("stopped", "failed") if c in account]
-        raise YanswersError(" ".join(["No posts were found, so nothing was built.", *causes]))
-    accounts.append(refreshed.assets["raw_crawl"])
+        raise YanswersError(
+            " ".join(["No posts were found, so nothing was built.", *refreshed.warnings])
+        )
+    click.echo(printable("\n".join(_summary(home, refreshed) + _what_next(home))))
+    if failed := refreshed.assets["raw_crawl"].get("failed"):
+        raise YanswersError(failed)
 
-    click.echo(printable("\n".join(_summary(home, accounts, refreshed) + what_next)))
-    if failures := [account["failed"] for account in accounts if "failed" in account]:
-        raise YanswersError(" ".join(failures))
+
+def _resolved(source: str) -> str:
+    """A path is made absolute, for workers elsewhere. One that is not there starts no run."""
+    is_named = source == "demo" or is_live(source)
+    return source if is_named else str(existing_path(source).absolute())
 
 
-def _changes(accounts: "list[Summary]") -> str:
-    total: Counter[str] = Counter()
-    for account in accounts:
-        total.update({name: value for name, value in account.items() if isinstance(value, int)})
+def _changes(account: dict[str, Any]) -> str:
     changes = [
-        f"{count(total[f'{change}_questions'], 'question')} and "
-        f"{count(total[f'{change}_answers'], 'answer')} {verb}"
+        f"{count(account[f'{change}_questions'], 'question')} and "
+        f"{count(account[f'{change}_answers'], 'answer')} {verb}"
         for change, verb in [("new", "added"), ("updated", "updated"), ("deleted", "deleted")]
-        if total[f"{change}_questions"] or total[f"{change}_answers"]
+        if account[f"{change}_questions"] or account[f"{change}_answers"]
     ]
     if not changes:
         return "Nothing new."
-    where = count(total["changed_categories"], "category", "categories")
+    where = count(account["changed_categories"], "category", "categories")
     return f"{', '.join(changes)}, in {where}."
 
 
-def _summary(home: Home, accounts: "list[Summary]", refreshed: "Refreshed") -> list[str]:
-    assets = refreshed.assets
+def _summary(home: Home, refreshed: "Refreshed") -> list[str]:
+    assets, account = refreshed.assets, refreshed.assets["raw_crawl"]
     questions, answers, categories = (
         assets[table]["dagster/row_count"] for table in ("questions", "answers", "category_stats")
     )
-    refitted = not (assets["cascade"]["reused"] and assets["ranker"]["reused"])
-    lines = [
-        f"{_changes(accounts)} {'The models were fitted.' if refitted else 'Nothing to refit.'}"
-    ]
-    lines += [account[c] for account in accounts for c in ("skipped", "stopped") if c in account]
+    if not answers:
+        fitting = "There are no answers to learn from yet."
+    elif assets["cascade"]["reused"] and assets["ranker"]["reused"]:
+        fitting = "Nothing to refit."
+    else:
+        fitting = "The models were fitted."
+    lines = [f"{_changes(account)} {fitting}"]
+    lines += [account[cause] for cause in ("skipped", "stopped") if cause in account]
     lines.append(
         f"The home holds {count(questions, 'question')} and {count(answers, 'answer')} "
         f"in {count(categories, 'category', 'categories')}."
     )
-    if assets["raw_crawl"]["made_up"]:
+    if account["made_up"]:
         lines.append("This community is made up. The first real source replaces it.")
     if not assets["ranker"]["learned"]:
         lines.append(

@@ -22,6 +22,7 @@ def ui(port: int, home: Home) -> None:
     """Open Dagster's web UI, with the sensor and schedules on."""
     from yanswers_dag.defs.assembly import build_definitions
     from yanswers_dag.defs.instance import open_instance
+    from yanswers_dag.reports.serving import URL_VARIABLE, serve_in_background
 
     # Dagster would show these faults only as a stack trace, in a UI with nothing in it.
     build_definitions(home)
@@ -36,6 +37,8 @@ def ui(port: int, home: Home) -> None:
     click.echo(printable(f"Crawls dropped into {home.inbox} start a run."))
     # Dagster treats SIGTERM as it does SIGINT, which a shell has its background jobs ignore.
     signal.signal(signal.SIGINT, signal.SIG_DFL)
+    os.environ["YANSWERS_HOME"] = str(home.path)
+    os.environ[URL_VARIABLE] = serve_in_background(home.report, HOST, port + 1)
     os.execv(
         sys.executable,
         [

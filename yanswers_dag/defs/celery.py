@@ -1,4 +1,7 @@
-"""`dagster-celery`'s executor, which here also notices a worker that has died."""
+"""`dagster-celery`'s executor, which here also notices a worker that has died.
+
+It has no public hook for that, so this file uses its private parts, and Dagster's.
+"""
 
 import logging
 import time
@@ -15,7 +18,6 @@ from dagster_celery.executor import CeleryExecutor, _submit_task
 from dagster_celery.make_app import make_app
 from kombu.exceptions import OperationalError
 
-from yanswers_dag.defs.runs import taking_turn
 from yanswers_dag.errors import YanswersError
 from yanswers_dag.settings.pipeline import PipelineSettings
 
@@ -96,15 +98,14 @@ class OnWorkers(CeleryExecutor):
         def submit(*args: Any) -> WatchedResult:
             return WatchedResult(_submit_task(*args), roll_call)
 
-        with taking_turn(plan_context.instance, plan_context.run_id):
-            roll_call = self._first_roll_call()
-            try:
-                for event in core_celery_execution_loop(plan_context, execution_plan, submit):
-                    if event.is_step_success:
-                        logger.info("%s is done", event.step_key)
-                    yield event
-            except DagsterSubprocessError as error:
-                cause = error.subprocess_error_infos[0].message.partition(": ")[2].strip()
-                raise YanswersError(
-                    f"A step was lost, and routing goes on from the last good build. {cause}"
-                ) from error
+        roll_call = self._first_roll_call()
+        try:
+            for event in core_celery_execution_loop(plan_context, execution_plan, submit):
+                if event.is_step_success:
+                    logger.info("%s is done", event.step_key)
+                yield event
+        except DagsterSubprocessError as error:
+            cause = error.subprocess_error_infos[0].message.partition(": ")[2].strip()
+            raise YanswersError(
+                f"A step was lost, and routing goes on from the last good build. {cause}"
+            ) from error

@@ -1,7 +1,8 @@
 """Dagster's event log in one SQLite file, over connections that stay open.
 
 Dagster's own SQLite logs connect anew for every event, which would make the events of a few
-hundred partitions the slowest part of a run.
+hundred partitions the slowest part of a run: 20 s for 300 events, against 1.5 s. There is no public
+way to change that, hence the private imports.
 """
 
 import sqlite3

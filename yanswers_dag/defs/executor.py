@@ -4,35 +4,50 @@ from collections.abc import Iterator
 from typing import Any
 
 import dagster as dg
-from dagster._core.execution.retries import RetryMode
-from dagster._core.executor.in_process import InProcessExecutor
 
+from yanswers_dag.defs.deployment import Deployment
+from yanswers_dag.defs.history import prune_history
 from yanswers_dag.defs.runs import taking_turn
 from yanswers_dag.errors import YanswersError
-from yanswers_dag.settings.pipeline import PipelineSettings
+from yanswers_dag.store.raw import RawCrawl
 
 
-class InProcess(InProcessExecutor):
-    """A process for each step would spend longer importing than most steps spend working."""
+class TakingTurns(dg.Executor):
+    """Runs another executor while no other run is at work on the home, and tidies up around it."""
+
+    def __init__(self, inner: dg.Executor, deployment: Deployment) -> None:
+        self._inner, self._deployment = inner, deployment
+
+    @property
+    def retries(self) -> Any:
+        return self._inner.retries
 
     def execute(self, plan_context: Any, execution_plan: Any) -> Iterator[dg.DagsterEvent]:
-        with taking_turn(plan_context.instance, plan_context.run_id):
-            yield from super().execute(plan_context, execution_plan)
+        instance, home = plan_context.instance, self._deployment.home
+        with taking_turn(instance, home, plan_context.run_id):
+            prune_history(instance, home, self._deployment.settings.pipeline.history_days)
+            yield from self._inner.execute(plan_context, execution_plan)
+            self._deployment.partitions.follow(instance, RawCrawl(home))
 
 
-def _on_workers(settings: PipelineSettings) -> dg.Executor:
+def build_executor(deployment: Deployment) -> dg.ExecutorDefinition:
+    settings = deployment.settings.pipeline
+    if not settings.celery_broker:
+        # A process for each step would spend longer importing than most steps spend working.
+        in_process: Any = dg.in_process_executor
+        return dg.ExecutorDefinition(
+            "in_process",
+            in_process.config_schema,
+            executor_creation_fn=lambda context: TakingTurns(
+                in_process.executor_creation_fn(context), deployment
+            ),
+        )
     try:
-        from yanswers_dag.defs.celery import OnWorkers
+        from yanswers_dag.defs.celery import OnWorkers  # An optional extra.
     except ModuleNotFoundError:
         raise YanswersError(
             'pipeline.celery_broker needs an extra: in the checkout, pip install ".[celery]"'
         ) from None
-    return OnWorkers(settings)
-
-
-def build_executor(settings: PipelineSettings) -> dg.ExecutorDefinition:
-    if settings.celery_broker:
-        name, executor = "celery", _on_workers(settings)
-    else:
-        name, executor = "in_process", InProcess(RetryMode.ENABLED)
-    return dg.ExecutorDefinition(name, executor_creation_fn=lambda _context: executor)
+    return dg.ExecutorDefinition(
+        "celery", executor_creation_fn=lambda _context: TakingTurns(OnWorkers(settings), deployment)
+    )

@@ -34,8 +34,7 @@ retention:
 
 
 def open_instance(home: Home) -> dg.DagsterInstance:
-    """Also sets the environment, by which the definitions and Dagster's processes find the home."""
-    os.environ["YANSWERS_HOME"] = str(home.path)
+    """Also sets the environment, by which Dagster's own processes find the instance."""
     os.environ["DAGSTER_DISABLE_TELEMETRY"] = "1"
     folder = Path(os.environ.get("DAGSTER_HOME") or home.dagster).expanduser().resolve()
     os.environ["DAGSTER_HOME"] = str(folder)

@@ -1,14 +1,14 @@
-"""Runs the `refresh` job for the command line, and hands back plain data."""
+"""Runs the `refresh` job, or a part of it, for the command line, and hands back plain data."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import dagster as dg
-from dagster._core.errors import DagsterExecutionInterruptedError
 from sqlalchemy.exc import DBAPIError
 
 from yanswers_dag.defs.assembly import build_definitions
 from yanswers_dag.defs.instance import open_instance
-from yanswers_dag.defs.intake import Intake
 from yanswers_dag.errors import YanswersError
 from yanswers_dag.home import Home
 from yanswers_dag.store.builds import Summary
@@ -24,38 +24,18 @@ class Refreshed:
     warnings: list[str]
 
 
-def refresh_job() -> dg.JobDefinition:
-    return build_definitions(Home.find()).resolve_job_def("refresh")
-
-
-def _fault(failure: dg.DagsterEvent, run_id: str) -> BaseException:
-    error = failure.event_specific_data.error  # type: ignore[union-attr]
-    if failure.is_step_failure and (told := failure.step_failure_data.user_failure_data):
-        return YanswersError(told.description)
-    if error and error.cls_name == DagsterExecutionInterruptedError.__name__:
-        return KeyboardInterrupt()
-    if error and error.cls_name == YanswersError.__name__:
-        return YanswersError(error.message.partition(": ")[2].strip())
-    step = f" at {failure.step_key}" if failure.step_key else ""
-    cause = (error.cause or error).message.strip() if error else failure.message
-    return YanswersError(
-        f"The run failed{step}. {cause}\nRouting goes on from the last good build. "
-        f"`yanswers ui` shows the log of run {run_id}."
-    )
-
-
-def _execute(home: Home, intake: Intake) -> dg.JobExecutionResult:
+def refresh(
+    home: Home, configs: dict[str, Any] | None = None, only: Sequence[str] = ()
+) -> Refreshed:
+    """`configs` are by asset. `only` names the assets to materialize, if not all."""
+    job = dg.build_reconstructable_job(__name__, refresh_job.__name__, (str(home.path),))
+    config = QUIET | {"ops": {name: {"config": each} for name, each in (configs or {}).items()}}
+    selection = [dg.AssetKey(name) for name in only] or None
     try:
         with open_instance(home) as instance:
-            return dg.execute_job(
-                dg.reconstructable(refresh_job), instance, intake.for_run() | QUIET
-            )
+            result = dg.execute_job(job, instance, config, asset_selection=selection)
     except DBAPIError as error:
         raise YanswersError(f"Dagster's run history cannot be written: {error.orig}") from None
-
-
-def refresh(home: Home, intake: Intake) -> Refreshed:
-    result = _execute(home, intake)
     # A fault of the run as a whole says more than the steps that it cut short.
     failures = result.filter_events(
         lambda event: event.is_run_failure and not event.job_failure_data.first_step_failure_event
@@ -73,4 +53,24 @@ def refresh(home: Home, intake: Intake) -> Refreshed:
         warnings=[
             f"{check.check_name}: {check.description}" for check in checks if not check.passed
         ],
+    )
+
+
+def refresh_job(path: str) -> dg.JobDefinition:
+    return build_definitions(path).resolve_job_def("refresh")
+
+
+def _fault(failure: dg.DagsterEvent, run_id: str) -> BaseException:
+    error = failure.event_specific_data.error  # type: ignore[union-attr]
+    if failure.is_step_failure and (told := failure.step_failure_data.user_failure_data):
+        return YanswersError(told.description)
+    if error and error.cls_name == "DagsterExecutionInterruptedError":
+        return KeyboardInterrupt()
+    if error and error.cls_name == YanswersError.__name__:
+        return YanswersError(error.message.partition(": ")[2].strip())
+    step = f" at {failure.step_key}" if failure.step_key else ""
+    cause = (error.cause or error).message.strip() if error else failure.message
+    return YanswersError(
+        f"The run failed{step}. {cause}\nRouting goes on from the last good build. "
+        f"`yanswers ui` shows the log of run {run_id}."
     )

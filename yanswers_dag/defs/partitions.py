@@ -6,72 +6,78 @@ from typing import Any
 import dagster as dg
 
 from yanswers_dag.home import Home
-from yanswers_dag.store.raw import Category, RawCrawl
+from yanswers_dag.store.raw import RawCrawl
 
-NAME = "categories"
-RAW_CRAWL = dg.AssetKey("raw_crawl")
 # The UI launches nothing without a partition, so a home with no categories yet has this one.
 EVERYTHING = "all categories"
 DATA_VERSION = "dagster/data_version"
 # No partition goes out of date because the list of categories was made again or has grown, so the
 # list keeps one version, and each partition says that it was made from that.
 LIST_VERSION = "1"
-PROVENANCE = {
-    "dagster/code_version": "1",
-    "dagster/input_data_version/categories": LIST_VERSION,
-    # Dagster counts an input only if it also has a pointer, even an empty one.
-    "dagster/input_event_pointer/categories": "NULL",
-}
+# Stored posts are not crawled again when the code changes, so this never changes either.
+CRAWL_CODE_VERSION = "1"
 
 
-class CategoryPartitions(dg.DynamicPartitionsDefinition):
-    def has_partition_key(self, partition_key: str, *args: Any, **kwargs: Any) -> bool:
-        # Without DAGSTER_HOME, each `dagster` command starts from an empty instance.
-        stored = RawCrawl(Home.find()).categories
-        if partition_key in stored or not stored:
-            return True
-        return super().has_partition_key(partition_key, *args, **kwargs)
+class Partitions:
+    """Those of one community's `raw_crawl`."""
 
+    def __init__(self, name: str, asset: dg.AssetKey, home: Home) -> None:
+        class ByCategory(dg.DynamicPartitionsDefinition):
+            def has_partition_key(self, partition_key: str, *args: Any, **kwargs: Any) -> bool:
+                # Without DAGSTER_HOME, each `dagster` command starts from an empty instance.
+                stored = RawCrawl(home).categories
+                if partition_key in stored or not stored:
+                    return True
+                return super().has_partition_key(partition_key, *args, **kwargs)
 
-by_category = CategoryPartitions(name=NAME)
+        self.definition = ByCategory(name=name)
+        self._name, self._asset = name, asset
 
+    def register(self, instance: dg.DagsterInstance, keys: Collection[str]) -> list[str]:
+        """Returns the keys that the instance did not know."""
+        new = sorted(set(keys) - set(instance.get_dynamic_partitions(self._name)))
+        if new:
+            instance.add_dynamic_partitions(self._name, new)
+        return new
 
-def register(instance: dg.DagsterInstance, keys: Collection[str]) -> list[str]:
-    """Returns the keys that the instance did not know."""
-    new = sorted(set(keys) - set(instance.get_dynamic_partitions(NAME)))
-    if new:
-        instance.add_dynamic_partitions(NAME, new)
-    return new
+    def follow(self, instance: dg.DagsterInstance, raw: RawCrawl) -> None:
+        """Offers every category, and drops those that are gone. No run may be using them."""
+        offered = raw.categories or [EVERYTHING]
+        self.register(instance, offered)
+        if others := set(instance.get_dynamic_partitions(self._name)) - set(offered):
+            # One that was never crawled is a site's new category, which waits for its turn.
+            for key in others & {EVERYTHING, *self._reported(instance)}:
+                instance.delete_dynamic_partition(self._name, key)
 
+    def unreported(
+        self, instance: dg.DagsterInstance, raw: RawCrawl, leave: Collection[str] = ()
+    ) -> list[dg.AssetMaterialization]:
+        """An event for each partition that has changed since the instance last heard of it."""
+        reported = self._reported(instance)
+        listing = "/".join([*self._asset.path[:-1], "categories"])
+        provenance = {
+            "dagster/code_version": CRAWL_CODE_VERSION,
+            f"dagster/input_data_version/{listing}": LIST_VERSION,
+            # Dagster counts an input only if it also has a pointer, even an empty one.
+            f"dagster/input_event_pointer/{listing}": "NULL",
+        }
+        return [
+            dg.AssetMaterialization(
+                self._asset,
+                partition=key,
+                metadata=size_of(raw, key),
+                tags={DATA_VERSION: category.fingerprint, **provenance},
+            )
+            for key, category in raw.categories.items()
+            if key not in leave and reported.get(key, {}).get(DATA_VERSION) != category.fingerprint
+        ]
 
-def offer_partitions(instance: dg.DagsterInstance, raw: RawCrawl) -> None:
-    """Gives the UI something to launch, also in a new instance or an empty home."""
-    register(instance, raw.categories or [EVERYTHING])
-    if raw.categories and instance.has_dynamic_partition(NAME, EVERYTHING):
-        instance.delete_dynamic_partition(NAME, EVERYTHING)
-
-
-def category_metadata(category: Category) -> dict[str, Any]:
-    return {"category": category.name, "questions": category.questions, "answers": category.answers}
-
-
-def catch_up(
-    instance: dg.DagsterInstance, raw: RawCrawl, leave: Collection[str]
-) -> list[dg.AssetMaterialization]:
-    """Drops the partitions that were emptied, and returns the events that the instance lacks."""
-    reported = instance.event_log_storage.get_latest_tags_by_partition(
-        RAW_CRAWL, dg.DagsterEventType.ASSET_MATERIALIZATION, [DATA_VERSION]
-    )
-    for key in instance.get_dynamic_partitions(NAME):
-        if key in reported and key not in raw.categories and key not in leave:
-            instance.delete_dynamic_partition(NAME, key)
-    return [
-        dg.AssetMaterialization(
-            RAW_CRAWL,
-            partition=key,
-            metadata=category_metadata(category),
-            tags={DATA_VERSION: category.fingerprint, **PROVENANCE},
+    def _reported(self, instance: dg.DagsterInstance) -> Any:
+        return instance.event_log_storage.get_latest_tags_by_partition(
+            self._asset, dg.DagsterEventType.ASSET_MATERIALIZATION, [DATA_VERSION]
         )
-        for key, category in raw.categories.items()
-        if key not in leave and reported.get(key, {}).get(DATA_VERSION) != category.fingerprint
-    ]
+
+
+def size_of(raw: RawCrawl, key: str) -> dict[str, Any]:
+    category = raw.categories[key]
+    return {"category": category.name, "questions": category.questions, "answers": category.answers}

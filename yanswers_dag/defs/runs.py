@@ -14,6 +14,8 @@ logger = logging.getLogger(__name__)
 
 # Tells this home's runs from others in an instance that is shared.
 HOME_TAG = "yanswers/home"
+# A run that says it holds the lock, while the lock is free, was killed.
+HOLDS_LOCK_TAG = "yanswers/holds_lock"
 UNFINISHED = [
     dg.DagsterRunStatus.QUEUED,
     dg.DagsterRunStatus.NOT_STARTED,
@@ -21,41 +23,39 @@ UNFINISHED = [
     dg.DagsterRunStatus.STARTED,
     dg.DagsterRunStatus.CANCELING,
 ]
-# Longer than a live run ever takes to reach the lock, from its start and from its launch.
-SECONDS_FROM_START, SECONDS_FROM_LAUNCH = 15, 600
+# Far longer than a live run takes to reach a free lock, or to store its status after freeing it.
+SECONDS_WITHOUT_LOCK = 600
 
 
 def home_tag(home: Home) -> dict[str, str]:
     return {HOME_TAG: str(home.path)}
 
 
-def _lock(home: Home) -> FileLock:
+def last_runs(
+    instance: dg.DagsterInstance, home: Home, tags: dict[str, str], limit: int = 1
+) -> list[dg.RunRecord]:
+    return list(instance.get_run_records(dg.RunsFilter(tags=home_tag(home) | tags), limit=limit))
+
+
+def run_lock(home: Home) -> FileLock:
     return FileLock(home.builds / "run.lock")
 
 
 @contextmanager
-def taking_turn(instance: dg.DagsterInstance, run_id: str) -> Iterator[None]:
-    """Both executors run inside this, so it holds however a run was started."""
-    home = Home.find()
+def taking_turn(instance: dg.DagsterInstance, home: Home, run_id: str) -> Iterator[None]:
     instance.add_run_tags(run_id, home_tag(home))
-    lock = _lock(home)
+    lock = run_lock(home)
     try:
-        lock.acquire(blocking=False)
+        held = lock.acquire(blocking=False)
     except Timeout:
         logger.info("Another run is at work on this home. Waiting for it to end.")
-        lock.acquire()
-    try:
-        yield
-    finally:
-        lock.release()
-
-
-def _was_killed(record: dg.RunRecord) -> bool:
-    """Only true of a run that does not hold the lock and is not waiting for it."""
-    if record.start_time:
-        return time.time() - record.start_time > SECONDS_FROM_START
-    waited = time.time() - record.update_timestamp.timestamp()
-    return record.dagster_run.status != dg.DagsterRunStatus.QUEUED and waited > SECONDS_FROM_LAUNCH
+        held = lock.acquire()
+    with held:
+        instance.add_run_tags(run_id, {HOLDS_LOCK_TAG: "yes"})
+        try:
+            yield
+        finally:
+            instance.add_run_tags(run_id, {HOLDS_LOCK_TAG: "no"})
 
 
 def is_busy(instance: dg.DagsterInstance, home: Home) -> bool:
@@ -64,9 +64,16 @@ def is_busy(instance: dg.DagsterInstance, home: Home) -> bool:
     if not instance.get_runs_count(ours):
         return False
     try:
-        with _lock(home).acquire(blocking=False):
+        with run_lock(home).acquire(blocking=False):
             for record in filter(_was_killed, instance.get_run_records(ours)):
                 instance.report_run_failed(record.dagster_run, "The run's process was killed.")
     except Timeout:
         return True
     return instance.get_runs_count(ours) > 0
+
+
+def _was_killed(record: dg.RunRecord) -> bool:
+    """Only meaningful while the lock is free."""
+    run, silent = record.dagster_run, time.time() - record.update_timestamp.timestamp()
+    is_overdue = run.status != dg.DagsterRunStatus.QUEUED and silent > SECONDS_WITHOUT_LOCK
+    return run.tags.get(HOLDS_LOCK_TAG) == "yes" or is_overdue

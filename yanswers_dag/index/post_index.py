@@ -20,6 +20,7 @@ from yanswers_dag.index.records import ANSWER, DEBUT, PERSON, QUESTION, TIMELINE
 from yanswers_dag.index.text import code_points, keys_of
 from yanswers_dag.index.tokenised import DAY, Tokenised
 
+INDEX_FOLDER = "index"  # In a build.
 EVERYONE = 0  # The owner of the lists of all posts.
 
 

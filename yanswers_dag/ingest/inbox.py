@@ -1,7 +1,8 @@
 """The home's `inbox/`: crawls that people or other programs drop for the next run.
 
 A crawl is a file, a folder, or files that belong together. It moves to `.reading/`, and from there
-to `done/` or, with the reason beside it, to `rejected/`. None is ever deleted.
+to `done/` or, with the reason beside it, to `rejected/`. Answers that came before their questions
+stop over in `.early/`. No crawl is ever deleted.
 """
 
 import fcntl
@@ -16,15 +17,21 @@ from collections.abc import Callable, Iterator
 from datetime import UTC, datetime
 from pathlib import Path
 
-from yanswers_dag.errors import YanswersError
+from filelock import FileLock
+
+from yanswers_dag.errors import QuestionsMissing, YanswersError
 from yanswers_dag.home import Home
+from yanswers_dag.ingest.outcome import Ingested, combined
+from yanswers_dag.store.raw import check_format
 
 logger = logging.getLogger(__name__)
 
-READING, DONE, REJECTED = ".reading", "done", "rejected"
+READING, EARLY, DONE, REJECTED = ".reading", ".early", "done", "rejected"
+# How long such answers wait. They are read again after each later crawl, and then a last time.
+EARLY_SECONDS = 600
 UNFINISHED_DOWNLOADS = (".part", ".partial", ".filepart", ".crdownload", ".tmp")
 # Files whose names differ only in these words are one crawl.
-COMPANIONS = re.compile("questions|answers|posts|users|tags")
+COMPANIONS = re.compile("questions|answers|posts|users|tags|topics|threads|replies|issues|comments")
 
 Crawl = list[Path]
 
@@ -80,8 +87,17 @@ def _half_read(home: Home) -> list[Path]:
     return sorted((home.inbox / READING).glob("*"))
 
 
+def _early(home: Home) -> list[Path]:
+    return sorted((home.inbox / EARLY).glob("*"))
+
+
+def _is_overdue(folder: Path) -> bool:
+    return time.time() - folder.stat().st_mtime > EARLY_SECONDS
+
+
 def has_crawls(home: Home, quiet_seconds: float) -> bool:
-    return bool(_half_read(home)) or any(_is_whole(c, quiet_seconds) for c in _dropped(home))
+    left_over = _half_read(home) or any(map(_is_overdue, _early(home)))
+    return bool(left_over) or any(_is_whole(c, quiet_seconds) for c in _dropped(home))
 
 
 def _claim(home: Home, crawl: Crawl) -> Path:
@@ -121,20 +137,50 @@ def _reject(home: Home, folder: Path, reason: str) -> None:
     logger.warning("A crawl in the inbox was set aside. %s", reason)
 
 
-def read_inbox(home: Home, quiet_seconds: float, read: Callable[[Path], None]) -> None:
+def read_inbox(home: Home, quiet_seconds: float, read: Callable[[Path], Ingested]) -> Ingested:
     """Calls `read` on each whole crawl."""
-    for folder in _claimed(home, quiet_seconds):
-        paths = list(folder.iterdir())
-        try:
-            read(paths[0] if len(paths) == 1 else folder)
-        except (YanswersError, PermissionError) as error:
+    if not home.inbox.is_dir():
+        return Ingested()
+    check_format(home)  # A fault of the home must not be blamed on a file.
+    with FileLock(home.inbox / ".lock"):
+        parts = [_read(home, folder, read) for folder in _claimed(home, quiet_seconds)]
+        for folder in _early(home):
+            if parts or _is_overdue(folder):
+                parts.append(_read(home, _file_away(home, folder, READING), read))
+    return combined(parts)
+
+
+def _read(home: Home, folder: Path, read: Callable[[Path], Ingested]) -> Ingested:
+    paths, ingested = list(folder.iterdir()), Ingested()
+    try:
+        ingested = read(paths[0] if len(paths) == 1 else folder)
+        is_early = ingested.lacks_questions
+    except (YanswersError, PermissionError) as error:
+        is_early = isinstance(error, QuestionsMissing) and not _is_overdue(folder)
+        if not is_early:
             _reject(home, folder, str(error))
-        except (OSError, MemoryError):
-            raise  # The machine's fault, so the next run reads the crawl again.
-        except Exception as error:
-            _reject(home, folder, f"{folder} could not be read: {error!r}")
-        else:
-            _file_away(home, folder, DONE)
+            return ingested
+    except (OSError, MemoryError):
+        raise  # The machine's fault, so the next run reads the crawl again.
+    except Exception as error:
+        _reject(home, folder, f"{folder} could not be read: {error!r}")
+        return ingested
+    if is_early and not _is_overdue(folder):
+        logger.info("%s waits for the questions that it answers.", paths[0].name)
+        _file_away(home, folder, EARLY)
+    else:
+        _file_away(home, folder, DONE)
+    return ingested
+
+
+def rejections(home: Home) -> list[str]:
+    """For each crawl that is still in `rejected/`, its files and why. The latest comes first."""
+    found = []
+    for reason in sorted((home.inbox / REJECTED).glob("*.reason.txt"), reverse=True):
+        folder = reason.with_name(reason.name.removesuffix(".reason.txt"))
+        if names := sorted(path.name for path in folder.glob("*")):
+            found.append(f"{', '.join(names)}: {reason.read_text('utf-8').strip()}")
+    return found
 
 
 def give_up(home: Home, dropped_before: float, reason: str) -> None:

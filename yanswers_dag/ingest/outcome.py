@@ -1,9 +1,12 @@
 """What came of reading some sources."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 
-from yanswers_dag.raw.merged import Merged
+from yanswers_dag.raw.merged import ORPHAN, Merged
+from yanswers_dag.store.builds import Summary
+
+FAILURES_NAMED = 5
 
 
 @dataclass
@@ -14,6 +17,11 @@ class Ingested:
     # The categories that could not be crawled, with the reason.
     failures: dict[str, str] = field(default_factory=dict)
 
+    @property
+    def lacks_questions(self) -> bool:
+        """Whether it was answers alone, and some of them are to questions that are not there."""
+        return bool(self.merged.skipped[ORPHAN]) and not self.merged.new_questions
+
 
 def combined(parts: Sequence[Ingested]) -> Ingested:
     return Ingested(
@@ -21,3 +29,26 @@ def combined(parts: Sequence[Ingested]) -> Ingested:
         stopped=next((part.stopped for part in parts if part.stopped), None),
         failures={name: why for part in parts for name, why in part.failures.items()},
     )
+
+
+def _listed(items: Iterable[tuple[str, object]]) -> str:
+    return "; ".join(f"{name}: {value}" for name, value in items)
+
+
+def account_of(ingested: Ingested) -> Summary:
+    """The counts, and a sentence under `skipped`, `stopped` and `failed` if there is cause."""
+    merged = ingested.merged
+    account: Summary = {name: n for name, n in vars(merged).items() if isinstance(n, int)}
+    account["changed_categories"] = len(merged.changed)
+    if merged.skipped.total():
+        reasons = _listed((why, f"{count:,}") for why, count in merged.skipped.most_common())
+        account["skipped"] = f"Rows left out: {merged.skipped.total():,} ({reasons})."
+    if ingested.stopped:
+        account["stopped"] = ingested.stopped
+    if ingested.failures:
+        reasons = _listed(list(ingested.failures.items())[:FAILURES_NAMED])
+        account["failed"] = (
+            f"Categories that could not be crawled: {len(ingested.failures):,} ({reasons}). "
+            "The others are stored, and the next run tries these again."
+        )
+    return account

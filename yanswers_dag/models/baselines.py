@@ -4,6 +4,7 @@ from abc import abstractmethod
 
 import numpy as np
 
+from yanswers_dag.community.graph import expertise
 from yanswers_dag.index.containers import before
 from yanswers_dag.index.kernel import kernel
 from yanswers_dag.index.post_index import EVERYONE
@@ -12,7 +13,6 @@ from yanswers_dag.index.text import TAG
 from yanswers_dag.index.tokenised import DAY
 from yanswers_dag.models.scorer import Past, Post, Ranked, Request, Scorer
 from yanswers_dag.retrieval.matching import WINDOW
-from yanswers_dag.warehouse.graph import expertise
 
 # How many people each baseline names.
 DEPTH = 200

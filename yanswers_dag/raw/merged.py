@@ -3,6 +3,8 @@
 from collections import Counter
 from dataclasses import dataclass, field
 
+ORPHAN = "answer to a question that is not there"
+
 
 @dataclass
 class Merged:

@@ -9,11 +9,11 @@ from yanswers_dag.raw import index, placement
 from yanswers_dag.raw.admission import admit
 from yanswers_dag.raw.commit import Commit
 from yanswers_dag.raw.delivery import Delivery, check_category_count
+from yanswers_dag.raw.merged import ORPHAN
 from yanswers_dag.raw.versions import STORED
 from yanswers_dag.store.layout import ANSWER, LAYOUTS, QUESTION, Frames
 from yanswers_dag.store.manifest import Part
 
-ORPHAN = "answer to a question that is not there"
 REPEATED = "id given more than once (the last row wins)"
 
 _HAS_ARRIVED = (pl.col("batch") != STORED) & ~pl.col("is_deletion")

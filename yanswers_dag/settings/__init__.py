@@ -6,7 +6,7 @@ import re
 import tomllib
 from typing import Any
 
-from pydantic import ValidationError
+from pydantic import Field, ValidationError
 
 from yanswers_dag.errors import YanswersError
 from yanswers_dag.home import Home
@@ -31,7 +31,7 @@ class Settings(Section):
     cascade: CascadeSettings = CascadeSettings()
     ranker: RankerSettings = RankerSettings()
     evaluation: EvaluationSettings = EvaluationSettings()
-    pipeline: PipelineSettings = PipelineSettings()
+    pipeline: PipelineSettings = Field(default_factory=PipelineSettings)
     invitations: InvitationSettings = InvitationSettings()
     service: ServiceSettings = ServiceSettings()
 

@@ -1,5 +1,7 @@
 """The `[pipeline]` section of the settings."""
 
+import os
+
 from pydantic import Field
 
 from yanswers_dag.settings.section import Section
@@ -12,8 +14,17 @@ class PipelineSettings(Section):
     inbox_quiet_seconds: float = Field(2, ge=0, le=3600)
     # How many runs the sensor starts for one drop before it gives up.
     inbox_attempts: int = Field(3, ge=1, le=10)
+    # How long Dagster's history keeps a run.
+    history_days: float = Field(7, gt=0)
+    # After this many scheduled runs have failed in a row, the team channel is told.
+    failures_before_alert: int = Field(3, ge=1)
     # A Redis URL. With it, every step runs on a Celery worker.
-    celery_broker: str | None = Field(None, pattern=r"^rediss?://", repr=False)
+    celery_broker: str | None = Field(
+        default_factory=lambda: os.environ.get("YANSWERS_CELERY_BROKER") or None,
+        validate_default=True,
+        pattern=r"^rediss?://",
+        repr=False,
+    )
     # How many steps share the categories of a live site.
     celery_crawl_steps: int = Field(4, ge=1, le=64)
     # How long no worker may own a step before the run fails.

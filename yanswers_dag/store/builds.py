@@ -1,55 +1,69 @@
-"""Everything that can be rebuilt: one folder for each stage's output, switched by one rename."""
+"""Everything that can be rebuilt. Each asset's output is a folder, switched to by one rename."""
 
 import hashlib
 import json
 import shutil
 import uuid
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from yanswers_dag import __version__
 from yanswers_dag.home import Home
 from yanswers_dag.store.atomic import flush_to_disk, write_text
 
 Summary = dict[str, Any]
+POINTER = "current.json"
 
 
 @dataclass(frozen=True)
 class Build:
     path: Path
+    # Of all that it was made from: its inputs, its settings and its code.
     fingerprint: str
     summary: Summary
     reused: bool = True
 
+    def share(self, name: str, folder: Path) -> None:
+        """Copies one of its files or folders into another build."""
+        copy: Callable = shutil.copytree if (self.path / name).is_dir() else shutil.copyfile
+        copy(self.path / name, folder / name)
+
 
 def fingerprint_of(*inputs: object) -> str:
-    text = json.dumps([__version__, *inputs], sort_keys=True, default=str)
+    text = json.dumps(inputs, sort_keys=True, default=str)
     return hashlib.sha256(text.encode()).hexdigest()[:16]
 
 
-def current(home: Home, stage: str) -> Build | None:
-    """The stage's last good build. One that has lost a file, or part of one, counts as none."""
+def current(home: Home, name: str) -> Build | None:
+    """The last good build. One that has lost a file, or part of one, counts as none."""
     try:
-        pointer = json.loads((home.builds / stage / "current.json").read_bytes())
-        folder = home.builds / stage / pointer["folder"]
-        is_whole = all((folder / name).stat().st_size == n for name, n in pointer["sizes"].items())
+        pointer = json.loads((home.builds / name / POINTER).read_bytes())
+        folder = home.builds / name / pointer["folder"]
+        is_whole = all((folder / file).stat().st_size == n for file, n in pointer["sizes"].items())
     except (FileNotFoundError, ValueError, KeyError):
         return None
     return Build(folder, pointer["fingerprint"], pointer["summary"]) if is_whole else None
 
 
-def ensure(home: Home, stage: str, fingerprint: str, make: Callable[[Path], Summary]) -> Build:
-    """The stage's build for this input. Calls `make` on an empty folder if there is none yet."""
-    from filelock import FileLock  # Readers of builds take no lock, and start sooner without it.
+@contextmanager
+def drafting(
+    home: Home, name: str, fingerprint: str, make: Callable[[Path], Summary]
+) -> Iterator[Build]:
+    """The current build if it has this fingerprint, or else what `make` writes in a new folder.
 
-    root = home.builds / stage
+    Nobody else builds `name` inside the block, and nobody sees a new build until `commit`.
+    """
+    from filelock import FileLock  # A cold route only reads builds, and starts sooner without it.
+
+    root = home.builds / name
     root.mkdir(parents=True, exist_ok=True)
-    with FileLock(home.builds / f"{stage}.lock"):
-        last = current(home, stage)
+    with FileLock(home.builds / f"{name}.lock"):
+        last = current(home, name)
         if last and last.fingerprint == fingerprint:
-            return last
+            yield last
+            return
         # The last build outlives this one's start, for readers that have only just found it.
         for old in root.iterdir():
             if old.is_dir() and not (last and old == last.path):
@@ -58,17 +72,23 @@ def ensure(home: Home, stage: str, fingerprint: str, make: Callable[[Path], Summ
         folder.mkdir()
         try:
             summary = make(folder)
-            paths = [*folder.rglob("*"), folder]
-            for path in paths:
-                flush_to_disk(path)
         except BaseException:
             shutil.rmtree(folder, ignore_errors=True)
             raise
-        pointer = {
-            "folder": folder.name,
-            "fingerprint": fingerprint,
-            "summary": summary,
-            "sizes": {str(p.relative_to(folder)): p.stat().st_size for p in paths if p.is_file()},
-        }
-        write_text(root / "current.json", json.dumps(pointer))
-        return Build(folder, fingerprint, summary, reused=False)
+        yield Build(folder, fingerprint, summary, reused=False)
+
+
+def commit(build: Build) -> None:
+    """Makes a draft the current build."""
+    if build.reused:
+        return
+    paths = [*build.path.rglob("*"), build.path]
+    for path in paths:
+        flush_to_disk(path)
+    pointer = {
+        "folder": build.path.name,
+        "fingerprint": build.fingerprint,
+        "summary": build.summary,
+        "sizes": {str(p.relative_to(build.path)): p.stat().st_size for p in paths if p.is_file()},
+    }
+    write_text(build.path.with_name(POINTER), json.dumps(pointer))

@@ -1,6 +1,7 @@
 """The DuckDB file: the raw crawl as tables, and the statistics that the `sql` folder defines."""
 
 import glob
+import logging
 from pathlib import Path
 
 import duckdb
@@ -8,16 +9,18 @@ import numpy as np
 import polars as pl
 
 from yanswers_dag.community.answers import first_replies
+from yanswers_dag.community.graph import expertise
 from yanswers_dag.community.threads import threads
 from yanswers_dag.errors import YanswersError
 from yanswers_dag.settings.threads import ThreadSettings
-from yanswers_dag.store.builds import Build
+from yanswers_dag.store.builds import Build, Summary
 from yanswers_dag.store.layout import LAYOUTS
 from yanswers_dag.store.raw import RawCrawl
-from yanswers_dag.warehouse.checks import save_findings
-from yanswers_dag.warehouse.graph import expertise
+from yanswers_dag.warehouse.checks import CHECKS, run_check
+from yanswers_dag.warehouse.previews import preview
 from yanswers_dag.warehouse.queries import query
 
+log = logging.getLogger(__name__)
 FILE_NAME = "yanswers.duckdb"
 TABLES = (
     "questions",
@@ -27,8 +30,11 @@ TABLES = (
     "user_stats",
     "user_category_stats",
     "category_stats",
-    "question_features",
 )
+_PUBLIC = {
+    "questions": "NOT restricted",
+    "answers": "question_id NOT IN (SELECT question_id FROM questions WHERE restricted)",
+}
 # Past its share of memory DuckDB works on disk, which is slower, so the share grows with the posts.
 _LEAST_MEMORY_BYTES = 256 << 20
 _MEMORY_BYTES_PER_THREAD = 128 << 20
@@ -46,21 +52,20 @@ def connect(build: Build) -> duckdb.DuckDBPyConnection:
     return _open(build.path / FILE_NAME, read_only=True)
 
 
-def write_warehouse(
-    folder: Path, raw: RawCrawl, features: pl.DataFrame, settings: ThreadSettings
-) -> dict[str, int]:
-    """Returns each table's number of rows."""
+def write_warehouse(folder: Path, raw: RawCrawl, settings: ThreadSettings) -> Summary:
+    """Returns a preview of each table, and under `checks` the faults that each check found."""
+    log.info("Writing the tables and their statistics")
     try:
         with _open(folder / FILE_NAME, read_only=False) as database:
             _limit_memory(database, raw)
             _copy_posts(database, raw)
             _add_threads(database, raw, settings)
-            database.from_arrow(features.to_arrow()).create("question_features")
             _add_statistics(database)
-            save_findings(database, folder)
             # Closing would do this too, but would keep quiet about a full disk.
             database.execute("CHECKPOINT")
-            return {table: len(database.table(table)) for table in TABLES}
+            checks = {name: run_check(database, name).faults for name in CHECKS}
+            shown = {t: preview(database.table(t), _PUBLIC.get(t, "true")) for t in TABLES}
+            return {**shown, "checks": checks}
     except (duckdb.IOException, duckdb.TransactionException, duckdb.FatalException) as error:
         raise YanswersError(f"The tables could not be written in {folder}: {error}") from None
 

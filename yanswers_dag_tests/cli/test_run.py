@@ -25,7 +25,9 @@ STAGES = ("tables", "cascade", "ranker", "router", "evaluation", "report")
 
 
 def contents(home):
-    return {path: path.read_bytes() for path in home.path.rglob("*") if path.is_file()}
+    """All but the history of runs, which also tells of those that failed."""
+    files = (path for path in home.path.rglob("*") if path.is_file() and path.suffix != ".lock")
+    return {path: path.read_bytes() for path in files if home.dagster not in path.parents}
 
 
 def builds(home):

@@ -11,9 +11,11 @@ import time
 from datetime import timedelta
 from pathlib import Path
 
+import dagster as dg
 import duckdb
 import polars as pl
 
+from yanswers_dag.defs import build_definitions
 from yanswers_dag.home import Home
 from yanswers_dag.sources.demo import demo_batch
 
@@ -49,6 +51,40 @@ def write_new_threads(folder, categories):
         + "".join(f"a-{c},q-{c},helper,{answered_at.isoformat()}\n" for c in categories)
     )
     return folder
+
+
+def write_waiting_questions(folder, asked_at, number):
+    folder.mkdir(parents=True, exist_ok=True)
+    (folder / "questions.csv").write_text(
+        "question_id,asked_at,category,title\n"
+        + "".join(
+            f"w{n},{asked_at.isoformat()},hops,Which hops suit an IPA?\n" for n in range(number)
+        )
+    )
+    return folder
+
+
+def execute(home, instance, job="refresh", select=None, tags=None, configs=(), **ingest):
+    configs = dict(configs) | ({"raw_crawl": ingest} if ingest else {})
+    return (
+        build_definitions(home)
+        .resolve_job_def(job)
+        .execute_in_process(
+            {"ops": {name: {"config": config} for name, config in configs.items()}},
+            instance,
+            asset_selection=select and [dg.AssetKey(name) for name in select],
+            tags=tags,
+        )
+    )
+
+
+def made(result):
+    return [event.materialization for event in result.get_asset_materialization_events()]
+
+
+def metadata(result, name):
+    [*_, last] = (one for one in made(result) if one.asset_key.path == [name])
+    return {key: value.value for key, value in last.metadata.items()}
 
 
 def environment(home, **more):

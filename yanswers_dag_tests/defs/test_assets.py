@@ -1,55 +1,48 @@
+import re
+import shutil
+from datetime import timedelta
+
 import dagster as dg
 import pytest
 from dagster._core.definitions.data_version import CachingStaleStatusResolver
 from dagster._core.loader import LoadingContextForTest
 
 from yanswers_dag import Router
+from yanswers_dag.defs import launch, steps
 from yanswers_dag.defs.assembly import build_definitions
-from yanswers_dag.defs.intake import Intake
-from yanswers_dag.defs.results import beats_baselines
+from yanswers_dag.defs.assets.results import ranker_beats_baselines
 from yanswers_dag.store.builds import current
 from yanswers_dag.store.raw import RawCrawl
 from yanswers_dag_tests.defs.support import (
     CATEGORIES,
     QUESTIONS,
     community,
+    execute,
+    made,
+    metadata,
     write_new_threads,
+    write_waiting_questions,
 )
 
 
-def execute(home, instance, job="refresh", select=None, tags=None, **intake):
-    return (
-        build_definitions(home)
-        .resolve_job_def(job)
-        .execute_in_process(
-            Intake(**intake).for_run() if intake else None,
-            instance,
-            asset_selection=select and [dg.AssetKey(name) for name in select],
-            tags=tags,
-        )
-    )
-
-
-def made(result):
-    return [event.materialization for event in result.get_asset_materialization_events()]
+def span(first, last):
+    return {"dagster/asset_partition_range_start": first, "dagster/asset_partition_range_end": last}
 
 
 def partitions(result):
     return sorted(one.partition for one in made(result) if one.partition)
 
 
-def metadata(result, name):
-    [*_, last] = (one for one in made(result) if one.asset_key.path == [name])
-    return {key: value.value for key, value in last.metadata.items()}
-
-
-def test_every_asset_of_the_flow_is_described(home):
-    specs = build_definitions(home).resolve_all_asset_specs()
-    assert {spec.key.to_user_string() for spec in specs if spec.description} == {
+def test_every_asset_has_a_description_a_group_and_a_code_version(home):
+    specs = {s.key.to_user_string(): s for s in build_definitions(home).resolve_all_asset_specs()}
+    assert set(specs) >= {
         *("sources", "categories", "raw_crawl", "questions", "answers", "question_features"),
         *("user_stats", "user_category_stats", "category_stats", "cascade", "ranker_features"),
-        *("ranker", "router", "evaluation", "report", "invitations"),
+        *("post_index", "embeddings", "ranker", "router", "evaluation", "report", "invitations"),
     }
+    assert all(spec.description and spec.group_name != "default" for spec in specs.values())
+    assert [name for name, spec in specs.items() if not spec.code_version] == ["sources"]
+    assert all(specs[name].freshness_policy for name in ("raw_crawl", "ranker", "cascade"))
 
 
 def test_assets_show_counts_schema_preview_scores_and_charts(built, instance_of):
@@ -71,8 +64,14 @@ def test_assets_show_counts_schema_preview_scores_and_charts(built, instance_of)
     assert len(pictures) == report["charts"] > 0
     checks = {check.check_name: check.passed for check in result.get_asset_check_evaluations()}
     del checks["ranker_beats_baselines"]
-    assert checks == {"ids": True, "references": True, "times": True}
+    assert checks == {"inbox": True, "ids": True, "references": True, "times": True}
     assert partitions(result) == []
+    numbers = [v.value for one in made(result) for v in one.metadata.values()]
+    assert all(len(str(number)) < 10 for number in numbers if isinstance(number, float))
+    assert not {"community", "posts", "layout", "encoder"} & set(metadata(result, "ranker"))
+    [observed] = result.get_asset_observation_events()
+    [file] = observed.event_specific_data.asset_observation.metadata["latest_files"].records
+    assert file.data["file"].endswith("export")
 
 
 def test_a_new_instance_is_told_of_every_partition_once(built, instance_of):
@@ -107,27 +106,61 @@ def test_a_backfill_of_every_partition_is_a_whole_run(built, instance_of):
     write_new_threads(built.inbox, ["new"])
     instance = instance_of(built)
     first, *_, last = instance.get_dynamic_partitions("categories")
-    span = {"dagster/asset_partition_range_start": first, "dagster/asset_partition_range_end": last}
-    result = execute(built, instance, select=["raw_crawl"], tags=span)
+    result = execute(built, instance, select=["raw_crawl"], tags=span(first, last))
     latest = {one.partition: one.metadata for one in made(result) if one.partition}
     counts = {key: shown["questions"].value for key, shown in latest.items()}
     assert counts == dict.fromkeys(CATEGORIES, 10) | {"new": 1}
 
 
+def test_all_partitions_read_a_source_file_that_has_changed(home, instance_of, tmp_path):
+    instance, export = instance_of(home), write_new_threads(tmp_path / "export", ["hops", "malt"])
+    execute(home, instance, select=["raw_crawl"], sources=[str(export)])
+    write_new_threads(export, ["hops", "malt", "tea"])
+    execute(home, instance, select=["raw_crawl"], tags=span("hops", "malt"))
+    assert set(RawCrawl(home).categories) == {"hops", "malt", "tea"}
+
+
 def test_the_demos_partitions_go_with_it(home, instance_of, tmp_path):
     instance = instance_of(home)
-    assert "hops" in partitions(execute(home, instance, select=["raw_crawl"]))
+    demo = partitions(execute(home, instance, select=["raw_crawl"]))
     real = str(write_new_threads(tmp_path / "real", ["tea"]))
-    execute(home, instance, select=["raw_crawl"], sources=[real])
+    job = dg.build_reconstructable_job(launch.__name__, "refresh_job", (str(home.path),))
+    config = {"ops": {"raw_crawl": {"config": {"sources": [real]}}}}
+    everything = span(demo[0], demo[-1])
+    assert dg.execute_job(job, instance, config, everything).success
     assert instance.get_dynamic_partitions("categories") == ["tea"]
 
 
-def test_a_bad_drop_in_an_empty_home_builds_nothing_and_fails_nothing(home, instance_of):
+def test_a_rejected_drop_fails_a_check_until_it_is_cleared_away(home, instance_of):
     home.inbox.mkdir(parents=True)
     home.settings_file.write_text("[pipeline]\ninbox_quiet_seconds = 0")
     (home.inbox / "cut.xml").write_text("<posts><row Id=")
-    result = execute(home, instance_of(home), recrawl=False)
-    assert result.success and [one.asset_key.path for one in made(result)] == [["categories"]]
+    instance = instance_of(home)
+    for _ in range(2):
+        result = execute(home, instance, recrawl=False)
+        assert result.success and [one.asset_key.path for one in made(result)] == [["categories"]]
+        [check] = result.get_asset_check_evaluations()
+        assert not check.passed and re.search(r"cut\.xml.*XML", check.description)
+    shutil.rmtree(home.inbox / "rejected")
+    assert execute(home, instance, recrawl=False).get_asset_check_evaluations()[0].passed
+
+
+def test_invitations_can_be_planned_as_of_a_time_with_their_reasons(built, instance_of):
+    end = community()[1]["answered_at"].max()
+    write_waiting_questions(built.inbox, end, 12)
+    built.settings_file.write_text(
+        "[pipeline]\ninbox_quiet_seconds = 0\n[invitations]\nsend = true\nchannel = 'team'"
+    )
+    config = {"invitations": {"as_of": (end + timedelta(days=2)).isoformat()}}
+    shown = metadata(execute(built, instance_of(built), "invite", configs=config), "invitations")
+    assert len(shown["plan"].records) == shown["planned"] > 0
+    assert all(row.data["reasons"] for row in shown["plan"].records)
+
+
+def test_a_table_that_is_cut_says_so():
+    metadata = steps.shown({"plan": [{"n": n} for n in range(steps.TABLE_ROWS + 3)]})
+    assert len(metadata["plan"].records) == steps.TABLE_ROWS
+    assert metadata["plan_rows_not_shown"] == 3
 
 
 def test_one_thread_with_a_wrong_clock_is_built_with_a_warning(home, instance_of, tmp_path):
@@ -145,7 +178,7 @@ def test_one_thread_with_a_wrong_clock_is_built_with_a_warning(home, instance_of
 @pytest.mark.parametrize(("ranker_mrr", "passed"), [(0.31, True), (0.29, False)])
 def test_a_ranker_that_loses_to_a_baseline_is_warned_of(ranker_mrr, passed):
     scores = {"ranker_mrr": ranker_mrr, "best_baseline": "HITS", "best_baseline_mrr": 0.3}
-    check = beats_baselines(scores)
+    check = ranker_beats_baselines(scores)
     assert (check.passed, check.severity) == (passed, dg.AssetCheckSeverity.WARN)
     assert "(HITS) is 0.300" in check.description
 

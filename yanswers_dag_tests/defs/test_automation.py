@@ -6,10 +6,13 @@ from dagster._core.test_utils import create_run_for_test, freeze_time
 
 from yanswers_dag.defs import runs
 from yanswers_dag.defs.assembly import build_definitions
-from yanswers_dag.defs.automation import inbox_sensor
+from yanswers_dag.defs.history import erase_history, prune_history
 from yanswers_dag.errors import YanswersError
+from yanswers_dag.home import Home
+from yanswers_dag.ingest.sources import ingest
 from yanswers_dag.raw.merge import merge
-from yanswers_dag_tests.defs.support import write_new_threads
+from yanswers_dag_tests.defs.support import execute, write_new_threads
+from yanswers_dag_tests.invitations.receiver import Receiver
 
 STATUS = dg.DagsterRunStatus
 
@@ -26,26 +29,31 @@ def add_run(instance, home, status, tags=()):
     )
 
 
-def sense(instance, cursor=None):
-    return inbox_sensor.evaluate_tick(dg.build_sensor_context(instance, cursor=cursor))
+def sense(instance, home, cursor=None, name="inbox"):
+    defs = build_definitions(home)
+    context = dg.build_sensor_context(
+        instance, cursor=cursor, definitions=defs, resources=defs.resources
+    )
+    return defs.resolve_sensor_def(name).evaluate_tick(context)
 
 
 def requested(instance, home, job):
-    schedule = build_definitions(home).resolve_schedule_def(f"{job}_schedule")
-    return schedule.evaluate_tick(dg.build_schedule_context(instance)).run_requests
+    defs = build_definitions(home)
+    context = dg.build_schedule_context(instance, resources=defs.resources)
+    return defs.resolve_schedule_def(f"{job}_schedule").evaluate_tick(context).run_requests
 
 
 def test_an_empty_inbox_starts_nothing_and_many_drops_start_one_run(built, instance):
-    assert not sense(instance).run_requests
+    assert not sense(instance, built).run_requests
     write_new_threads(built.inbox, ["hops"])
     write_new_threads(built.inbox / "more", ["malt"])
-    assert len(sense(instance).run_requests) == 1
+    assert len(sense(instance, built).run_requests) == 1
 
 
 def test_a_failing_run_is_tried_three_times_and_then_blocks_nothing(built, instance):
     write_new_threads(built.inbox, ["hops"])
     attempts = 0
-    while (tick := sense(instance)).run_requests:
+    while (tick := sense(instance, built)).run_requests:
         attempts += 1
         assert attempts <= 3
         add_run(instance, built, STATUS.FAILURE, tick.run_requests[0].tags)
@@ -54,33 +62,85 @@ def test_a_failing_run_is_tried_three_times_and_then_blocks_nothing(built, insta
     assert "attempt 3" in reason.read_text()
 
     write_new_threads(built.inbox, ["malt"])
-    [request] = sense(instance, tick.cursor).run_requests
+    [request] = sense(instance, built, tick.cursor).run_requests
     assert request.tags["yanswers/attempt"] == "1"
 
 
 def test_a_run_that_failed_after_reading_the_inbox_is_retried(built, instance):
     add_run(instance, built, STATUS.FAILURE, {"dagster/sensor_name": "inbox"})
-    assert sense(instance).run_requests[0].tags["yanswers/attempt"] == "2"
+    assert sense(instance, built).run_requests[0].tags["yanswers/attempt"] == "2"
 
 
 def test_runs_do_not_pile_up(built, instance):
     write_new_threads(built.inbox, ["hops"])
     merge(built, [], remember="discourse:http://127.0.0.1:1")
     add_run(instance, built, STATUS.NOT_STARTED, {"dagster/schedule_name": "refresh_schedule"})
-    assert not sense(instance).run_requests
+    assert not sense(instance, built).run_requests
     assert not requested(instance, built, "invite")
     assert not requested(instance, built, "refresh")
 
 
-def test_a_long_run_is_waited_for_and_a_killed_one_is_not(built, instance):
+def test_a_run_is_waited_for_until_it_has_stored_its_status_unless_it_was_killed(built, instance):
     write_new_threads(built.inbox, ["hops"])
     run = add_run(instance, built, STATUS.NOT_STARTED)
     with freeze_time(datetime.now(UTC) - timedelta(hours=1)):
         instance.report_dagster_event(dg.DagsterEvent("PIPELINE_START", "refresh"), run.run_id)
-    with runs.taking_turn(instance, run.run_id):
-        assert not sense(instance).run_requests
-    assert sense(instance).run_requests
+    with runs.taking_turn(instance, built, run.run_id):
+        assert not sense(instance, built).run_requests
+        as_if_killed = instance.get_run_by_id(run.run_id).tags
+    assert not sense(instance, built).run_requests
+    instance.add_run_tags(run.run_id, as_if_killed)
+    assert sense(instance, built).run_requests
     assert instance.get_run_by_id(run.run_id).is_failure
+
+
+def test_cancelling_a_run_rejects_no_file(built, instance):
+    write_new_threads(built.inbox, ["hops"])
+    add_run(instance, built, STATUS.CANCELED, sense(instance, built).run_requests[0].tags)
+    assert sense(instance, built).run_requests and not (built.inbox / "rejected").exists()
+
+
+def test_what_a_crawl_left_behind_is_rebuilt_once(built, instance, tmp_path):
+    assert not sense(instance, built, name="dependents").run_requests
+    ingest(built, [str(write_new_threads(tmp_path / "export", ["hops"]))])
+    tick = sense(instance, built, name="dependents")
+    [request] = tick.run_requests
+    assert request.run_config["ops"]["raw_crawl"]["config"]["recrawl"] is False
+    assert not sense(instance, built, tick.cursor, "dependents").run_requests
+
+
+def test_the_team_hears_once_of_each_spell_of_failing_scheduled_runs(built, instance, monkeypatch):
+    cursor, heard = None, []
+    with Receiver() as receiver:
+        monkeypatch.setenv("YANSWERS_TEAM_URL", f"json://{receiver.address}/hook")
+        for outcome in "ffsffffsfff":
+            status = STATUS.FAILURE if outcome == "f" else STATUS.SUCCESS
+            add_run(instance, built, status, {"dagster/schedule_name": "invite_schedule"})
+            cursor = sense(instance, built, cursor, "failing_schedules").cursor
+            heard.append(len(receiver.received))
+    assert heard == [0, 0, 0, 0, 0, 1, 1, 1, 1, 1, 2]
+
+
+def test_old_runs_are_pruned_but_not_an_assets_last_nor_another_homes(home, instance_of, tmp_path):
+    instance, export = instance_of(home), str(write_new_threads(tmp_path / "export", ["hops"]))
+    first = execute(home, instance, select=["raw_crawl", "questions"], sources=[export])
+    _, last = (execute(home, instance, select=["raw_crawl"]) for _ in range(2))
+    other = add_run(instance, Home(tmp_path / "other"), STATUS.SUCCESS)
+    prune_history(instance, home, days=1)
+    assert instance.get_runs_count() == 4
+    prune_history(instance, home, days=-1)
+    assert set(instance.get_run_ids()) == {first.run_id, last.run_id, other.run_id}
+
+
+def test_erasing_the_history_leaves_no_byte_of_a_post(home, instance_of, tmp_path):
+    def files_with_title():
+        return [p for p in home.dagster.rglob("*") if p.is_file() and b"it flat" in p.read_bytes()]
+
+    export = str(write_new_threads(tmp_path / "export", ["hops"]))
+    execute(home, instance_of(home), select=["raw_crawl", "questions"], sources=[export])
+    assert files_with_title()
+    erase_history(home)
+    assert not files_with_title()
 
 
 def test_schedules_leave_an_empty_home_alone(home, instance_of):

@@ -12,8 +12,8 @@ from polars.testing import assert_frame_equal
 from yanswers_dag import Router
 from yanswers_dag.home import Home
 from yanswers_dag.ingest.sources import ingest
-from yanswers_dag.pipeline.tables import build_tables
 from yanswers_dag.warehouse.database import TABLES
+from yanswers_dag_tests.building import build_tables
 from yanswers_dag_tests.defs.support import (
     call,
     command_line,
@@ -79,8 +79,7 @@ def test_two_workers_give_the_same_tables_and_a_killed_one_publishes_nothing(
         assert_frame_equal(query(home, everything), query(alone, everything))
     instance = instance_of(home)
     assert len(workers_of(instance, "raw_crawl.crawl[")) == 3
-    assert len(workers_of(instance, "raw_crawl.tokenise[")) > 1
-    assert set(workers_of(instance, "raw_crawl.")) == set(workers)
+    assert set(workers_of(instance, "")) == set(workers)
 
     last_good, tables = Router.latest_build_id(home), home.warehouse.read_bytes()
     forum.community.ask("hops")

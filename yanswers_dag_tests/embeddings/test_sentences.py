@@ -12,13 +12,13 @@ import pytest
 
 from yanswers_dag import Question, Router, YanswersError
 from yanswers_dag.embeddings.encoder import Encoder
+from yanswers_dag.embeddings.encoder_files import FILES, find_model
+from yanswers_dag.embeddings.fetching import fetch_encoder
 from yanswers_dag.home import Home
-from yanswers_dag.pipeline import learn
-from yanswers_dag.pipeline.encoder import FILES, fetch_encoder
-from yanswers_dag.pipeline.evaluate import evaluate
 from yanswers_dag.raw.merge import merge
 from yanswers_dag.store import builds
 from yanswers_dag.tables import Batch
+from yanswers_dag_tests.building import build, update_router
 from yanswers_dag_tests.communities import answer, at, batch_of, publish, question
 
 # Each field's last ten words are in no title, so only what they mean can tell who will answer.
@@ -80,10 +80,10 @@ def copy(built, home):
 def test_words_never_seen_reach_the_right_person_until_the_setting_is_taken_out(copy):
     assert right_first(copy) >= 0.9
     copy.settings_file.unlink()
-    learn.update_router(copy)
+    update_router(copy)
     assert right_first(copy) >= 0.9  # The router keeps the encoder that it was fitted with.
-    learn.fit_ranker(copy)
-    learn.update_router(copy)
+    build(copy, "ranker")
+    update_router(copy)
     assert right_first(copy) == 0.5
 
 
@@ -102,17 +102,16 @@ def test_a_router_that_observed_posts_ranks_as_one_that_loaded_them(copy, rebuil
 def test_only_new_text_is_encoded_and_a_deleted_question_is_forgotten(copy):
     edited = question("0", 0, "asker0", title="A title that was edited")
     merge(copy, [Batch.of([edited], deleted_question_ids=["1"], seen_at=at(END))])
-    learn.ranker_features(copy)
-    build = builds.current(copy, "embeddings")
-    assert build.summary["encoded"] == 1
-    with np.load(build.path / "embeddings.npz") as saved:
+    made = build(copy, "embeddings")
+    assert made.summary["encoded"] == 1
+    with np.load(made.path / "embeddings.npz") as saved:
         assert saved["embeddings"].shape == (399, 384)
 
 
 def test_the_evaluation_follows_the_setting(copy):
-    with_them = evaluate(copy)
+    with_them = build(copy, "evaluation")
     copy.settings_file.unlink()
-    assert evaluate(copy).fingerprint != with_them.fingerprint
+    assert build(copy, "evaluation").fingerprint != with_them.fingerprint
     assert with_them.summary["ranker_mrr"] > 0.95
 
 
@@ -125,7 +124,7 @@ def test_any_text_is_routed(built, title):
 
 def test_a_tiny_community_takes_a_model_from_a_folder_of_its_home(built, home):
     choose(home, "my model")
-    shutil.copytree(fetch_encoder(built).path / "encoder", home.path / "my model")
+    shutil.copytree(builds.current(built, "embeddings").path / "encoder", home.path / "my model")
     first = question("1", 0, "ann", title="hops")
     publish(home, batch_of([first, answer("a", "1", 1, "bo")]))
     shutil.rmtree(home.path / "my model")
@@ -133,14 +132,13 @@ def test_a_tiny_community_takes_a_model_from_a_folder_of_its_home(built, home):
 
 
 def test_a_model_that_cannot_be_used_is_refused_with_the_cause(home, sentence_model):
-    choose(home, "model")
     (home.path / "model" / "onnx").mkdir(parents=True)
     with pytest.raises(YanswersError, match=r"lacks tokenizer\.json and onnx"):
-        fetch_encoder(home)
+        find_model(home, "model")
     for file in FILES:
         (home.path / "model" / file).write_text("not a model")
     with pytest.raises(YanswersError, match="model is not a sentence encoder"):
-        fetch_encoder(home)
+        fetch_encoder(find_model(home, "model"), home.builds)
 
 
 @pytest.mark.parametrize("name", ["model", "./model", "../model", "/no/model", "models/typo"])
@@ -149,7 +147,7 @@ def test_a_mistyped_folder_is_not_looked_for_on_the_hub(home, name, monkeypatch)
     choose(home, name)
     (home.path / "models").mkdir()
     with pytest.raises(YanswersError, match=r"yanswers\.toml: ranker\.embeddings") as refusal:
-        fetch_encoder(home)
+        find_model(home, name)
     assert f"no folder {home.path / name}. " in str(refusal.value)
 
 

@@ -5,7 +5,8 @@ import time
 import pytest
 
 from yanswers_dag.ingest.inbox import give_up, has_crawls, read_inbox
-from yanswers_dag.pipeline.intake import account_of, ingest_inbox
+from yanswers_dag.ingest.outcome import Ingested, account_of
+from yanswers_dag.ingest.sources import ingest
 from yanswers_dag.store.raw import RawCrawl
 from yanswers_dag_tests.defs.support import write_new_threads
 
@@ -22,9 +23,14 @@ def crawls_read(home, quiet_seconds=0):
 
     def read(path):
         seen.append(sorted(p.name for p in path.iterdir()) if path.is_dir() else [path.name])
+        return Ingested()
 
     read_inbox(home, quiet_seconds, read)
     return sorted(seen)
+
+
+def ingest_inbox(home):
+    return read_inbox(home, 0, lambda path: ingest(home, [str(path)]))
 
 
 def shelved(home, shelf):
@@ -86,7 +92,6 @@ def test_one_half_waits_while_the_other_has_a_temporary_name(home, arriving):
 def test_a_bad_file_is_set_aside_with_the_reason_and_blocks_nothing(home):
     write_new_threads(home.inbox, ["hops", "malt"])
     (home.inbox / "a-dump.xml").write_text("<posts><row Id=")
-    home.settings_file.write_text("[pipeline]\ninbox_quiet_seconds = 0")
 
     account = account_of(ingest_inbox(home))
 
@@ -95,6 +100,29 @@ def test_a_bad_file_is_set_aside_with_the_reason_and_blocks_nothing(home):
     assert shelved(home, "done") == ["answers.csv", "questions.csv"]
     [bad] = (home.inbox / "rejected").glob("*/a-dump.xml")
     assert str(bad) in bad.parent.with_suffix(".reason.txt").read_text()
+
+
+@pytest.mark.parametrize("has_posts", [False, True])
+def test_answers_that_come_before_their_questions_wait_for_them(home, tmp_path, has_posts):
+    if has_posts:
+        ingest(home, [str(write_new_threads(tmp_path / "earlier", ["malt"]))])
+    export = write_new_threads(tmp_path / "export", ["hops"])
+    home.inbox.mkdir(parents=True)
+    for name in ("answers.csv", "questions.csv"):
+        assert shelved(home, "done") == [] and not has_crawls(home, 0)
+        (export / name).rename(home.inbox / name)
+        ingest_inbox(home)
+    assert RawCrawl(home).categories["hops"].answers == 1
+    assert shelved(home, "done") == ["answers.csv", "questions.csv"]
+
+
+def test_answers_whose_questions_never_come_are_rejected(home, monkeypatch):
+    (write_new_threads(home.inbox, ["hops"]) / "questions.csv").unlink()
+    ingest_inbox(home)
+    monkeypatch.setattr("yanswers_dag.ingest.inbox.EARLY_SECONDS", 0)
+    assert has_crawls(home, 0)
+    ingest_inbox(home)
+    assert shelved(home, "rejected") == ["answers.csv"] and not has_crawls(home, 0)
 
 
 def die_reading(home):

@@ -10,10 +10,10 @@ import polars as pl
 
 from yanswers_dag import Question
 from yanswers_dag.home import Home
-from yanswers_dag.pipeline.learn import update_router
 from yanswers_dag.raw.merge import merge
 from yanswers_dag.sources.demo import demo_batch
 from yanswers_dag.tables import Batch
+from yanswers_dag_tests.building import update_router
 
 NOW = datetime.now(UTC).replace(microsecond=0)
 WAITING = {

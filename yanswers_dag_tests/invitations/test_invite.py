@@ -17,10 +17,10 @@ from yanswers_dag.cli import main
 from yanswers_dag.invitations.invite import invite
 from yanswers_dag.invitations.outcomes import outcomes
 from yanswers_dag.invitations.record import Record, Status
-from yanswers_dag.pipeline.learn import update_router
 from yanswers_dag.raw.journal import Journal
 from yanswers_dag.raw.merge import merge
 from yanswers_dag.tables import Batch
+from yanswers_dag_tests.building import update_router
 from yanswers_dag_tests.invitations.community import NOW, WAITING, copy_community
 from yanswers_dag_tests.invitations.receiver import HANG_UP, Receiver
 

@@ -14,11 +14,11 @@ import pytest
 
 from yanswers_dag.errors import YanswersError
 from yanswers_dag.home import Home
-from yanswers_dag.pipeline.tables import build_tables
 from yanswers_dag.raw import commit, spool
 from yanswers_dag.raw.merge import merge
 from yanswers_dag.store.manifest import manifest_path, read_manifest
 from yanswers_dag.store.raw import RawCrawl, check_format
+from yanswers_dag_tests.building import build_tables
 from yanswers_dag_tests.raw.posts import answer, batch, contents, question, stored
 
 BEFORE = (question(1), answer(1, to=1), question(2, "malt"))

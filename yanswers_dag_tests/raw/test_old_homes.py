@@ -12,13 +12,12 @@ from yanswers_dag.home import Home
 from yanswers_dag.ingest.crawl import CHECKPOINT
 from yanswers_dag.ingest.sources import ingest
 from yanswers_dag.invitations.record import Record, Status
-from yanswers_dag.pipeline.learn import update_router
-from yanswers_dag.pipeline.tables import build_tables
 from yanswers_dag.raw.journal import Journal
 from yanswers_dag.settings import load_settings
 from yanswers_dag.sources.sites.watermarks import Watermarks
 from yanswers_dag.store.manifest import FORMAT
 from yanswers_dag.store.raw import RawCrawl
+from yanswers_dag_tests.building import build_tables, update_router
 from yanswers_dag_tests.raw.posts import answer, day, export, question, stored
 
 HOMES = Path(__file__).parent / "homes"
@@ -63,7 +62,7 @@ def test_it_takes_new_posts_remembers_what_was_deleted_and_routes(old_home, tmp_
     assert set(posts) == {"q1", "a1", "q2", "a2", "q10", "q4", "a11"}
     assert (posts["q2"]["category"], posts["q2"]["closed"]) == ("Malt & Grain", True)
 
-    assert build_tables(old_home).summary["answers"] == 3
+    assert build_tables(old_home).summary["answers"]["row_count"] == 3
     update_router(old_home)
     named = Router.load(old_home).route(question(12), k=3)
     assert {person.user_id for person in named} == {"user1", "user2", "user11"}

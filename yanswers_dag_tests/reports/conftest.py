@@ -4,11 +4,11 @@ import pytest
 
 from yanswers_dag import Answer, Question
 from yanswers_dag.home import Home
-from yanswers_dag.pipeline.tables import build_tables
 from yanswers_dag.raw.merge import merge
 from yanswers_dag.reports.community import measure
 from yanswers_dag.tables import Batch
 from yanswers_dag.warehouse.database import connect
+from yanswers_dag_tests.building import build_tables
 
 START = datetime(2024, 1, 1, 9, tzinfo=UTC)
 NOT_EVALUATED = {"made_up": False, "ranking": None, "cascade": []}

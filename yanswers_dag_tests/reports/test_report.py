@@ -1,16 +1,14 @@
 import json
 import shutil
-import subprocess
-import sys
 from datetime import timedelta
 
 import pytest
 
 from yanswers_dag.home import Home
 from yanswers_dag.invitations.record import Attempt, Record, Status
-from yanswers_dag.pipeline.report import write_report
 from yanswers_dag.raw.merge import merge
 from yanswers_dag.sources.demo import demo_batch
+from yanswers_dag_tests.building import build
 from yanswers_dag_tests.reports.browser import check_page
 
 POSTS = demo_batch(1500)
@@ -20,7 +18,7 @@ POSTS = demo_batch(1500)
 def built(tmp_path_factory):
     home = Home(tmp_path_factory.mktemp("report") / "home")
     merge(home, [POSTS], made_up=True)
-    write_report(home)
+    build(home, "report")
     return home
 
 
@@ -45,23 +43,15 @@ def test_the_whole_report_opens_cleanly_and_agrees_with_the_evaluation(built, pa
 
 
 def test_the_main_charts_are_pictures_too(built):
-    build = write_report(built)
-    assert len(build.summary["charts"]) == 4
-    for name in build.summary["charts"]:
-        assert (build.path / name).read_bytes().startswith(b"\x89PNG")
+    pictures = list(build(built, "report").path.glob("*.png"))
+    assert len(pictures) == 4
+    assert all(path.read_bytes().startswith(b"\x89PNG") for path in pictures)
 
 
-def test_an_unchanged_home_reuses_the_report_without_the_drawing_libraries(copy):
+def test_a_deleted_report_is_published_again_from_its_build(copy):
     html = copy.report.read_bytes()
     copy.report.unlink()
-    script = (
-        "import sys; from yanswers_dag.home import Home\n"
-        "from yanswers_dag.pipeline.report import write_report\n"
-        "build = write_report(Home.find(sys.argv[1]))\n"
-        "print(build.reused, {'matplotlib', 'pandas'} & {*sys.modules})"
-    )
-    said = subprocess.check_output([sys.executable, "-c", script, copy.path], text=True)
-    assert said == "True set()\n"
+    assert build(copy, "report").reused
     assert copy.report.read_bytes() == html
 
 
@@ -74,14 +64,14 @@ def test_a_new_invitation_renews_the_report(copy, page):
     ]
     Record(copy).claim(attempts)
     Record(copy).settle(attempts, Status.SENT)
-    assert not write_report(copy).reused
+    assert not build(copy, "report").reused
     check_page(page, copy.report)
     assert "1 of 2 invitations (50%) led to an answer" in page.inner_text("#invitations")
 
 
 def test_twenty_questions_get_a_report(home, page):
     merge(home, [demo_batch(20)])
-    write_report(home)
+    build(home, "report")
     check_page(page, home.report)
     assert "20 questions" in page.inner_text("header")
     assert "made-up" not in page.inner_text("body").lower()

@@ -7,8 +7,8 @@ from concurrent.futures import ThreadPoolExecutor
 
 from yanswers_dag import Router
 from yanswers_dag.ingest.sources import ingest
-from yanswers_dag.pipeline.learn import fit_ranker, update_router
 from yanswers_dag.store.raw import RawCrawl
+from yanswers_dag_tests.building import build, update_router
 from yanswers_dag_tests.invitations.community import copy_community
 from yanswers_dag_tests.service.serving import eventually, serving, thread
 
@@ -36,7 +36,7 @@ def test_routes_and_posts_go_on_across_rebuilds_and_no_post_is_lost(home):
     def rebuild():
         before = Router.latest_build_id(home)
         ingest(home)
-        fit_ranker(home)
+        build(home, "ranker")
         update_router(home)
         latest = Router.latest_build_id(home)
         assert latest != before

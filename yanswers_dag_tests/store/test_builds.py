@@ -2,7 +2,7 @@ import shutil
 
 import pytest
 
-from yanswers_dag.store.builds import current, ensure
+from yanswers_dag.store.builds import commit, current, drafting
 
 DAMAGE = {
     "folder deleted": shutil.rmtree,
@@ -16,6 +16,19 @@ def make(folder):
     (folder / "state").mkdir()
     (folder / "state" / "model").write_text("weights")
     return {}
+
+
+def ensure(*arguments):
+    with drafting(*arguments) as build:
+        commit(build)
+    return build
+
+
+def test_a_draft_is_not_seen_until_it_is_committed(home):
+    with drafting(home, "stage", "input", make) as draft:
+        assert current(home, "stage") is None
+        commit(draft)
+    assert current(home, "stage").path == draft.path
 
 
 @pytest.mark.parametrize("damage", DAMAGE)

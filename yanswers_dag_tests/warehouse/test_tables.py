@@ -7,11 +7,11 @@ import duckdb
 import pytest
 
 from yanswers_dag.home import Home
-from yanswers_dag.pipeline.tables import build_tables
 from yanswers_dag.raw.merge import merge
 from yanswers_dag.tables import ANSWERS, QUESTIONS
-from yanswers_dag.warehouse.checks import findings, run_check
+from yanswers_dag.warehouse.checks import run_check
 from yanswers_dag.warehouse.database import FILE_NAME, TABLES, connect
+from yanswers_dag_tests.building import build, build_tables
 from yanswers_dag_tests.raw.posts import answer, batch, day, question
 
 POSTS = (
@@ -46,7 +46,7 @@ def rows(build, query):
 
 def published_questions(home):
     with duckdb.connect(home.warehouse, read_only=True) as database:
-        assert {name for (name,) in database.sql("SHOW TABLES").fetchall()} == set(TABLES)
+        assert {name for (name,) in database.sql("SHOW TABLES").fetchall()} >= set(TABLES)
         return len(database.table("questions"))
 
 
@@ -54,8 +54,7 @@ def test_the_posts_keep_their_columns_and_types(built):
     with connect(built) as database:
         assert database.table("questions").pl().schema == QUESTIONS
         assert database.table("answers").pl().schema == ANSWERS
-        assert len(database.table("question_features").columns) == 16
-    assert [built.summary[table] for table in TABLES] == [5, 7, 5, 5, 3, 4, 3, 5]
+    assert [built.summary[table]["row_count"] for table in TABLES] == [5, 7, 5, 5, 3, 4, 3]
 
 
 def test_category_stats_worked_out_by_hand(built):
@@ -91,9 +90,9 @@ def test_user_category_stats_worked_out_by_hand(built):
 
 
 def test_sound_tables_pass_every_check(built):
-    assert {name: found.passed for name, found in findings(built).items()} == dict.fromkeys(
-        ["ids", "references", "times"], True
-    )
+    faults = built.summary["checks"]
+    assert set(faults) == {"ids", "references", "times"}
+    assert not any(any(counts.values()) for counts in faults.values())
 
 
 @pytest.mark.parametrize(
@@ -104,7 +103,6 @@ def test_sound_tables_pass_every_check(built):
         ("ids", "UPDATE questions SET question_id = NULL", "questions without an id: 5"),
         ("ids", "UPDATE answers SET answer_id = '' WHERE accepted", "answers without an id: 1"),
         ("references", "DELETE FROM questions WHERE asker_id = 'bo'", "their question: 2"),
-        ("references", "DELETE FROM question_features", "without features: 5"),
         ("references", "DELETE FROM category_stats", "category has no statistics: 5"),
         ("references", "DELETE FROM user_stats WHERE name = 'Bob'", "author has no statistics: 3"),
         ("times", "UPDATE questions SET asked_at = NULL", "without a time: 5"),
@@ -123,7 +121,15 @@ def test_each_check_can_fail(built, tmp_path, check, damage, fault):
 
 def test_a_community_without_answers_or_people_has_tables(home):
     merge(home, [batch(question(1, asker_id=None))])
-    assert [build_tables(home).summary[table] for table in TABLES] == [1, 0, 0, 1, 0, 0, 1, 1]
+    assert [build_tables(home).summary[table]["row_count"] for table in TABLES] == [
+        1,
+        0,
+        0,
+        1,
+        0,
+        0,
+        1,
+    ]
 
 
 def test_nothing_is_redone_unless_the_published_file_is_gone_and_old_builds_go(home):
@@ -182,3 +188,48 @@ def test_someone_with_the_file_open_for_writing_stops_nothing(home, writes, ends
             user.kill()
     assert build_tables(home).reused
     assert published_questions(home) == 6
+    if writes == "before":
+        assert published(home, "FROM mine") == [(1,)]
+
+
+def published(home, statement):
+    with duckdb.connect(home.warehouse) as database:
+        return database.execute(statement).fetchall()
+
+
+def test_what_a_user_made_in_the_file_is_kept(home):
+    merge(home, [batch(*POSTS)])
+    build_tables(home)
+    published(
+        home,
+        """CREATE SCHEMA "my own"; CREATE SEQUENCE numbers; CREATE MACRO twice(x) AS 2 * x;
+        CREATE TABLE "my own".questions (id INT PRIMARY KEY DEFAULT nextval('numbers'), note TEXT);
+        INSERT INTO "my own".questions (note) VALUES ('look');
+        CREATE VIEW counted AS SELECT twice(count(*)) FROM questions""",
+    )
+    for number in 10, 11:
+        merge(home, [batch(question(number))])
+        build_tables(home)
+        build(home, "question_features")
+    assert published(home, 'FROM "my own".questions, counted') == [(1, "look", 14)]
+    assert published(home, "SELECT count(*) FROM question_features") == [(7,)]
+
+
+def test_a_table_made_through_a_connection_that_outlived_a_run_is_kept(home):
+    merge(home, [batch(*POSTS)])
+    build_tables(home)
+    with held_open(home) as (_, run):
+        merge(home, [batch(question(10))])
+        build_tables(home)
+        run("CREATE TABLE mine AS SELECT 7")
+    build_tables(home)
+    assert published(home, "FROM mine") == [(7,)] and published_questions(home) == 6
+    assert not list(home.builds.glob("*.open"))
+
+
+def test_a_file_that_is_no_database_is_set_aside(home):
+    merge(home, [batch(*POSTS)])
+    home.warehouse.write_text("my notes")
+    build_tables(home)
+    assert published_questions(home) == 5
+    assert (home.path / "yanswers.unreadable").read_text() == "my notes"

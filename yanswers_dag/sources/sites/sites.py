@@ -4,9 +4,9 @@ from contextlib import closing
 from typing import TYPE_CHECKING, Any
 
 from yanswers_dag.errors import YanswersError
-from yanswers_dag.settings.crawl import CrawlSettings
 
 if TYPE_CHECKING:
+    from yanswers_dag.settings.crawl import CrawlSettings
     from yanswers_dag.sources.sites.site import Site
 
 
@@ -14,7 +14,7 @@ def is_live(source: str) -> bool:
     return source.startswith(("discourse:", "stackexchange:", "github:"))
 
 
-def open_site(source: str, settings: CrawlSettings) -> "Site":
+def open_site(source: str, settings: "CrawlSettings") -> "Site":
     """Sends no request."""
     kind, _, address = source.partition(":")
     if kind == "discourse":
@@ -32,7 +32,7 @@ def open_site(source: str, settings: CrawlSettings) -> "Site":
     raise YanswersError("A live source is discourse:URL, stackexchange:SITE or github:OWNER/REPO.")
 
 
-def survey(source: str, settings: CrawlSettings) -> dict[str, Any]:
+def survey(source: str, settings: "CrawlSettings") -> dict[str, Any]:
     """What a crawl would cover, by the site's own counts and in a few requests."""
     from yanswers_dag.sources.sites.scope import Scope
 

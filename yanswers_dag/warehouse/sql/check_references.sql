@@ -2,8 +2,6 @@
 SELECT
     (SELECT count(*) FROM answers ANTI JOIN questions USING (question_id))
         AS "answers without their question",
-    (SELECT count(*) FROM questions ANTI JOIN question_features USING (question_id))
-        AS "questions without features",
     (SELECT count(*) FROM questions ANTI JOIN category_stats USING (category))
         AS "questions whose category has no statistics",
     (

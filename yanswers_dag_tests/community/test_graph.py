@@ -2,7 +2,7 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
-from yanswers_dag.warehouse.graph import DAMPING, expertise
+from yanswers_dag.community.graph import DAMPING, expertise
 
 PEOPLE = 6
 

@@ -12,6 +12,7 @@ from yanswers_dag.evaluation import calibration, measures, pools
 from yanswers_dag.evaluation.split import Split, splits_of, still_waiting
 from yanswers_dag.evaluation.tasks import DEPTH, Task, replay, without_regulars
 from yanswers_dag.index.post_index import PostIndex
+from yanswers_dag.index.text import TAG
 from yanswers_dag.index.tokenised import HOUR
 from yanswers_dag.models import baselines
 from yanswers_dag.models.plugins import method_name
@@ -68,6 +69,7 @@ def evaluate(whole: Past) -> tuple[Results, dict[str, Task]]:
         "test_questions": main.test_questions,
         "scored_questions": len(truth.questions),
         "horizon_days": settings.horizon_days,
+        "labels": _labels(index),
         "learned": not scorers[DEFAULT].notes(),
         "newcomer_share": float(
             np.mean(index.debuts.store["answered"][truth.answerers] >= asked_at)
@@ -88,6 +90,14 @@ def evaluate(whole: Past) -> tuple[Results, dict[str, Task]]:
 
 def _is_enough(split: Split) -> bool:
     return len(split.truth.questions) >= FEWEST_QUESTIONS and len(split.train) > 0
+
+
+def _labels(index: PostIndex) -> str | None:
+    """What the rule "active in these tags" has to go by."""
+    if (index.term_kinds.rows == TAG).any():
+        return "tags"
+    categories = index.terms.store[index.questions.rows["first_term"]]
+    return "categories" if np.ptp(categories) else None
 
 
 def _scores(task: Task) -> Results:

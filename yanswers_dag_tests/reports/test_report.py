@@ -40,6 +40,13 @@ def test_the_whole_report_opens_cleanly_and_agrees_with_the_evaluation(built, pa
     assert page.locator("#scores .ours td").first.inner_text() == interval
     assert page.locator("#scores tbody tr:visible").count() == len(methods)
     assert "who answered unasked" in page.inner_text("#routing")
+    tasks = json.loads(built.evaluation.read_text())["ranking"]["tasks"]
+    shown = page.locator("#tasks > .scroll td:first-of-type").all_inner_texts()
+    assert [cell.split()[0] for cell in shown] == [
+        f"{task['methods']['ranker']['hit@5']['mean']:.1%}" for task in tasks.values()
+    ]
+    page.set_viewport_size({"width": 320, "height": 800})
+    assert page.locator("#scores > .scroll").evaluate("box => box.scrollWidth <= box.clientWidth")
 
 
 def test_the_main_charts_are_pictures_too(built):

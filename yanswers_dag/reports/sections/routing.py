@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from yanswers_dag.models.registry import BASELINES, DEFAULT
 from yanswers_dag.reports import drawing as draw
 from yanswers_dag.reports import wording as say
 from yanswers_dag.reports.figures import Chart, Gap
@@ -12,6 +13,7 @@ from yanswers_dag.reports.figures import Chart, Gap
 Ranking = dict[str, Any]
 
 MODELS = {"ranker": draw.BLUE, "cascade": draw.ORANGE}
+BY_TAGS = "active in these tags"
 FEWEST_IN_GROUP, SURE = 30, 0.1
 BASELINE_COLORS = [draw.MUTED, draw.GREEN, "#9a5fb4", "#b39114"]
 
@@ -23,26 +25,47 @@ def figures(ranking: Ranking | None) -> list[Chart | Gap]:
     return [recall_by_pool(ranking), calibration(ranking)]
 
 
-def method_name(method: str) -> str:
+def method_name(method: str, ranking: Ranking) -> str:
+    if method == BY_TAGS and ranking["labels"] == "categories":
+        return "Active in this category"
     return method[0].upper() + method[1:]
 
 
 def scores(ranking: Ranking, answerer: str) -> pd.DataFrame:
-    """A row for each method, best first; a cell holds `mean`, `low` and `high`."""
     rows = {name: of[answerer] for name, of in ranking["methods"].items() if of[answerer]}
-    best_first = sorted(rows, key=lambda name: -rows[name]["hit@5"]["mean"])
-    return pd.DataFrame([rows[name] for name in best_first], best_first)
+    return best_first(ranking, rows)
+
+
+def best_first(ranking: Ranking, methods: dict[str, Any]) -> pd.DataFrame:
+    """A row for each method that applies here; a cell holds `mean`, `low` and `high`."""
+    names = [name for name in methods if name != BY_TAGS or ranking["labels"]]
+    names.sort(key=lambda name: -methods[name]["hit@5"]["mean"])
+    return pd.DataFrame([methods[name] for name in names], names)
 
 
 def baselines_best_first(ranking: Ranking) -> list[str]:
-    return [name for name in scores(ranking, "any").index if name not in MODELS]
+    return [name for name in scores(ranking, "any").index if name in BASELINES]
+
+
+def tasks(ranking: Ranking) -> list[dict[str, Any]]:
+    """Each task in words, with its table and the ranker's and the best simple rule's rows."""
+    described = []
+    for name, task in ranking["tasks"].items():
+        table = best_first(ranking, task["methods"])
+        rule = next(method for method in table.index if method in BASELINES)
+        waited = f"Still unanswered after {say.duration(task['wait_hours'] * say.HOUR)}"
+        title = {"new": "Just asked", "relief": "Without the five busiest people"}.get(name, waited)
+        ours, simple = (table.loc[method, "hit@5"] for method in (DEFAULT, rule))
+        described.append(task | {"title": title, "table": table, "ours": ours, "simple": simple})
+    return described
 
 
 def recall_by_pool(ranking: Ranking) -> Chart:
     curves = {
-        name: pd.DataFrame(method["recall_curve"]).set_index("pool").recall
-        for name, method in ranking["methods"].items()
+        name: pd.DataFrame(ranking["methods"][name]["recall_curve"]).set_index("pool").recall
+        for name in scores(ranking, "any").index
     }
+    labels = {name: method_name(name, ranking) for name in curves}
     baselines = baselines_best_first(ranking)
     figure, axes = draw.plot(
         "People named (log scale)",
@@ -51,11 +74,11 @@ def recall_by_pool(ranking: Ranking) -> Chart:
         height=200,
     )
     for name, color in MODELS.items():
-        axes.plot(curves[name], color=color, lw=2.8, zorder=3, label=method_name(name))
-    for place, name in enumerate(baselines):
+        axes.plot(curves[name], color=color, lw=2.8, zorder=3, label=labels[name])
+    for place, name in enumerate(name for name in curves if name not in MODELS):
         lap, turn = divmod(place, len(BASELINE_COLORS))
-        color, dashes = BASELINE_COLORS[turn], "--" if lap else "-"
-        axes.plot(curves[name], dashes, color=color, lw=1, label=method_name(name))
+        color, dashes = BASELINE_COLORS[turn], ("-", "--", ":")[lap % 3]
+        axes.plot(curves[name], dashes, color=color, lw=1, label=labels[name])
     pools = curves["ranker"].index
     axes.set_ylim(0)
     draw.as_log(axes.xaxis, pools.min(), pools.max())
@@ -66,12 +89,12 @@ def recall_by_pool(ranking: Ranking) -> Chart:
     rival = max(baselines, key=lambda name: curves[name][pool])
     caption = (
         f"Naming {say.people(pool)}, the ranker finds {found['ranker']} of those who went on to "
-        f"answer. The best simple rule at that size, “{rival}”, finds {found[rival]}, and the "
-        f"paper's cascade finds {found['cascade']}."
+        f"answer. The best simple rule at that size, “{labels[rival]}”, finds {found[rival]}, "
+        f"and the paper's cascade finds {found['cascade']}."
     )
     note = (
-        f"{say.percent(ranking['newcomer_share'])} of the answerers had never answered before, "
-        "so no method could learn what they answer."
+        f"{say.percent(ranking['newcomer_share'])} of the answers came from someone who had never "
+        "answered before, whom no method could know."
     )
     return Chart("recall-by-pool", "How many people it takes", figure, caption, note)
 

@@ -2,6 +2,8 @@
 
 import os
 import shlex
+import stat
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -16,6 +18,16 @@ class Home:
         if isinstance(path, Home):
             return path
         return cls(Path(path or os.environ.get("YANSWERS_HOME") or "data").expanduser().resolve())
+
+    def create(self) -> None:
+        """Makes the folder, for its owner alone: it will hold names and restricted posts."""
+        self.path.mkdir(mode=0o700, parents=True, exist_ok=True)
+        mode = self.path.stat().st_mode
+        # A folder made by hand is closed until its first posts, and then left as its owner sets it.
+        # One that everybody shares, such as /tmp, has the sticky bit.
+        if not self.raw.exists() and not mode & stat.S_ISVTX:
+            with suppress(PermissionError):
+                self.path.chmod(mode & ~stat.S_IRWXO)
 
     def command(self, arguments: str) -> str:
         """A command line for this home, fit to paste."""
@@ -41,6 +53,10 @@ class Home:
     @property
     def raw(self) -> Path:
         return self.path / "raw"
+
+    @property
+    def forgotten(self) -> Path:
+        return self.path / "forgotten.txt"
 
     @property
     def journal(self) -> Path:

@@ -1,9 +1,12 @@
 """A question, an answer and a person, with the tables' columns as fields."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
-from datetime import datetime
-from typing import Literal
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, fields
+from datetime import UTC, datetime
+from typing import Any, Literal
+from unicodedata import normalize
+
+from yanswers_dag.errors import YanswersError
 
 UNCATEGORISED = "uncategorised"
 PersonStatus = Literal["active", "suspended", "deleted", "bot"]
@@ -11,7 +14,10 @@ PersonStatus = Literal["active", "suspended", "deleted", "bot"]
 
 @dataclass(frozen=True, kw_only=True, slots=True)
 class Question:
-    """Ids are text, a time without a zone is UTC, and `None` is a deleted or unknown user."""
+    """Ids are text, and a time without a zone is UTC.
+
+    `None` says nothing: a new post has no such value, and a known post keeps the one it had.
+    """
 
     question_id: str
     asked_at: datetime
@@ -22,8 +28,8 @@ class Question:
     body: str | None = None
     asker_name: str | None = None
     url: str | None = None
-    closed: bool | None = False
-    restricted: bool | None = False
+    closed: bool | None = None
+    restricted: bool | None = None
     pinned: bool | None = None
 
 
@@ -35,7 +41,7 @@ class Answer:
     question_id: str
     user_id: str | None
     answered_at: datetime
-    accepted: bool | None = False
+    accepted: bool | None = None
     accepted_at: datetime | None = None
     body: str | None = None
     user_name: str | None = None
@@ -52,3 +58,34 @@ class Person:
     status: PersonStatus | None = None
     staff: bool | None = None
     url: str | None = None
+
+
+Post = Question | Answer
+
+
+def key_of(post: Post) -> tuple[type, str]:
+    """A question and an answer may have the same id."""
+    return (Answer, post.answer_id) if isinstance(post, Answer) else (Question, post.question_id)
+
+
+def tidied(post: Post) -> Post:
+    """With the tables' types, even where a caller holds numbers, arrays or pandas' NaN."""
+    return type(post)(**{f.name: _tidied(f.name, getattr(post, f.name)) for f in fields(post)})
+
+
+def _tidied(name: str, value: Any) -> Any:
+    if name in ("tags", "links") and isinstance(value, Iterable) and not isinstance(value, str):
+        return [label for each in value if (label := _tidied("category", each))]
+    if value is None or value != value:
+        return None
+    if name in ("tags", "links"):
+        return _tidied(name, [value])
+    if name == "category":
+        return normalize("NFC", str(value)).strip() or None
+    if name in ("closed", "restricted", "pinned", "accepted"):
+        return bool(value)
+    if not name.endswith("_at"):
+        return str(value)
+    if not isinstance(value, datetime):
+        raise YanswersError(f"A post's time must be a datetime, not {value!r}.")
+    return value.astimezone(UTC) if value.tzinfo else value.replace(tzinfo=UTC)

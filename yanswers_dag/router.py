@@ -4,7 +4,7 @@ import copy
 import math
 import os
 import time
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime, timedelta
 from functools import partial
 
@@ -25,7 +25,8 @@ from yanswers_dag.models.layout import LAYOUT
 from yanswers_dag.models.ranker import LARGEST_POOL, Ranking
 from yanswers_dag.models.registry import DEFAULT
 from yanswers_dag.models.scorer import Past, Ranked, Request
-from yanswers_dag.posts import Answer, Question
+from yanswers_dag.posts import Answer, Post, Question, key_of
+from yanswers_dag.raw.observed import Observed
 from yanswers_dag.store import builds
 from yanswers_dag.store.raw import check_format
 
@@ -58,6 +59,7 @@ class Router:
         self.community: str = build.summary["community"]
         self.made_up: bool = build.summary["made_up"]
         self.fitted_at = datetime.fromisoformat(build.summary["fitted_at"])
+        self.observed = Observed(home, self.knows_post)
         self._index = index
         self._barred = Barred(home)
         self._encoder = encoder_in(build.path / ENCODER_FOLDER)
@@ -121,31 +123,36 @@ class Router:
     def knows(self, question_id: str) -> bool:
         return bool(self._index.question_rows.find(keys_of([str(question_id)]))[0] >= 0)
 
-    def knows_answer(self, answer_id: str) -> bool:
-        return bool(self._index.answer_rows.find(keys_of([str(answer_id)]))[0] >= 0)
+    def knows_post(self, post: Post) -> bool:
+        rows = self._index.answer_rows if isinstance(post, Answer) else self._index.question_rows
+        return bool(rows.find(keys_of([str(key_of(post)[1])]))[0] >= 0)
 
-    def observe(self, post: Question | Answer) -> None:
-        """In memory only. Observing a post again updates it."""
+    def observe(self, post: Post) -> None:
+        """In memory only. Observing a post again updates the fields that it gives."""
+        (whole,) = self.observed.complete([post])
+        self.take_in(whole)
+
+    def take_in(self, post: Post) -> None:
+        """The quick half of `observe`, for a post that `observed.complete` has made whole."""
+        post_id = key_of(post)[1]
+        if not post_id:
+            raise YanswersError("A post needs an id to be observed.")
         if isinstance(post, Question):
-            post_id, user_id, name = post.question_id, post.asker_id, post.asker_name
-            content = post.title, post.body, post.category, post.tags
-            if (
-                all(part is None for part in content)
-                and not post.restricted
-                and self.knows(post_id)
-            ):
-                return  # Such as a note that it was closed, which must not wipe its text.
+            user_id, name = post.asker_id, post.asker_name
+            row = self._index.question_rows.find(keys_of([post_id]))[0]
+            # The raw crawl may since have dropped the version that said so.
+            if post.restricted is None and row >= 0 and self._index.restricted.store[row]:
+                post = replace(post, restricted=True)
         else:
-            post_id, user_id, name = post.answer_id, post.user_id, post.user_name
+            user_id, name = post.user_id, post.user_name
             if not self.knows(post.question_id):
                 raise YanswersError(
                     f"Answer {post_id!r} is to question {post.question_id!r}, "
                     "which is not known. Observe the question first."
                 )
-        if not text_of(post_id):
-            raise YanswersError("A post needs an id to be observed.")
         tokenised = Tokenised.of(post)
         self._index.add(tokenised)
+        self.observed.keep(post)
         if isinstance(post, Question):
             if self._encoder:
                 self._index.set_text_embeddings(tokenised.questions["key"], self._embedding(post))

@@ -1,4 +1,4 @@
-"""The two tables that every source yields and everything else reads."""
+"""The tables that every source yields and everything else reads."""
 
 from collections import Counter
 from collections.abc import Iterable
@@ -24,6 +24,7 @@ QUESTIONS = pl.Schema(
         "url": pl.String(),
         "closed": pl.Boolean(),
         "restricted": pl.Boolean(),
+        "pinned": pl.Boolean(),
     }
 )
 ANSWERS = pl.Schema(
@@ -36,6 +37,7 @@ ANSWERS = pl.Schema(
         "accepted_at": TIME,
         "body": pl.String(),
         "user_name": pl.String(),
+        "links": pl.List(pl.String),
     }
 )
 PEOPLE = pl.Schema(
@@ -62,14 +64,16 @@ def conform_questions(frame: pl.DataFrame) -> pl.DataFrame:
         ),
         pl.col("tags").fill_null([]),
         pl.col("title", "body").fill_null(""),
-        pl.col("closed", "restricted").fill_null(False),
+        pl.col("closed", "restricted", "pinned").fill_null(False),
     )
 
 
 def conform_answers(frame: pl.DataFrame) -> pl.DataFrame:
     """Exactly the table's columns. Only the user, the name and `accepted_at` stay null."""
     return _with_columns_of(ANSWERS, frame).with_columns(
-        pl.col("accepted").fill_null(False), pl.col("body").fill_null("")
+        pl.col("accepted").fill_null(False),
+        pl.col("body").fill_null(""),
+        pl.col("links").fill_null([]),
     )
 
 

@@ -36,7 +36,7 @@ def read_roster(home: Home) -> Roster:
         rows = read_people(home.people_file, settings.files)
     except YanswersError as error:
         raise YanswersError(f"{error} Nobody is named until the file can be read.") from None
-    people = _people(home)
+    people = RawCrawl(home).people().collect()
     bots = [_plain(name) for name in settings.crawl.bots]
     is_bot = pl.any_horizontal(pl.col("user_id", "name").str.to_lowercase().is_in(bots))
     inactive = people.filter(is_bot | (pl.col("status") != "active"))["user_id"].to_list()
@@ -72,18 +72,6 @@ def opt_in(home: Home, user_id: str) -> None:
             "Change their row there."
         )
     WishStore(home).resume(user_id)
-
-
-def _people(home: Home) -> pl.DataFrame:
-    raw = RawCrawl(home)
-    askers = raw.questions().select(user_id="asker_id", name="asker_name")
-    named = pl.concat([askers, raw.answers().select("user_id", name="user_name")])
-    return (
-        named.drop_nulls("user_id")
-        .group_by("user_id")
-        .agg(pl.last("name"), earlier_names=pl.col("name").unique(), status=pl.lit("active"))
-        .collect()
-    )
 
 
 def _tie(names: set[str], people: pl.DataFrame, store: WishStore) -> dict[str, set[str]]:

@@ -1,22 +1,21 @@
 """Brings the raw crawl up to date: from files, the demo, live sites and the journal."""
 
 import logging
-import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from yanswers_dag.errors import YanswersError
 from yanswers_dag.home import Home
 from yanswers_dag.ingest.outcome import Ingested, combined
-from yanswers_dag.raw.commit import tidy
 from yanswers_dag.raw.journal import Journal
 from yanswers_dag.raw.merged import Merged
 from yanswers_dag.raw.source import Source
-from yanswers_dag.settings import load_settings
-from yanswers_dag.settings.files import FileSettings
-from yanswers_dag.sources.files.path import existing_path
+from yanswers_dag.settings import Settings, load_settings
+from yanswers_dag.sources.files.path import existing_path, source_files
 from yanswers_dag.sources.sites.sites import is_live
 from yanswers_dag.store.builds import fingerprint_of
+from yanswers_dag.store.commit import vacuum_if_due
 from yanswers_dag.store.keys import choose_categories
 from yanswers_dag.store.raw import RawCrawl
 
@@ -24,26 +23,31 @@ if TYPE_CHECKING:
     from yanswers_dag.tables import Batch
 
 DEMO = "demo"
-# Files that may be read along with the one named: Users.xml, Tags.csv, its other parts.
-_READ_ALONGSIDE = re.compile(r"(?i)users\.|tags\.|\.part\d")
 
 log = logging.getLogger(__name__)
 
 
 def ingest(
-    home: Home, sources: Sequence[str] = (), categories: Sequence[str] | None = None
+    home: Home,
+    sources: Sequence[str] = (),
+    categories: Sequence[str] | None = None,
+    corrections: Sequence[str] = (),
 ) -> Ingested:
-    """Merges these sources, or else the home's own. `categories` are names or partition keys."""
+    """Merges these sources, or else the home's own. `categories` are names or partition keys.
+
+    `corrections` are files that count as newer than all that the home holds.
+    """
     settings = load_settings(home)
     before = RawCrawl(home)
     categories = [_name_of(before, category) for category in categories or ()] or None
-    if not sources:
+    if not sources and not corrections:
         if not before.sources and not before.categories:
             categories = None  # A home that falls back on the demo gets all of it.
         sources = _own_sources(before, categories)
     sources = list(dict.fromkeys(sources))
 
-    local = [_local(before, s, settings.files, categories) for s in sources if not is_live(s)]
+    local = [_local(before, s, settings, categories) for s in sources if not is_live(s)]
+    local += [_correction(name, settings, categories) for name in corrections]
     Journal(home).reopen_after(before.revision)
     result = Ingested(_merge(home, [source for source in local if source]))
     for site in filter(is_live, sources):
@@ -51,7 +55,7 @@ def ingest(
 
         result = combined([result, crawl(home, site, categories)])
     result.merged += _merge_journal(home)
-    tidy(home)
+    vacuum_if_due(home)
     return result
 
 
@@ -72,12 +76,12 @@ def _own_sources(raw: RawCrawl, categories: Sequence[str] | None) -> list[str]:
 
 
 def _local(
-    raw: RawCrawl, source: str, settings: FileSettings, categories: Sequence[str] | None
+    raw: RawCrawl, source: str, settings: Settings, categories: Sequence[str] | None
 ) -> Source | None:
     """The demo, a file or a folder; or None if it has not changed since it was last merged."""
     path = None if source == DEMO else existing_path(source).absolute()
     name = str(path or DEMO)
-    state = fingerprint_of(_state_of(path), settings.model_dump()) if path else DEMO
+    state = _state_of(path, settings) if path else DEMO
     stamp = f"{state} {fingerprint_of(categories)}" if categories else state
     last = raw.files_read.get(name)
     if last and last.stamp in (stamp, state) and last.orphans_at in (None, raw.revision):
@@ -88,21 +92,26 @@ def _local(
     return Source(_read(path, settings), name, path is None, categories, stamp=stamp)
 
 
-def _state_of(path: Path) -> list[tuple[str, int, int, int]]:
-    if path.is_dir():
-        paths = [*path.glob("*"), *path.glob("*/*")]
-    else:
-        paths = [path, *(p for p in path.parent.glob("*") if _READ_ALONGSIDE.search(p.name))]
-    stats = ((str(file), file.stat()) for file in sorted(paths) if file.is_file())
-    return [(name, stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns) for name, stat in stats]
+def _correction(source: str, settings: Settings, categories: Sequence[str] | None) -> Source:
+    if source == DEMO or is_live(source):
+        raise YanswersError(f"A correction must be a file or a folder, and {source} is neither.")
+    path = existing_path(source).absolute()
+    stamp = _state_of(path, settings)
+    return Source(_read(path, settings), str(path), False, categories, correction=True, stamp=stamp)
 
 
-def _read(path: Path | None, settings: FileSettings) -> "Iterator[Batch]":
+def _state_of(path: Path, settings: Settings) -> str:
+    stats = ((str(file), file.stat()) for file in source_files(path))
+    files = [(name, stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns) for name, stat in stats]
+    return fingerprint_of(files, settings.files.model_dump(), settings.crawl.bots)
+
+
+def _read(path: Path | None, settings: Settings) -> "Iterator[Batch]":
     if path:
         from yanswers_dag.sources.files.read import read_files
 
         log.info("Reading %s", path)
-        yield from read_files(path, settings)
+        yield from read_files(path, settings.files, settings.crawl.bots)
     else:
         from yanswers_dag.sources.demo import demo_batch
 
@@ -124,8 +133,9 @@ def _merge_journal(home: Home) -> Merged:
         journal.drop_before(ended_at)
     if not (pending := journal.pending()):
         return Merged()
-    batch, position = pending
+    from yanswers_dag.raw.posted import batch_of
+
     log.info("Adding the posts that were sent to the service")
-    merged = _merge(home, [Source([batch], posted=True)])
-    journal.mark_merged(position, RawCrawl(home).revision)
+    merged = _merge(home, [Source([batch_of(pending)], posted=True)])
+    journal.mark_merged(pending[-1].position, RawCrawl(home).revision)
     return merged

@@ -12,11 +12,10 @@ from yanswers_dag.home import Home
 from yanswers_dag.invitations.plan import Invitation, Planner, is_held_back
 from yanswers_dag.invitations.record import Record
 from yanswers_dag.invitations.waiting import waiting_questions
-from yanswers_dag.raw.journal import Journal
+from yanswers_dag.raw.posted import current_posts
 from yanswers_dag.settings import Settings
 from yanswers_dag.store.builds import Summary
 from yanswers_dag.store.raw import RawCrawl
-from yanswers_dag.tables import Batch
 
 PLANNED = "planned"
 
@@ -70,7 +69,7 @@ def make_plan(home: Home, settings: Settings, as_of: datetime | None) -> Plan:
     # Never the end of old data, as a route is: nobody should hear of a question long past.
     now = as_of or datetime.now(UTC)
     rules, record = settings.invitations, Record(home)
-    questions, answers = _posts(home)
+    questions, answers = current_posts(home)
     wishes, notes = wishes_of(home)
     waiting = waiting_questions(questions, answers, now, rules)
     planner = Planner(rules, record.attempts(), wishes, now)
@@ -113,20 +112,6 @@ def make_plan(home: Home, settings: Settings, as_of: datetime | None) -> Plan:
             )
     lines = [_line(invitation) for invitation in invitations]
     return Plan(invitations, draws, Invited(now, len(waiting), sum(draws.values()), lines, notes))
-
-
-def _posts(home: Home) -> tuple[pl.LazyFrame, pl.LazyFrame]:
-    """The raw crawl, with what the service has taken in since."""
-    # The journal is read first, so that a post being merged just now is in one or the other.
-    posted, _ = Journal(home).pending() or (Batch(), 0)
-    raw = RawCrawl(home)
-    questions = pl.concat([raw.questions().drop("revision"), posted.questions.lazy()])
-    if posted.questions.height:  # A question posted again may say only what has changed.
-        questions = questions.with_columns(
-            pl.col("closed").last().over("question_id"),
-            pl.col("restricted").any().over("question_id"),
-        ).unique("question_id", keep="first", maintain_order=True)
-    return questions, pl.concat([raw.answers().drop("revision"), posted.answers.lazy()])
 
 
 def _line(invitation: Invitation) -> Line:

@@ -1,133 +1,97 @@
-"""Sets the posts of a delivery that may come in beside the stored posts that they concern."""
+"""Decides which of a source's posts may come in, and refuses another community."""
 
 import math
 from collections import Counter
-from typing import NamedTuple
+from datetime import UTC, datetime, timedelta
 
 import polars as pl
 
-from yanswers_dag.raw import index, placement
-from yanswers_dag.raw.commit import Commit
-from yanswers_dag.raw.corrections import date_corrections
-from yanswers_dag.raw.delivery import Delivery
-from yanswers_dag.raw.strangers import find_strangers
-from yanswers_dag.raw.versions import STORED
+from yanswers_dag.errors import YanswersError
+from yanswers_dag.raw.collisions import colliding_ids, compare
+from yanswers_dag.raw.merged import COLLIDING
+from yanswers_dag.raw.source import Source
+from yanswers_dag.raw.staging import Staged
+from yanswers_dag.raw.versions import sightings_of
+from yanswers_dag.store.commit import Commit
 from yanswers_dag.store.keys import choose_categories
-from yanswers_dag.store.layout import ANSWER, LAYOUTS, QUESTION, Frames, Layout
-from yanswers_dag.store.manifest import Part
+from yanswers_dag.store.schemas import ANSWER, KINDS, QUESTION, PostKind, among
 
-STRANGER = "id belongs to a different stored post"
 # A site that the home already follows is not refused over a few posts that its staff rewrote.
 _REWRITTEN_BY_STAFF = 5
 
 
-class Admitted(NamedTuple):
-    # The stored parts that may gain, lose or change a post.
-    parts: list[Part]
-    # The outline of each post of those parts, of each admitted post and of each deletion. A post's
-    # `position` counts through the stored rows and on through the delivery's.
-    versions: Frames
-    skipped: Counter[str]
-
-
-def admit(commit: Commit, delivery: Delivery) -> Admitted:
-    parts, deleted = _concerned(commit, delivery)
-    stored = {layout: _stored_outline(commit, layout, parts) for layout in LAYOUTS}
-    arrived = {
-        layout: delivery.outlines[layout].with_row_index("position", stored[layout].height)
-        for layout in LAYOUTS
-    }
-    kept = _without_strangers(commit, delivery, arrived, stored)
-    strangers = sum(arrived[layout].height - kept[layout].height for layout in LAYOUTS)
-    if delivery.source.stamp:  # Only a file does not tell how new it is.
-        kept = date_corrections(commit, delivery, parts, kept, stored)
-    if delivery.source.categories is not None:
-        kept = _in_chosen_categories(commit, delivery, kept, stored)
-    questions = _versions(stored[QUESTION], kept[QUESTION], deleted[QUESTION], delivery.deletions)
-    answers = _versions(stored[ANSWER], kept[ANSWER], deleted[ANSWER]).drop("time")
-    return Admitted(parts, {QUESTION: questions, ANSWER: answers}, Counter({STRANGER: strangers}))
-
-
-def _among(column: str, values: pl.Series) -> pl.Expr:
-    return pl.col(column).is_in(values.implode())
-
-
-def _concerned(commit: Commit, delivery: Delivery) -> tuple[list[Part], Frames]:
-    """The stored parts, and the earlier deletions of ids that have now arrived again."""
-    questions, answers = delivery.outlines[QUESTION], delivery.outlines[ANSWER]
-    ids = {
-        QUESTION: pl.concat(
-            [questions["id"], answers["filed_under"], delivery.deletions["id"]]
-        ).unique(),
-        ANSWER: answers["id"],
-    }
-    known = {
-        layout: index.look_up(commit.home, commit.manifest, layout, "id", ids[layout])
-        for layout in LAYOUTS
-    }
-    numbers = {n for entries in known.values() for n in entries["part"].drop_nulls().unique()}
-    last = placement.last_parts(commit.manifest)
-    numbers.update(last[name].number for name in questions["filed_under"].unique() if name in last)
-    deleted = {
-        layout: entries.filter(pl.col("part").is_null()).select("id", "seen_at", batch=STORED)
-        for layout, entries in known.items()
-    }
-    return [commit.manifest.parts[number] for number in sorted(numbers)], deleted
-
-
-def _stored_outline(commit: Commit, layout: Layout, parts: list[Part]) -> pl.DataFrame:
-    # Sizes steer only how work is cut up, so a part's average does, and no body need be read.
-    sizes = pl.DataFrame(
-        [(part.number, part.size // (part.questions + part.answers)) for part in parts],
-        {"part": pl.Int32, "size": pl.Int64},
-        orient="row",
-    )
-    entries = index.look_up(commit.home, commit.manifest, layout, "part", sizes["part"])
-    return (
-        commit.scan(layout, parts)
-        .select(layout.outline())
+def admit(commit: Commit, staged: Staged) -> None:
+    """Narrows the outlines to the posts that are to be merged."""
+    source, outlines = staged.source, staged.outlines
+    stored = {
+        kind: commit.tables[kind.table]
+        .scan()
+        .select(kind.id, kind.time, kind.author, kind.subject, "category")
+        .filter(among(kind.id, outlines[kind][kind.id]))
         .collect()
-        .join(entries.join(sizes, on="part"), on="id", how="left", maintain_order="left")
-        .rename({"part": "was_in"})
-        .with_columns(batch=STORED)
-        .with_row_index("position")
+        for kind in KINDS
+    }
+    questions, answers = (
+        _collisions(commit, source, kind, outlines[kind], stored[kind]) for kind in KINDS
     )
+    arrived = sum(outline.height for outline in outlines.values())
+    for kind in KINDS:
+        outlines[kind] = outlines[kind].filter(~among("question_id", questions))
+    outlines[ANSWER] = outlines[ANSWER].filter(~among("answer_id", answers))
+    staged.skipped += Counter({COLLIDING: arrived - sum(o.height for o in outlines.values())})
+    if source.categories is not None:
+        _keep_chosen_categories(commit, staged)
+    if source.correction:
+        _date_correction(commit, staged)
 
 
-def _without_strangers(
-    commit: Commit, delivery: Delivery, arrived: Frames, stored: Frames
-) -> Frames:
-    source = delivery.source
+def _collisions(
+    commit: Commit, source: Source, kind: PostKind, arrived: pl.DataFrame, stored: pl.DataFrame
+) -> pl.Series:
+    """The ids that stand for other posts than the stored ones. Raises if most shared ids do."""
     tolerated: float = _REWRITTEN_BY_STAFF if source.name in commit.manifest.sources else 0
     if source.posted:  # Nobody could take these posts back, so they must not block runs.
         tolerated = math.inf
-    questions, answers = (
-        find_strangers(commit.home, source.name, layout, arrived[layout], stored[layout], tolerated)
-        for layout in LAYOUTS
-    )
-    return {
-        QUESTION: arrived[QUESTION].filter(~_among("id", questions)),
-        ANSWER: arrived[ANSWER].filter(~_among("id", answers), ~_among("filed_under", questions)),
-    }
+    shared = compare(kind, arrived, stored)
+    collisions = shared.filter("collides")
+    if collisions.height > max(tolerated, shared.height / 2):
+        post = collisions.sort(kind.id).row(0, named=True)
+        raise YanswersError(
+            f"{source.name} is not the community that {commit.home.path} holds: "
+            f"{collisions.height:,} of the {shared.height:,} {kind.id}s they share belong to "
+            f"different posts. For instance, {post[kind.id]!r} is stored as "
+            f"{_describe(kind, post, '_stored')}, but there it is {_describe(kind, post, '')}. "
+            "Nothing was changed. Give each community its own --home."
+        )
+    return colliding_ids(kind, shared)
 
 
-def _in_chosen_categories(
-    commit: Commit, delivery: Delivery, arrived: Frames, stored: Frames
-) -> Frames:
-    """The threads that are in a chosen category, or have just left one."""
-    names = {*arrived[QUESTION]["filed_under"].unique(), *placement.last_parts(commit.manifest)}
-    source = delivery.source
+def _describe(kind: PostKind, post: dict, suffix: str) -> str:
+    time, author, subject = (post[mark + suffix] for mark in (kind.time, kind.author, kind.subject))
+    return f"({time:%Y-%m-%d %H:%M}, {kind.author} {author!r}, {kind.subject} {subject[:60]!r})"
+
+
+def _keep_chosen_categories(commit: Commit, staged: Staged) -> None:
+    """Keeps the threads that are in a chosen category, or have just left one."""
+    source, arrived = staged.source, staged.outlines[QUESTION]
+    names = {*arrived["category"].unique(), *(c.name for c in commit.manifest.categories.values())}
     chosen = choose_categories(source.categories or (), names, must_exist=not source.live)
-    both = pl.concat(frames[QUESTION].select("id", "filed_under") for frames in (arrived, stored))
-    ids = both.filter(pl.col("filed_under").is_in(chosen))["id"]
-    return {
-        QUESTION: arrived[QUESTION].filter(_among("id", ids)),
-        ANSWER: arrived[ANSWER].filter(_among("filed_under", ids)),
-    }
+    table = commit.tables["questions"]
+    stored = table.scan(table.paths(chosen)).select("question_id").collect().to_series()
+    ids = pl.concat([stored, arrived.filter(pl.col("category").is_in(chosen))["question_id"]])
+    for kind in KINDS:
+        staged.outlines[kind] = staged.outlines[kind].filter(among("question_id", ids))
 
 
-def _versions(stored: pl.DataFrame, arrived: pl.DataFrame, *deleted: pl.DataFrame) -> pl.DataFrame:
-    posts = (frame.with_columns(is_deletion=False) for frame in (stored, arrived))
-    deletions = (frame.with_columns(is_deletion=True) for frame in deleted)
-    versions = pl.concat([*posts, *deletions], how="diagonal").drop("author", "subject")
-    return versions.with_columns(pl.col("stated").fill_null(0))
+def _date_correction(commit: Commit, staged: Staged) -> None:
+    """Makes the file just newer than the home, so that the next crawl or export overrules it."""
+    sightings, seen_at = commit.tables["sightings"], pl.col("seen_at")
+    times = [sightings.scan().select(seen_at.filter(seen_at <= datetime.now(UTC)).max()).collect()]
+    for kind, outline in staged.outlines.items():
+        seen = sightings_of(kind, sightings, outline[kind.id])
+        times += [seen.select(seen_at), outline.select(seen_at)]
+        staged.outlines[kind] = outline.filter(~among(kind.id, seen.filter("deleted")[kind.id]))
+    newer = pl.concat(times).select(seen_at.max() + timedelta(microseconds=1)).item()
+    dated = pl.lit(newer, staged.people.schema["seen_at"]).alias("seen_at")
+    staged.outlines = {kind: rows.with_columns(dated) for kind, rows in staged.outlines.items()}
+    staged.people = staged.people.with_columns(dated)

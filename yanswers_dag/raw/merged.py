@@ -3,7 +3,11 @@
 from collections import Counter
 from dataclasses import dataclass, field
 
+# Why rows are left out.
+COLLIDING = "id belongs to a different stored post"
 ORPHAN = "answer to a question that is not there"
+REPEATED = "id given more than once (the last row wins)"
+OUTDATED = "older than the stored version of the post"
 
 
 @dataclass

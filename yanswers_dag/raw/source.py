@@ -19,5 +19,7 @@ class Source:
     live: bool = False
     # Whether these are posts sent to the service, which join whatever community the home holds.
     posted: bool = False
+    # Whether the user says that this file is newer than all that the home holds.
+    correction: bool = False
     # For a file or folder: how it stood before it was read.
     stamp: str | None = None

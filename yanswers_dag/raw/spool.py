@@ -2,17 +2,16 @@
 
 import io
 import tempfile
+from collections.abc import Callable
 from pathlib import Path
-from typing import Protocol
 
 import polars as pl
 
+from yanswers_dag.store.delta import row_bytes
+
 MEMORY_BYTES = 384 << 20
-
-
-class Kept(Protocol):
-    def __call__(self, *, peek: bool = False) -> pl.DataFrame:
-        """Gives the frame back and lets go of it, unless this is only a `peek`."""
+# Gives a frame back, once, and lets go of it.
+Kept = Callable[[], pl.DataFrame]
 
 
 class Spool:
@@ -24,15 +23,14 @@ class Spool:
         self._file: io.BufferedRandom | None = None
         self._held = 0
 
-    def keep(self, frame: pl.DataFrame, size: int) -> Kept:
+    def keep(self, frame: pl.DataFrame) -> Kept:
+        size = int(row_bytes(frame).sum())
         if self._held + size > MEMORY_BYTES:
             return self._spill(frame)
         self._held += size
         held = [frame]
 
-        def give_back(*, peek: bool = False) -> pl.DataFrame:
-            if peek:
-                return held[0]
+        def give_back() -> pl.DataFrame:
             self._held -= size
             return held.pop()
 
@@ -44,7 +42,7 @@ class Spool:
         frame.write_ipc(file)
         length = file.seek(0, io.SEEK_END) - start
 
-        def read_back(*, peek: bool = False) -> pl.DataFrame:
+        def read_back() -> pl.DataFrame:
             file.seek(start)
             return pl.read_ipc(file.read(length))
 

@@ -1,61 +1,78 @@
-"""Makes one post out of its versions: the stored one and those that have just arrived."""
+"""The one rule for updating a post: each field comes from the newest version that gives it.
+
+The merge, the journal, the planner and the router all go through `fold`.
+
+A version has the table's columns, where null says nothing and an empty text means "none". It also
+has `seen_at`, how new its source is; `batch`, which breaks ties; and `deleted`.
+"""
 
 import polars as pl
 
-from yanswers_dag.store.layout import ANSWER, Layout
+from yanswers_dag.store.delta import StoredTable
+from yanswers_dag.store.schemas import ANSWER, PostKind, among
 
 # The `batch` of a version that is already stored. It loses a tie in time.
 STORED = -1
 
 
-def fold(layout: Layout, versions: pl.DataFrame) -> pl.DataFrame:
-    """Each column comes from the newest version that speaks of it.
-
-    `versions` has the table's columns, `revision` if stored, and from the plan `part`, `stated`,
-    `rank` and `newest`. The result has a row for each id, and three more columns:
-    `is_new`, `is_updated`, and `is_outdated` where a change was refused for being older.
-    """
-    is_repeated = versions["newest"].is_duplicated()
-    single = versions.filter(~is_repeated).with_columns(
-        is_new=pl.col("revision").is_null(), is_updated=False, is_outdated=False
-    )
-    if not is_repeated.any():
-        return single
-    folded = _fold_repeated(layout, versions.filter(is_repeated))
-    return pl.concat([single, folded.select(single.columns)])
-
-
-def _fold_repeated(layout: Layout, versions: pl.DataFrame) -> pl.DataFrame:
+def fold(kind: PostKind, versions: pl.DataFrame) -> pl.DataFrame:
+    """One version for each id, which says all that its versions say together."""
+    if not versions[kind.id].is_duplicated().any():
+        return versions
     # With each id's versions side by side, oldest first, folding is a forward fill.
-    versions = versions.sort("newest", "rank")
-    row = pl.int_range(pl.len(), dtype=pl.UInt32)
-    post = pl.col("newest")
-    is_first, is_last = post.ne_missing(post.shift()), post == pl.col("rank")
-    is_stored = pl.col("revision").is_not_null()
+    versions = versions.sort(kind.id, "seen_at", "batch", maintain_order=True)
+    id_ = pl.col(kind.id)
 
     def carried(column: str, resets: pl.Expr | bool = False) -> pl.Expr:
-        speaks = is_first | layout.speaks_of(column) | resets
-        return pl.col(column).gather(pl.when(speaks).then(row).forward_fill())
+        speaks = id_.ne_missing(id_.shift()) | pl.col(column).is_not_null() | resets
+        return pl.col(column).gather(pl.when(speaks).then(pl.int_range(pl.len())).forward_fill())
 
-    author = carried(layout.author)
-    resets = {layout.author_name: author.ne_missing(author.shift())}
-    if layout is ANSWER:
-        resets["accepted_at"] = ~carried("accepted")
-    columns = layout.schema.names()
-    so_far = versions.with_columns(carried(name, resets.get(name, False)) for name in columns)
+    # A name goes with its author, and the time of acceptance with the acceptance.
+    author = carried(kind.author).fill_null("")
+    resets = {kind.author_name: author.ne_missing(author.shift())}
+    if kind is ANSWER:
+        resets["accepted_at"] = carried("accepted").eq_missing(False)
+    so_far = versions.with_columns(carried(name, resets.get(name, False)) for name in kind.schema)
+    return so_far.filter(id_.ne_missing(id_.shift(-1)))
 
-    last_row = versions.select(pl.when(is_last).then(row).backward_fill()).to_series()
-    final = so_far[last_row]
-    differs = {name: pl.col(name).ne_missing(final[name]) for name in columns}
-    overruled = pl.any_horizontal(differs[name] & layout.speaks_of(name) for name in columns)
-    verdicts = (
-        versions.select(
-            "revision",
-            post=last_row,
-            is_updated=is_stored & pl.any_horizontal(differs.values()),
-            is_outdated=overruled & final["revision"].is_not_null(),
-        )
-        .group_by("post", maintain_order=True)
-        .agg(pl.col("revision").max(), pl.col("is_updated", "is_outdated").any())
-    )
-    return so_far[verdicts["post"]].with_columns(verdicts).with_columns(is_new=~is_stored)
+
+def as_versions(kind: PostKind, posts: pl.DataFrame, stated: pl.Expr) -> pl.DataFrame:
+    """Whole rows as versions. A blank says nothing unless its column is in the mask `stated`."""
+
+    def said(name: str) -> pl.Expr:
+        value, dtype, is_stated = pl.col(name), kind.schema[name], stated & kind.mask([name]) != 0
+        if name == "category":  # One that was only taken from a tag follows the tags.
+            return pl.when(is_stated).then(value)
+        if dtype == pl.String:
+            return pl.when(is_stated | (value != "")).then(value.fill_null(""))
+        if dtype == pl.List:
+            return pl.when(is_stated | (value.list.len() > 0)).then(value)
+        return pl.when(is_stated | value).then(value) if dtype == pl.Boolean else value
+
+    return posts.with_columns(said(name).alias(name) for name in kind.schema)
+
+
+def as_posts(kind: PostKind, versions: pl.DataFrame) -> pl.DataFrame:
+    """Versions as whole rows, with the defaults for what no source has said."""
+    texts = pl.col(name for name, dtype in kind.schema.items() if dtype == pl.String)
+    return kind.conform(versions.with_columns(pl.when(texts != "").then(texts)))
+
+
+def stated_in(kind: PostKind) -> pl.Expr:
+    """The mask of the columns that a version gives."""
+    bits = (pl.col(name).is_not_null().cast(pl.Int32) * kind.mask([name]) for name in kind.schema)
+    return pl.sum_horizontal(bits).cast(pl.Int32)
+
+
+def sightings_of(kind: PostKind, sightings: StoredTable, ids: pl.Series) -> pl.DataFrame:
+    """For each id that was ever stored or deleted: `seen_at`, `stated` and `deleted`."""
+    keys = ids.to_frame(kind.id).select(kind.sighting_key).to_series()
+    found = sightings.scan().drop("file").filter(among("post", keys)).collect()
+    return found.with_columns(pl.col("post").str.slice(2)).rename({"post": kind.id})
+
+
+def stored_versions(kind: PostKind, posts: pl.DataFrame, sightings: pl.DataFrame) -> pl.DataFrame:
+    """Stored rows and earlier deletions as versions."""
+    rows = sightings.join(posts.select(*kind.schema), on=kind.id, how="left")
+    versions = as_versions(kind, rows, pl.col("stated"))
+    return versions.select(*kind.schema, "seen_at", "deleted", batch=pl.lit(STORED, pl.Int32))

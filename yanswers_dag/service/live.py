@@ -2,16 +2,16 @@
 
 import asyncio
 import logging
+from collections import Counter
 from collections.abc import Sequence
 from contextlib import suppress
 
 from yanswers_dag.errors import YanswersError
 from yanswers_dag.home import Home
-from yanswers_dag.posts import Answer, Question
+from yanswers_dag.posts import Answer, Post, Question, key_of
 from yanswers_dag.raw.journal import Journal
-from yanswers_dag.raw.strangers import first_taken_id
+from yanswers_dag.raw.posted import first_taken_id
 from yanswers_dag.router import Router
-from yanswers_dag.tables import Batch
 
 logger = logging.getLogger(__name__)
 
@@ -25,7 +25,7 @@ class TakenId(YanswersError):
 
 
 class LiveRouter:
-    """Only the event loop touches the router that serves, so routes need no lock and never wait.
+    """Only the event loop changes the router that serves, so routes need no lock and never wait.
 
     Posts reach a router through the journal alone. So each router, whenever it was loaded, gets
     every post that its build lacks, in one order.
@@ -48,25 +48,19 @@ class LiveRouter:
                         f"Answer {answer.answer_id} is to question {answer.question_id}, which is "
                         "unknown. Send the question first, or with it. Nothing was stored."
                     )
-            await self._refuse_taken_ids(questions, answers)
+            await self._refuse_taken_ids([*questions, *answers])
             await asyncio.to_thread(self._journal.append, questions, answers)
-            await self._catch_up()
+            self._position = await self._catch_up(self.router, self._position)
 
-    async def _refuse_taken_ids(
-        self, questions: Sequence[Question], answers: Sequence[Answer]
-    ) -> None:
+    async def _refuse_taken_ids(self, posts: Sequence[Post]) -> None:
         # Most posts are new, and need no look into the raw crawl.
-        questions = [each for each in questions if self.router.knows(each.question_id)]
-        answers = [each for each in answers if self.router.knows_answer(each.answer_id)]
-        if not questions and not answers:
-            return
-        if taken := await asyncio.to_thread(
-            first_taken_id, self._home, Batch.of(questions, answers)
-        ):
+        counts = Counter(map(key_of, posts))
+        reused = [p for p in posts if counts[key_of(p)] > 1 or self.router.knows_post(p)]
+        if reused and (taken := await asyncio.to_thread(first_taken_id, self._home, reused)):
             raise TakenId(
-                f"The {taken} belongs to a different stored post, judged by time, author and title "
-                "or question. Use the site's own ids, and to update a post, send its original "
-                "time. Nothing was stored."
+                f"The {taken} belongs to a different post, judged by time, author and title or "
+                "question. Use the site's own ids, and to update a post, send its original time. "
+                "Nothing was stored."
             )
 
     async def follow_builds(self, every_seconds: float) -> None:
@@ -87,26 +81,31 @@ class LiveRouter:
             return
         router, position = await asyncio.to_thread(self._load)
         async with self._posting:
-            late = await asyncio.to_thread(self._journal.missing_from, router.revision, position)
-            self.router, self._position = router, _observe(router, late, position)
+            self._position = await self._catch_up(router, position)
+            self.router = router
         logger.info("Took up build %s.", router.build_id)
 
     def _load(self) -> tuple[Router, int]:
         router = Router.load(self._home)
         # A build that cannot route must not take over, and no caller should pay for a cold start.
         router.route(Question(question_id="trial", asked_at=router.present(), title="trial"))
-        return router, _observe(router, self._journal.missing_from(router.revision), 0)
+        posts, position = self._missing_from(router, 0)
+        _take_in(router, posts)
+        return router, position
 
-    async def _catch_up(self) -> None:
-        posts = await asyncio.to_thread(
-            self._journal.missing_from, self.router.revision, self._position
-        )
-        self._position = _observe(self.router, posts, self._position)
+    async def _catch_up(self, router: Router, position: int) -> int:
+        posts, position = await asyncio.to_thread(self._missing_from, router, position)
+        _take_in(router, posts)
+        return position
+
+    def _missing_from(self, router: Router, position: int) -> tuple[list[Post], int]:
+        """The journal's posts past this position, made whole, and the position after them."""
+        entries = self._journal.missing_from(router.revision, position)
+        posts = router.observed.complete([entry.post for entry in entries])
+        return posts, entries[-1].position if entries else position
 
 
-def _observe(router: Router, posts: list[tuple[int, Question | Answer]], position: int) -> int:
-    """Returns the journal's position after these posts."""
-    for _, post in posts:
+def _take_in(router: Router, posts: list[Post]) -> None:
+    for post in posts:
         with suppress(YanswersError):  # An answer whose question has since been deleted.
-            router.observe(post)
-    return posts[-1][0] if posts else position
+            router.take_in(post)

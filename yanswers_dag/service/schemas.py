@@ -99,8 +99,9 @@ class PostedQuestion(_Request):
     body: Text | None = Field(None, description="Plain text.")
     asker_name: Line | None = None
     url: Line | None = None
-    closed: bool = False
-    restricted: bool = Field(False, description="If true, its category is never sent to anyone.")
+    closed: bool | None = None
+    restricted: bool | None = Field(None, description="If true, it is never sent to anyone.")
+    pinned: bool | None = None
 
 
 class PostedAnswer(_Request):
@@ -108,14 +109,20 @@ class PostedAnswer(_Request):
     question_id: Id
     user_id: Id | None = Field(description="Null for a deleted or unknown user.")
     answered_at: Time
-    accepted: bool = False
+    accepted: bool | None = None
     accepted_at: Time | None = None
     body: Text | None = Field(None, description="Plain text.")
     user_name: Line | None = None
+    links: Annotated[list[Id], Field(max_length=100)] | None = Field(
+        None, description="The ids of the earlier questions that it links to."
+    )
 
 
 class Posts(_Request):
-    """New posts, or new versions of known ones, with the ids that the site gives them."""
+    """New posts, or new versions of known ones, with the ids that the site gives them.
+
+    A field that is left out, or null, keeps the value that it had.
+    """
 
     questions: list[PostedQuestion] = Field([], max_length=MAX_POSTS)
     answers: list[PostedAnswer] = Field([], max_length=MAX_POSTS)

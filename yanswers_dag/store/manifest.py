@@ -1,4 +1,8 @@
-"""`raw/manifest.json`: which files make up the raw crawl. Replacing it is what commits a merge."""
+"""`raw/manifest.json`: the version of each Delta table that belongs to the last whole commit.
+
+Delta commits one table at a time. Replacing this file is what commits the tables and the crawl's
+watermarks together. It also holds what a quick command needs to know without opening a table.
+"""
 
 import json
 from dataclasses import dataclass, field
@@ -10,20 +14,16 @@ from yanswers_dag.home import Home
 from yanswers_dag.store.atomic import write_text
 
 # The version of all that a home keeps and cannot rebuild.
-FORMAT = 1
-TABLES = ("questions", "answers")
+FORMAT = 2
 
 
 @dataclass(frozen=True)
-class Part:
-    """Some whole threads of one category: a file of questions and a file of their answers."""
-
-    number: int
-    category: str
-    file: str
+class StoredCategory:
+    name: str
     questions: int
     answers: int
-    size: int  # Roughly, in bytes of memory.
+    # Changes when, and only when, one of its posts does.
+    fingerprint: str
 
 
 @dataclass(frozen=True)
@@ -37,6 +37,7 @@ class FileRead:
 
 @dataclass
 class Manifest:
+    # These two change when, and only when, a post or a person does.
     revision: int = 0
     fingerprint: str = "empty"
     # The first fingerprint: another only in a new `raw/`, or once the demo has been replaced.
@@ -46,40 +47,49 @@ class Manifest:
     sources: list[str] = field(default_factory=list)
     files: dict[str, FileRead] = field(default_factory=dict)
     checkpoints: dict[str, Any] = field(default_factory=dict)
-    parts: dict[int, Part] = field(default_factory=dict)
-    # Each table's index files, oldest first, with their numbers of rows.
-    index: dict[str, dict[str, int]] = field(default_factory=lambda: {t: {} for t in TABLES})
-    # Files that earlier snapshots may still be reading, and when they were replaced.
-    retired: dict[str, float] = field(default_factory=dict)
-
-    def files_in_use(self) -> set[str]:
-        """Relative to `raw/`."""
-        posts = {f"{table}/{part.file}" for part in self.parts.values() for table in TABLES}
-        return posts.union(*self.index.values())
+    versions: dict[str, int] = field(default_factory=dict)
+    # By partition key.
+    categories: dict[str, StoredCategory] = field(default_factory=dict)
+    written_at: float = 0
+    vacuumed_at: float = 0
 
 
 def manifest_path(home: Home) -> Path:
     return home.raw / "manifest.json"
 
 
-def read_manifest(home: Home) -> Manifest:
+def manifest_json(home: Home) -> dict[str, Any]:
+    """The manifest of any format up to this one. Refuses a home that a newer version wrote."""
     path = manifest_path(home)
     try:
         stored = json.loads(path.read_bytes())
-        if (version := stored.pop("format")) > FORMAT:
+        if (version := stored["format"]) > FORMAT:
             raise YanswersError(
                 f"{home.path} was written by a newer yanswers (format {version}; this one reads "
                 f"up to {FORMAT}). Upgrade yanswers, or use another --home."
             )
-        stored["parts"] = {part["number"]: Part(**part) for part in stored["parts"]}
-        stored["files"] = {name: FileRead(**read) for name, read in stored["files"].items()}
-        return Manifest(**stored)
     except FileNotFoundError:
-        return Manifest()
+        return {"format": FORMAT, **vars(Manifest())}
     except NotADirectoryError:
         raise YanswersError(f"{home.path} is not a folder, so it cannot be a home.") from None
-    except (ValueError, KeyError, TypeError, AttributeError) as error:
+    except (ValueError, KeyError, TypeError) as error:
         raise beyond_repair(home, f"{path} is damaged ({error})") from None
+    return stored
+
+
+def read_manifest(home: Home) -> Manifest:
+    """Of a home in format 1, only what the two formats share."""
+    stored = manifest_json(home)
+    try:
+        manifest = Manifest(**{name: stored[name] for name in vars(Manifest()) if name in stored})
+        manifest.files = {name: FileRead(**read) for name, read in stored["files"].items()}
+        manifest.categories = {
+            key: StoredCategory(**category)
+            for key, category in stored.get("categories", {}).items()
+        }
+    except (KeyError, TypeError, AttributeError) as error:
+        raise beyond_repair(home, f"{manifest_path(home)} is damaged ({error})") from None
+    return manifest
 
 
 def beyond_repair(home: Home, fault: str) -> YanswersError:
@@ -90,5 +100,4 @@ def beyond_repair(home: Home, fault: str) -> YanswersError:
 
 
 def write_manifest(home: Home, manifest: Manifest) -> None:
-    stored = {"format": FORMAT, **vars(manifest), "parts": list(manifest.parts.values())}
-    write_text(manifest_path(home), json.dumps(stored, default=vars))
+    write_text(manifest_path(home), json.dumps({"format": FORMAT, **vars(manifest)}, default=vars))

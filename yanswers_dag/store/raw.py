@@ -1,48 +1,34 @@
 """The raw crawl as readers see it: a snapshot that later merges do not disturb."""
 
-from collections import defaultdict
 from collections.abc import Iterable
-from dataclasses import dataclass
-from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from yanswers_dag.home import Home
-from yanswers_dag.store.builds import fingerprint_of
-from yanswers_dag.store.keys import partition_key
-from yanswers_dag.store.manifest import Part, read_manifest
+from yanswers_dag.store.manifest import FORMAT, manifest_json, read_manifest
 
 if TYPE_CHECKING:
     import polars as pl
 
+    from yanswers_dag.store.delta import StoredTable
+
 
 def check_format(home: Home) -> None:
-    """Refuses a home that a newer version wrote."""
-    read_manifest(home)
+    """Refuses a home that a newer version wrote, and upgrades one that an older version wrote."""
+    if manifest_json(home)["format"] < FORMAT or (home.raw / "index").exists():
+        from yanswers_dag.store.upgrade import upgrade
 
-
-@dataclass(frozen=True)
-class Category:
-    name: str
-    parts: tuple[Part, ...]
-
-    @property
-    def fingerprint(self) -> str:
-        return fingerprint_of([part.file for part in self.parts])
-
-    @property
-    def questions(self) -> int:
-        return sum(part.questions for part in self.parts)
-
-    @property
-    def answers(self) -> int:
-        return sum(part.answers for part in self.parts)
+        upgrade(home)
 
 
 class RawCrawl:
-    """Ids are unique and every answer has its question. Rows come in no set order."""
+    """Ids are unique and every answer has its question. Rows come in no set order.
+
+    The attributes are cheap. Only the methods open a table, or import Polars.
+    """
 
     def __init__(self, home: Home) -> None:
+        check_format(home)
         manifest = read_manifest(home)
         self.revision = manifest.revision
         self.fingerprint = manifest.fingerprint
@@ -52,35 +38,48 @@ class RawCrawl:
         self.sources = manifest.sources
         self.files_read = manifest.files
         self.checkpoints = manifest.checkpoints
+        # By partition key.
+        self.categories = manifest.categories
         self._home = home
-        self._parts = manifest.parts
+        self._versions = manifest.versions
+        self._tables: dict[str, StoredTable] = {}
 
-    @cached_property
-    def categories(self) -> dict[str, Category]:
-        """By partition key."""
-        parts = defaultdict(list)
-        for part in self._parts.values():
-            parts[part.category].append(part)
-        return {partition_key(name): Category(name, tuple(parts[name])) for name in sorted(parts)}
+    def table(self, name: str) -> "StoredTable":
+        from yanswers_dag.store.delta import StoredTable
+
+        if name not in self._tables:
+            self._tables[name] = StoredTable(self._home, name, self._versions.get(name))
+        return self._tables[name]
 
     def paths(self, table: str, keys: Iterable[str] | None = None) -> list[Path]:
         """The table's Parquet files. A key that names no category has none."""
-        chosen = self.categories if keys is None else dict.fromkeys(keys)
-        folder = self._home.raw / table
-        return [
-            folder / part.file
-            for key in chosen
-            if key in self.categories
-            for part in self.categories[key].parts
-        ]
+        if keys is None:
+            return self.table(table).paths()
+        return self.table(table).paths(
+            {self.categories[k].name for k in keys if k in self.categories}
+        )
 
     def questions(self, keys: Iterable[str] | None = None) -> "pl.LazyFrame":
         """The table's columns, and the `revision` in which each row last changed."""
-        from yanswers_dag.store.layout import QUESTION
-
-        return QUESTION.scan(self.paths("questions", keys))
+        return self.table("questions").scan(self.paths("questions", keys)).drop("file")
 
     def answers(self, keys: Iterable[str] | None = None) -> "pl.LazyFrame":
-        from yanswers_dag.store.layout import ANSWER
+        return self.table("answers").scan(self.paths("answers", keys)).drop("file", "category")
 
-        return ANSWER.scan(self.paths("answers", keys))
+    def changed_since(self, revision: int) -> "tuple[pl.LazyFrame, pl.LazyFrame]":
+        """The questions and answers that later revisions added or changed, but no deleted one."""
+        import polars as pl
+
+        is_later = pl.col("revision") > revision
+        return self.questions().filter(is_later), self.answers().filter(is_later)
+
+    def people(self) -> "pl.LazyFrame":
+        """Everyone who has posted, and any other account that is known not to be active."""
+        import polars as pl
+
+        return (
+            self.table("people")
+            .scan()
+            .drop("file", "named_at", "seen_at")
+            .with_columns(pl.col("status").fill_null("active"), pl.col("staff").fill_null(False))
+        )

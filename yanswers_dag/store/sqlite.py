@@ -7,33 +7,43 @@ from pathlib import Path
 
 from yanswers_dag.errors import YanswersError
 
-FORMAT_VERSION = 1
 SECONDS_TO_WAIT_FOR_A_WRITER = 30
 
 
 @contextmanager
-def transaction(path: Path, schema: Sequence[str], *, write: bool) -> Iterator[sqlite3.Connection]:
-    """One transaction, on disk once the block ends. Reading a missing file creates none."""
+def transaction(
+    path: Path, schema: Sequence[str], *, write: bool, upgrades: Sequence[Sequence[str]] = ()
+) -> Iterator[sqlite3.Connection]:
+    """One transaction, on disk once the block ends. Reading a missing file creates none.
+
+    `schema` makes format 1, and each list of statements in `upgrades` makes the next format.
+    """
+    formats = [schema, *upgrades]
     if write:
         path.parent.mkdir(parents=True, exist_ok=True)
     target = path if write or _holds_anything(path) else ":memory:"
     try:
         with closing(sqlite3.connect(target, SECONDS_TO_WAIT_FOR_A_WRITER)) as database, database:
             database.execute("PRAGMA synchronous = EXTRA")
-            database.execute("BEGIN IMMEDIATE" if write else "BEGIN")
-            (version,) = database.execute("PRAGMA user_version").fetchone()
-            if version > FORMAT_VERSION:
+            # What is deleted or replaced is overwritten, so an erased post leaves no trace.
+            database.execute("PRAGMA secure_delete = ON")
+            is_outdated = _format_of(database) < len(formats)
+            database.execute("BEGIN IMMEDIATE" if write or is_outdated else "BEGIN")
+            if (version := _format_of(database)) > len(formats):
                 raise YanswersError(
                     f"{path} has format {version}, and this yanswers reads up to "
-                    f"{FORMAT_VERSION}. Upgrade yanswers."
+                    f"{len(formats)}. Upgrade yanswers."
                 )
-            if version == 0:
-                for statement in schema:
+            for number, statements in enumerate(formats[version:], version + 1):
+                for statement in (*statements, f"PRAGMA user_version = {number}"):
                     database.execute(statement)
-                database.execute(f"PRAGMA user_version = {FORMAT_VERSION}")
             yield database
     except sqlite3.Error as error:
         raise YanswersError(f"{path}: {error}") from None
+
+
+def _format_of(database: sqlite3.Connection) -> int:
+    return database.execute("PRAGMA user_version").fetchone()[0]
 
 
 def _holds_anything(path: Path) -> bool:

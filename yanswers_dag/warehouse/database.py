@@ -14,8 +14,8 @@ from yanswers_dag.community.threads import threads
 from yanswers_dag.errors import YanswersError
 from yanswers_dag.settings.threads import ThreadSettings
 from yanswers_dag.store.builds import Build, Summary
-from yanswers_dag.store.layout import LAYOUTS
 from yanswers_dag.store.raw import RawCrawl
+from yanswers_dag.store.schemas import KINDS
 from yanswers_dag.warehouse.checks import CHECKS, run_check
 from yanswers_dag.warehouse.previews import preview
 from yanswers_dag.warehouse.queries import query
@@ -83,11 +83,11 @@ def _limit_memory(database: duckdb.DuckDBPyConnection, raw: RawCrawl) -> None:
 
 
 def _copy_posts(database: duckdb.DuckDBPyConnection, raw: RawCrawl) -> None:
-    for layout in LAYOUTS:
-        database.from_arrow(layout.schema.to_frame().to_arrow()).create(layout.table)
-        if paths := [glob.escape(str(path)) for path in raw.paths(layout.table)]:
+    for kind in KINDS:
+        database.from_arrow(kind.schema.to_frame().to_arrow()).create(kind.table)
+        if paths := [glob.escape(str(path)) for path in raw.paths(kind.table)]:
             posts = database.read_parquet(paths, hive_partitioning=False)
-            posts.select(*layout.schema).insert_into(layout.table)
+            posts.select(*kind.schema).insert_into(kind.table)
 
 
 def _add_threads(

@@ -7,11 +7,9 @@ import pytest
 
 from yanswers_dag.errors import YanswersError
 from yanswers_dag.ingest.sources import ingest
-from yanswers_dag.raw.admission import STRANGER
 from yanswers_dag.raw.journal import Journal
 from yanswers_dag.raw.merge import merge
-from yanswers_dag.raw.merged import Merged
-from yanswers_dag.raw.plan import REPEATED
+from yanswers_dag.raw.merged import COLLIDING, REPEATED, Merged
 from yanswers_dag.store.keys import partition_key
 from yanswers_dag.store.raw import RawCrawl
 from yanswers_dag_tests.raw.posts import answer, batch, contents, day, export, question, stored
@@ -171,8 +169,8 @@ def test_posted_posts_are_merged_once_and_update_only_what_they_say(home, tmp_pa
 def test_a_posted_post_with_anothers_id_blocks_nothing(home, source):
     ingest(home, [source])
     Journal(home).append(OTHER_SITE, [])
-    assert ingest(home).merged == Merged({"hops"}, new_questions=1, skipped={STRANGER: 1})
-    assert Journal(home).pending() is None
+    assert ingest(home).merged == Merged({"hops"}, new_questions=1, skipped={COLLIDING: 1})
+    assert Journal(home).pending() == []
 
 
 @pytest.mark.parametrize("has_backup", [True, False])

@@ -3,9 +3,10 @@ from itertools import count, permutations
 
 import pytest
 
+from yanswers_dag.errors import YanswersError
 from yanswers_dag.ingest.sources import ingest
 from yanswers_dag.raw.merge import merge
-from yanswers_dag.raw.rewrite import OUTDATED
+from yanswers_dag.raw.merged import OUTDATED
 from yanswers_dag_tests.raw.posts import answer, crawled, export, question, stored
 
 
@@ -18,9 +19,10 @@ def read(home, tmp_path):
     """Merges the posts from a file that the home has not seen."""
     numbers = count()
 
-    def read(*posts, categories=None, **options):
+    def read(*posts, categories=None, correction=False, **options):
         source = export(tmp_path / f"export{next(numbers)}", *posts, **options)
-        return ingest(home, [source], categories).merged
+        sources, corrections = ([], [source]) if correction else ([source], [])
+        return ingest(home, sources, categories, corrections).merged
 
     return read
 
@@ -32,6 +34,7 @@ def test_a_correction_outlasts_the_export_it_corrects_but_not_a_newer_one(home, 
         question(4, title="Edited"),
         answer(5, to=5, accepted=True),
         question(6, closed=True),
+        correction=True,
     )
     assert (merged.updated_questions, merged.updated_answers, merged.skipped) == (3, 1, {})
     corrected = stored(home)
@@ -41,11 +44,11 @@ def test_a_correction_outlasts_the_export_it_corrects_but_not_a_newer_one(home, 
     assert stored(home)["q3"]["category"] == "hops"
 
 
-@pytest.mark.parametrize(("size", "number"), [(3, 1), (3, 2), (20, 0), (20, 19)])
+@pytest.mark.parametrize(("size", "number"), [(1, 0), (3, 0), (3, 2), (20, 0), (20, 19)])
 def test_one_thread_can_be_corrected_again_and_again(home, read, size, number):
     read(*threads(size))
     for category in "malt", "yeast":
-        read(question(number, category), answer(number, to=number))
+        read(question(number, category), answer(number, to=number), correction=True)
         read(*threads(size))
         assert stored(home)[f"q{number}"]["category"] == category
 
@@ -62,6 +65,7 @@ def test_the_newest_export_of_a_tiny_home_wins_in_any_order(home, read, order):
     [
         ([question(n, closed=True) for n in range(10)], {}),
         ([question(n, closed=True) for n in range(30)], {"categories": ["malt"]}),
+        ([question(20, closed=True)], {}),
         ([question(20, closed=True), question(21), question(22)], {}),
         ([question(20, closed=True), answer(21.1, to=21), answer(22.1, to=22)], {}),
         ([question(20, closed=True), *(question(n, body="Text") for n in (21, 22))], {}),
@@ -70,7 +74,7 @@ def test_the_newest_export_of_a_tiny_home_wins_in_any_order(home, read, order):
             {"without": ["category"]},
         ),
     ],
-    ids=["all differ", "one category", "a slice", "a late slice", "richer", "poorer"],
+    ids=["all differ", "one category", "one post", "a slice", "a late slice", "richer", "poorer"],
 )
 def test_an_older_export_is_no_correction(home, read, older, options):
     read(*(replace(p, category="malt") if p == threads(26)[50] else p for p in threads(40)))
@@ -80,6 +84,19 @@ def test_an_older_export_is_no_correction(home, read, older, options):
 
 def test_a_correction_changes_a_crawled_post_but_brings_back_no_deleted_one(home, read):
     merge(home, [crawled(50, *threads(20)), crawled(51, deleted_question_ids=["q7"])])
-    read(*(question(n, "malt") for n in (5, 6, 7)))
+    read(*(question(n, "malt") for n in (5, 6, 7)), correction=True)
     posts = stored(home)
     assert (posts["q5"]["category"], "q7" in posts) == ("malt", False)
+
+
+def test_a_file_that_was_left_out_as_older_can_be_run_as_a_correction(home, read, tmp_path, caplog):
+    read(*threads(5))
+    source = export(tmp_path / "my fix", question(1, closed=True))
+    assert ingest(home, [source]).merged.skipped == {OUTDATED: 1}
+    assert f"yanswers run --correction '{source}' --home" in caplog.text
+    assert ingest(home, corrections=[source]).merged.updated_questions == 1
+
+
+def test_only_a_file_can_be_a_correction(home):
+    with pytest.raises(YanswersError, match="must be a file"):
+        ingest(home, corrections=["discourse:https://forum.example"])

@@ -8,15 +8,18 @@ import resource
 import shutil
 import signal
 import sys
+from dataclasses import replace
 
 import duckdb
+import polars as pl
 import pytest
 
 from yanswers_dag.errors import YanswersError
 from yanswers_dag.home import Home
-from yanswers_dag.raw import commit, spool
+from yanswers_dag.raw import spool
 from yanswers_dag.raw.merge import merge
-from yanswers_dag.store.manifest import manifest_path, read_manifest
+from yanswers_dag.store import commit
+from yanswers_dag.store.manifest import FORMAT, manifest_path, read_manifest, write_manifest
 from yanswers_dag.store.raw import RawCrawl, check_format
 from yanswers_dag_tests.building import build_tables
 from yanswers_dag_tests.raw.posts import answer, batch, contents, question, stored
@@ -62,10 +65,18 @@ def state(home):
     return stored(home), RawCrawl(home).checkpoints
 
 
+def state_for_outsiders(home):
+    tables = (pl.read_delta(str(home.raw / name)) for name in ("questions", "answers", "people"))
+    return [sorted(table.rows()) for table in tables]
+
+
 def stray_files(home):
-    manifest = read_manifest(home)
-    expected = {*manifest.files_in_use(), *manifest.retired, "manifest.json", "merge.lock"}
-    return {str(p.relative_to(home.raw)) for p in home.raw.rglob("*") if p.is_file()} - expected
+    """Those that neither a table nor its log accounts for, even after a vacuum."""
+    with commit.committing(home) as writer:
+        writer.vacuum(retention_hours=0)
+    expected = {path for table in writer.tables.values() for path in table.paths()}
+    files = {p for p in home.raw.rglob("*") if p.is_file() and p.parent.name != "_delta_log"}
+    return files - expected - {manifest_path(home), home.raw / "merge.lock"}
 
 
 @pytest.mark.parametrize("earlier", [(), BEFORE], ids=["first merge", "later merge"])
@@ -83,6 +94,7 @@ def test_a_merge_killed_at_any_step_happened_wholly_or_not_at_all(tmp_path, earl
         assert state(home) in (state(start), state(finished))
         store(home, *posts)
         assert state(home) == state(finished)
+        assert state_for_outsiders(home) == state_for_outsiders(finished)
         assert not stray_files(home)
     assert step > 7
     assert state(home) == state(finished)
@@ -162,24 +174,39 @@ def test_runs_at_once_lose_nothing_and_readers_see_whole_commits(home):
 
 def test_replaced_files_go_after_their_grace_and_other_files_stay(home, monkeypatch):
     store(home, *BEFORE)
-    replaced = RawCrawl(home).paths("questions")
+    replaced = RawCrawl(home).paths("questions", ["hops"])
     (notes := home.raw / "questions" / "notes.parquet").touch()
     store(home, *CHANGE)
-    commit.tidy(home)
+    commit.vacuum_if_due(home)
     assert all(path.exists() for path in replaced)
-    monkeypatch.setattr(commit, "GRACE_SECONDS", 0)
-    commit.tidy(home)
+    monkeypatch.setattr(commit, "RETENTION_HOURS", 0)
+    commit.vacuum_if_due(home)
     assert not any(path.exists() for path in replaced)
     assert notes.exists()
     assert len(stored(home)) == 4
 
 
+def test_a_snapshot_outlasts_later_commits_and_a_vacuum(home):
+    def vacuum_after_an_hour():
+        write_manifest(home, replace(read_manifest(home), vacuumed_at=1))
+        commit.vacuum_if_due(home)
+        assert read_manifest(home).vacuumed_at > 1
+
+    store(home, *BEFORE)
+    vacuum_after_an_hour()
+    snapshot = RawCrawl(home)
+    store(home, *CHANGE)
+    vacuum_after_an_hour()
+    store(home, question(5))
+    assert sorted(snapshot.questions().collect()["category"]) == ["hops", "malt"]
+
+
 def test_a_newer_format_is_refused_and_left_alone(home):
     home.raw.mkdir(parents=True)
-    manifest_path(home).write_text(json.dumps({"format": 2, "anything": "else"}))
+    manifest_path(home).write_text(json.dumps({"format": FORMAT + 1, "anything": "else"}))
     before = contents(home.path)
     for use in check_format, RawCrawl, build_tables, lambda home: store(home, *BEFORE):
-        with pytest.raises(YanswersError, match=r"newer yanswers \(format 2.*Upgrade"):
+        with pytest.raises(YanswersError, match=rf"newer yanswers \(format {FORMAT + 1}.*Upgrade"):
             use(home)
     assert contents(home.path) == before
 
@@ -189,6 +216,7 @@ def test_a_newer_format_is_refused_and_left_alone(home):
     [
         (lambda home: manifest_path(home).unlink(), "manifest.json is missing"),
         (lambda home: manifest_path(home).write_text('{"format": 1, "rev'), "is damaged"),
+        (lambda home: shutil.rmtree(home.raw / "answers" / "_delta_log"), "answers is damaged"),
         (lambda home: RawCrawl(home).paths("answers")[0].unlink(), "parquet is missing"),
     ],
 )

@@ -7,12 +7,10 @@ import pytest
 
 from yanswers_dag.errors import YanswersError
 from yanswers_dag.home import Home
-from yanswers_dag.raw import delivery, placement
-from yanswers_dag.raw.admission import STRANGER
+from yanswers_dag.raw import staging
 from yanswers_dag.raw.merge import merge
-from yanswers_dag.raw.merged import Merged
-from yanswers_dag.raw.plan import ORPHAN
-from yanswers_dag.raw.rewrite import OUTDATED
+from yanswers_dag.raw.merged import COLLIDING, ORPHAN, OUTDATED, Merged
+from yanswers_dag.store import delta
 from yanswers_dag.store.raw import RawCrawl
 from yanswers_dag.tables import ANSWERS, Batch, conform_questions
 from yanswers_dag_tests.raw.posts import answer, batch, contents, crawled, day, question, stored
@@ -52,13 +50,13 @@ def test_only_the_changed_category_is_rewritten(filled):
 
 
 def test_adding_to_a_large_category_rewrites_only_its_last_part(home, monkeypatch):
-    monkeypatch.setattr(placement, "PART_BYTES", 10_000)
+    monkeypatch.setattr(delta, "FILE_BYTES", 1_200)
     merge(home, [batch(*map(question, range(22)))])
     before = RawCrawl(home).paths("questions")
     merge(home, [batch(question(22))])
     after = RawCrawl(home).paths("questions")
     assert len(before) == len(after) == 5
-    assert set(before) - set(after) == {before[-1]}
+    assert set(before) - set(after) == {min(before, key=lambda path: pl.read_parquet(path).height)}
 
 
 def test_a_moved_question_stays_one_and_takes_its_answers(filled):
@@ -168,13 +166,13 @@ def test_an_edit_is_not_taken_for_another_community(filled, change):
 
 def test_a_few_colliding_ids_are_skipped_with_their_answers(filled):
     posts = [another(question(1)), answer(8, to=1), *THREADS[2:]]
-    assert merge(filled, [batch(*posts)]) == Merged(skipped=Counter({STRANGER: 2}))
+    assert merge(filled, [batch(*posts)]) == Merged(skipped=Counter({COLLIDING: 2}))
 
 
 def test_one_rewritten_post_does_not_stop_the_crawls_of_a_known_site(home):
     merge(home, [crawled(9, *THREADS)], remember=SITE)
     merged = merge(home, [crawled(500, another(question(3)), question(7))], remember=SITE)
-    assert (merged.new_questions, merged.skipped) == (1, {STRANGER: 1})
+    assert (merged.new_questions, merged.skipped) == (1, {COLLIDING: 1})
 
 
 def test_checkpoints_and_the_site_are_stored_without_a_new_revision(filled):
@@ -227,7 +225,7 @@ def categories(numbers):
 
 def test_too_many_categories_are_refused_before_the_rest_is_read(home):
     def endless():
-        yield categories(range(delivery.MAX_CATEGORIES + 1))
+        yield categories(range(staging.MAX_CATEGORIES + 1))
         pytest.fail("read on past the limit")
 
     with pytest.raises(YanswersError, match="more than 20,000 categories"):
@@ -237,4 +235,4 @@ def test_too_many_categories_are_refused_before_the_rest_is_read(home):
 
 def test_stored_categories_count_towards_the_limit(filled):
     with pytest.raises(YanswersError, match="more than 20,000 categories"):
-        merge(filled, [categories(range(delivery.MAX_CATEGORIES - 2))])
+        merge(filled, [categories(range(staging.MAX_CATEGORIES - 2))])

@@ -8,8 +8,9 @@ from hypothesis import strategies as st
 
 from yanswers_dag.home import Home
 from yanswers_dag.posts import UNCATEGORISED
-from yanswers_dag.raw import placement, rewrite, spool
+from yanswers_dag.raw import spool, update
 from yanswers_dag.raw.merge import merge
+from yanswers_dag.store import delta
 from yanswers_dag.store.keys import partition_key
 from yanswers_dag.store.raw import RawCrawl
 from yanswers_dag.tables import Batch
@@ -101,8 +102,8 @@ def batches(draw):
 def _tiny_parts_rounds_and_memory():
     """Six threads then take the paths that millions do."""
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(placement, "PART_BYTES", 4096)
-        patch.setattr(rewrite, "ROUND_BYTES", 600)
+        patch.setattr(delta, "FILE_BYTES", 500)
+        patch.setattr(update, "ROUND_BYTES", 600)
         patch.setattr(spool, "MEMORY_BYTES", 400)
         yield
 
@@ -133,8 +134,12 @@ def test_merges_match_the_model(tmp_path_factory, history):
         assert merged.changed == {key for key in old | now if old.get(key) != now.get(key)}
         for key in old.keys() - merged.changed:
             assert raw.paths("answers", [key]) == snapshot.paths("answers", [key])
-        assert raw.revision == snapshot.revision + (before != after)
-        assert (raw.fingerprint == snapshot.fingerprint) == (before == after)
+        people = [each.people().sort("user_id").collect() for each in (snapshot, raw)]
+        authors = {row.get("asker_id") or row["user_id"] for row in after.values()}
+        assert people[1]["user_id"].to_list() == sorted(authors)
+        is_same = before == after and people[0].equals(people[1])
+        assert raw.revision == snapshot.revision + (not is_same)
+        assert (raw.fingerprint == snapshot.fingerprint) == is_same
 
         touched = {id_ for id_ in after if before.get(id_) != after[id_]}
         revisions = {id_: raw.revision if id_ in touched else revisions[id_] for id_ in after}

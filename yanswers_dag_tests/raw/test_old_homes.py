@@ -52,7 +52,7 @@ def test_the_settings_wishes_invitations_and_journal_open(old_home):
         ("user3", Status.UNCERTAIN, day(10.5)),
     ]
     assert Record(old_home).draws() == {"q10": False}
-    assert [post for _, post in Journal(old_home).missing_from(3)] == [answer(11, to=10)]
+    assert [entry.post for entry in Journal(old_home).missing_from(3)] == [answer(11, to=10)]
 
 
 def test_it_takes_new_posts_remembers_what_was_deleted_and_routes(old_home, tmp_path):
@@ -65,4 +65,4 @@ def test_it_takes_new_posts_remembers_what_was_deleted_and_routes(old_home, tmp_
     assert build_tables(old_home).summary["answers"]["row_count"] == 3
     update_router(old_home)
     named = Router.load(old_home).route(question(12), k=3)
-    assert {person.user_id for person in named} == {"user1", "user2", "user11"}
+    assert {person.user_id for person in named} == {"user1", "user11"}  # user2 has opted out.

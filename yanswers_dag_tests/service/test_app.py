@@ -50,7 +50,7 @@ def test_posts_are_on_disk_and_count_in_the_next_route(service):
     assert "kveik" not in service.people(title="kveik", tags=["kveik"], k=1000)
     assert service.post("/posts", thread("kveik")).json() == {"questions": 1, "answers": 1}
     assert "kveik" in service.people(title="kveik", tags=["kveik"], k=1000)
-    assert "a-kveik" in Journal(service.home).pending()[0].answers["answer_id"]
+    assert Journal(service.home).pending()[-1].post.answer_id == "a-kveik"
 
 
 @pytest.mark.parametrize(

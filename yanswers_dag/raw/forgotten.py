@@ -1,0 +1,66 @@
+"""`forgotten.txt`: salted hashes of the ids, names and posts of people who asked to be erased.
+
+Every source is checked against it, so that no crawl or export brings them back.
+"""
+
+import hashlib
+import secrets
+from collections.abc import Iterable
+
+import polars as pl
+
+from yanswers_dag.home import Home
+from yanswers_dag.store.atomic import write_text
+from yanswers_dag.store.schemas import PostKind, among
+
+# A question's address goes too, since it often spells out the title.
+_TEXTS = ("title", "body", "url")
+
+
+class Forgotten:
+    def __init__(self, home: Home) -> None:
+        self._path = home.forgotten
+        lines = self._path.read_text("ascii").split() if self._path.exists() else []
+        self._salt, self._hashes = next(iter(lines), secrets.token_hex(16)), set(lines[1:])
+
+    def add(self, column: str, values: Iterable[str]) -> None:
+        """Lists values of `user_id`, `name`, `question_id` or `answer_id`."""
+        self._hashes.update(self._hash(column, value) for value in values)
+        write_text(self._path, "\n".join([self._salt, *sorted(self._hashes), ""]))
+
+    def listed(self, column: str, values: pl.Series) -> pl.Series:
+        """Those of the values that are on the list."""
+        distinct = values.drop_nulls().unique() if self._hashes else values.clear()
+        return pl.Series([v for v in distinct if self._hash(column, v) in self._hashes], dtype=str)
+
+    def drop(self, people: pl.DataFrame) -> pl.DataFrame:
+        return people.filter(~among("user_id", self.listed("user_id", people["user_id"])))
+
+    def wrote(self, kind: PostKind, posts: pl.DataFrame) -> pl.Expr:
+        """Whether a forgotten person wrote the post.
+
+        Once an account is deleted, a site may show its posts with only a name, or with nothing.
+        A name alone decides only then, since somebody else may have taken it.
+        """
+        is_anonymous = pl.col(kind.author).fill_null("") == ""
+        names = self.listed("name", posts.filter(is_anonymous)[kind.author_name])
+        return (
+            among(kind.author, self.listed("user_id", posts[kind.author]))
+            | among(kind.id, self.listed(kind.id, posts[kind.id]))
+            | (is_anonymous & among(kind.author_name, names))
+        ).fill_null(False)
+
+    def erase(self, kind: PostKind, versions: pl.DataFrame) -> pl.DataFrame:
+        """The versions, with a forgotten person's as wordless posts by an unknown user."""
+        if not self._hashes:
+            return versions
+        theirs = self.wrote(kind, versions)
+        blanks: dict[str, object] = dict.fromkeys((kind.author, kind.author_name, *_TEXTS), "")
+        return versions.with_columns(
+            pl.when(theirs).then(pl.lit(blank, kind.schema[name])).otherwise(name).alias(name)
+            for name, blank in (blanks | {"links": []}).items()
+            if name in kind.schema
+        )
+
+    def _hash(self, column: str, value: str) -> str:
+        return hashlib.sha256(f"{self._salt} {column} {value}".encode()).hexdigest()[:32]

@@ -1,0 +1,75 @@
+"""Keeps the table of people up to date. As with posts, the newest source to give a field wins."""
+
+import polars as pl
+
+from yanswers_dag.store.commit import Commit
+from yanswers_dag.store.schemas import KINDS, SCHEMAS, PostKind, among
+
+_FACTS = ("status", "staff", "url")
+
+
+def names_on(
+    kind: PostKind, arrivals: pl.DataFrame, stored: pl.DataFrame, gone: pl.DataFrame
+) -> pl.DataFrame:
+    """The authors that a merge concerns, with any names that their posts newly show."""
+    # A post that repeats its stored name is no news, and must not undo a rename.
+    news = arrivals.join(stored, on=[kind.id, kind.author, kind.author_name], how="anti")
+    name = pl.col(kind.author_name).replace("", None)
+    names = news.group_by("seen_at", user_id=kind.author, name=name).agg(at=pl.max(kind.time))
+    authors = pl.concat([names, gone.select(user_id=kind.author)], how="diagonal")
+    return authors.filter(pl.col("user_id") != "")
+
+
+def update_people(commit: Commit, names: list[pl.DataFrame], accounts: pl.DataFrame) -> bool:
+    """Whether any person changed. `accounts` is what the source says of them beyond their posts."""
+    table = commit.tables["people"]
+    nobody = pl.DataFrame(schema={"at": accounts.schema["seen_at"]})
+    # Of equally new versions, an account's own name beats the name on the latest post.
+    on_posts = pl.concat([nobody, accounts.clear(), *names], how="diagonal").sort("at", "name")
+    arrived = pl.concat([on_posts, accounts], how="diagonal").with_columns(named_at="seen_at")
+    if arrived.is_empty():
+        return False
+    ids = arrived["user_id"].unique()
+    stored = table.scan().drop("file").filter(among("user_id", ids)).collect()
+    people = _fold(pl.concat([stored, arrived], how="diagonal"))
+
+    # An account with no post is worth keeping only so that it is never named.
+    authors = pl.concat(
+        commit.tables[kind.table].scan().select(user_id=kind.author) for kind in KINDS
+    ).filter(among("user_id", ids))
+    has_posted = among("user_id", authors.unique().collect().to_series())
+    people = people.filter(has_posted | (pl.col("status") != "active"))
+    unwanted = stored.filter(~among("user_id", people["user_id"]))["user_id"]
+
+    def differing(*columns: str) -> pl.DataFrame:
+        return people.join(stored, on=columns, how="anti", nulls_equal=True)
+
+    table.upsert(differing(*people.columns), without=unwanted)
+    return bool(len(unwanted) or differing("user_id", "name", "earlier_names", *_FACTS).height)
+
+
+def _fold(versions: pl.DataFrame) -> pl.DataFrame:
+    """The name and the other fields are dated apart: a new post says nothing of a suspension."""
+    named = versions.drop_nulls("name").sort("named_at", maintain_order=True)
+    names = named.select("user_id", "name", "named_at").unique("user_id", keep="last")
+    used = pl.concat(
+        [
+            named.select("user_id", "name"),
+            named.select("user_id", name="earlier_names").explode("name").drop_nulls(),
+        ]
+    )
+    earlier = (
+        used.join(names, on=["user_id", "name"], how="anti")
+        .group_by("user_id")
+        .agg(earlier_names=pl.col("name").unique().sort())
+    )
+    facts = (
+        versions.filter(pl.any_horizontal(pl.col(_FACTS).is_not_null()))
+        .sort("seen_at", maintain_order=True)
+        .group_by("user_id")
+        .agg(pl.col(*_FACTS, "seen_at").drop_nulls().last())
+    )
+    people = versions.select("user_id").unique().sort("user_id")
+    for columns in names, earlier, facts:
+        people = people.join(columns, on="user_id", how="left", maintain_order="left")
+    return people.with_columns(pl.col("earlier_names").fill_null([])).select(*SCHEMAS["people"])

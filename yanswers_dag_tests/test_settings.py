@@ -42,6 +42,18 @@ def test_a_file_as_people_save_it_gives_the_clean_result(home, saved):
     assert (settings.invitations.send, settings.invitations.daily_cap) == (True, 2)
 
 
+def test_a_line_inside_a_text_is_left_as_it_is(home):
+    settings = load(home, '[invitations]\nsend = yes\nhow_to_stop = """Write\nstop = yes\n"""')
+    assert "stop = yes" in settings.invitations.how_to_stop
+
+
+def test_the_brokers_password_can_stay_out_of_the_file(home, monkeypatch):
+    monkeypatch.setenv("YANSWERS_CELERY_BROKER", "redis://:secret@127.0.0.1/0")
+    for settings in load_settings(home), load(home, "[pipeline]\ninbox_attempts = 2"):
+        assert settings.pipeline.celery_broker == "redis://:secret@127.0.0.1/0"
+        assert "secret" not in repr(settings)
+
+
 @pytest.mark.parametrize("flag", ["false", "FALSE", "No", "off", "0"])
 def test_no_means_no(home, flag):
     assert load(home, CLEAN.replace("true", flag)).invitations.send is False

@@ -35,12 +35,12 @@ class Commands(click.Group):
             raise click.ClickException(printable(str(error))) from None
 
 
-class Progress(logging.Handler):
+class EchoHandler(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
         click.echo(printable(self.format(record)), err=True)
 
 
-PROGRESS = Progress()
+PROGRESS = EchoHandler()
 
 
 @click.group(cls=Commands, context_settings={"help_option_names": ["-h", "--help"]})

@@ -89,3 +89,10 @@ def build_definitions(
             ),
         },
     )
+
+
+def standalone_definitions() -> dg.Definitions:
+    """With no host to say otherwise, assets materialized outside a job run as the jobs do."""
+    ours = build_definitions()
+    executor = next(iter(ours.jobs or ())).executor_def
+    return dg.Definitions.merge(ours, dg.Definitions(executor=executor))

@@ -1,4 +1,4 @@
-"""Reads the home's `yanswers.toml`. Each section is defined beside the code that uses it."""
+"""Reads the home's `yanswers.toml`. Each section has a file of its own here."""
 
 import difflib
 import json
@@ -20,9 +20,6 @@ from yanswers_dag.settings.section import Section
 from yanswers_dag.settings.service import ServiceSettings
 from yanswers_dag.settings.threads import ThreadSettings
 
-# TOML knows only `true` and `false`, and people write the rest.
-_BARE_FLAG = re.compile(r"(?im)^([\w .-]+=[ \t]*)(true|false|yes|no|on|off)(?=[ \t]*(#|$))")
-
 
 class Settings(Section):
     files: FileSettings = FileSettings()
@@ -39,12 +36,9 @@ class Settings(Section):
 def load_settings(home: Home) -> Settings:
     """Messages never quote a value, which may be a secret."""
     path = home.settings_file
-    if not path.exists():
-        return Settings()
     try:
-        text = path.read_text(encoding=json.detect_encoding(path.read_bytes()))
-        text = _BARE_FLAG.sub(r'\1"\2"', text)
-        return Settings.model_validate(_with_plain_names(tomllib.loads(text)))
+        text = path.read_text(json.detect_encoding(path.read_bytes())) if path.exists() else ""
+        return Settings.model_validate(_with_plain_names(_parse(text)))
     except UnicodeError:
         cause = "it is not UTF-8 text. Save it as UTF-8"
     except tomllib.TOMLDecodeError as error:
@@ -59,6 +53,22 @@ def load_settings(home: Home) -> Settings:
     except ValueError as error:
         cause = str(error)
     raise YanswersError(f"{path}: {cause}")
+
+
+def _parse(text: str) -> dict[str, Any]:
+    """TOML, but where the parser stops at a word such as `yes` or `False`, that word is text."""
+    lines = text.split("\n")
+    while True:
+        try:
+            return tomllib.loads("\n".join(lines))
+        except tomllib.TOMLDecodeError as error:
+            if not (place := re.match(r"Invalid value \(at line (\d+), column (\d+)", str(error))):
+                raise
+            row, column = int(place[1]) - 1, int(place[2]) - 1
+            word = lines[row][column:].partition("#")[0].strip()
+            if word.lower() not in ("true", "false", "yes", "no", "on", "off"):
+                raise
+            lines[row] = f'{lines[row][:column]}"{word}"'
 
 
 def _with_plain_names(table: dict[str, Any]) -> dict[str, Any]:

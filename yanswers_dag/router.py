@@ -27,6 +27,9 @@ from yanswers_dag.models.registry import DEFAULT
 from yanswers_dag.models.scorer import Past, Ranked, Request
 from yanswers_dag.posts import Answer, Post, Question, key_of
 from yanswers_dag.raw.observed import Observed
+from yanswers_dag.retrieval.experts import Expert, find_experts
+from yanswers_dag.retrieval.similar import find_similar
+from yanswers_dag.retrieval.threads import Thread
 from yanswers_dag.store import builds
 from yanswers_dag.store.raw import check_format
 
@@ -109,7 +112,7 @@ class Router:
         # A site's clock may run a little ahead of this one.
         return now if now - ARCHIVE_AGE <= end <= now else end
 
-    def notes(self, method: str = DEFAULT) -> list[str]:
+    def notes(self, method: str | None = DEFAULT) -> list[str]:
         """What a reader of the suggestions should know about them."""
         notes = []
         if self.made_up:
@@ -118,7 +121,7 @@ class Router:
             notes.append(
                 f"The data ends on {self.data_ends_at:%Y-%m-%d}, so this is asked as of then."
             )
-        return notes + self._scorers[method].notes()
+        return notes + (self._scorers[method].notes() if method else [])
 
     def knows(self, question_id: str) -> bool:
         return bool(self._index.question_rows.find(keys_of([str(question_id)]))[0] >= 0)
@@ -210,6 +213,17 @@ class Router:
         else:
             reasons = [[f"scores {score:.3g} by “{method}”"] for score in ranked.scores[places]]
         return self._suggest(query, people[places], chances[places], reasons)
+
+    def similar(
+        self, question: Question, k: int = 5, *, answered: bool = False, at: datetime | None = None
+    ) -> list[Thread]:
+        """The earlier threads most likely to answer it: with `answered`, only answered ones."""
+        moment = at or question.asked_at
+        return find_similar(self.past.embeddings, question, k, moment, answered, self._may_be_named)
+
+    def experts(self, topic: str, k: int = 5, *, at: datetime | None = None) -> list[Expert]:
+        """Those who know a topic, given as words or a tag. Nobody, if nobody has answered on it."""
+        return find_experts(self._index, topic, k, at or self.present(), self._may_be_named)
 
     def _query(self, question: Question, tokenised: Tokenised, at: float) -> Query:
         query = Query.of_new(self._index, tokenised, self._embedding(question), at)

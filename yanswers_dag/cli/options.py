@@ -16,6 +16,7 @@ home_option = click.option(
     callback=lambda _context, _option, path: Home.find(path),
     help="The folder that holds the community.  [default: $YANSWERS_HOME, else ./data]",
 )
+json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON alone.")
 
 
 def printable(text: str) -> str:

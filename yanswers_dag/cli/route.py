@@ -1,15 +1,11 @@
 """`yanswers route`"""
 
-import json
-from dataclasses import asdict
-from datetime import datetime
-
 import click
 
-from yanswers_dag.cli.options import home_option, printable
+from yanswers_dag.cli.options import home_option, json_option
+from yanswers_dag.cli.printing import name_and_id, print_json, print_lines
 from yanswers_dag.home import Home
 from yanswers_dag.models.registry import DEFAULT, METHODS
-from yanswers_dag.posts import Question
 
 
 @click.command()
@@ -30,7 +26,7 @@ from yanswers_dag.posts import Question
     show_default=True,
     help=f"One of: {', '.join(METHODS)}. Or your own, as MODULE:NAME.",
 )
-@click.option("--json", "as_json", is_flag=True, help="Print JSON alone.")
+@json_option
 @home_option
 def route(
     title: str,
@@ -47,31 +43,20 @@ def route(
     """Name the people to ask about a question."""
     if k is not None and chance is not None:
         raise click.UsageError("Give -k or --chance, not both.")
+    from yanswers_dag.desk.asking import typed_question
     from yanswers_dag.router import Router
 
     router = Router.load(home)
-    question = Question(
-        question_id="new",
-        asked_at=router.present(),
-        title=title,
-        body=body,
-        category=category,
-        tags=tags,
-        asker_id=asker,
-    )
-    for note in router.notes(method):
-        click.echo(note, err=True)
+    question, notes = typed_question(router, title, body, category, tags, asker)
+    print_lines(*router.notes(method), *notes, err=True)
     suggestions = router.route(question, k or 5, chance=chance, method=method)
     if as_json:
-        click.echo(json.dumps([asdict(each) for each in suggestions], default=datetime.isoformat))
+        print_json(suggestions)
         return
     if not suggestions:
         click.echo("There is nobody to name: no one else has answered such questions yet.")
     for place, each in enumerate(suggestions, 1):
-        who = each.name if each.name == each.user_id else f"{each.name} ({each.user_id})"
-        lines = [
-            f"{place:>2}. {each.probability:>4.0%}  {who}",
+        print_lines(
+            f"{place:>2}. {each.probability:>4.0%}  {name_and_id(each.name, each.user_id)}",
             *(f"{'':10}{why}" for why in each.reasons),
-        ]
-        for line in lines:
-            click.echo(printable(line).replace("\n", " "))
+        )

@@ -32,6 +32,11 @@ class Catalogue:
             str(text[url:end], "utf-8"),
         )
 
+    def first_titled(self, title: str) -> int:
+        """The key of the first question with this title, or 0."""
+        number = self.titles.find(keys_of([title.strip().lower()]))[0]
+        return self.first_with_title.store.item(number) if number >= 0 else 0
+
     def add_questions(
         self, rows: np.ndarray, ids: Sequence[str], titles: Sequence[str], urls: Sequence[str]
     ) -> None:

@@ -41,9 +41,9 @@ class RankerScorer(Scorer):
         unscored = request.candidates[0][len(extracted.people) : request.depth]
 
         def explain(places: np.ndarray) -> list[list[str]]:
-            question, extractor = request.question, request.past.extractor
-            chosen = ranking.order[places]
-            return reasons_for(question, request.tokenised, extractor, extracted, chosen)
+            chosen = extracted.people[ranking.order[places]]
+            question, index = (request.question, request.tokenised), request.past.index
+            return reasons_for(*question, index, request.query, request.matcher, chosen)
 
         people = np.append(extracted.people[ranking.order], unscored)
         return Ranked(people, ranking.probabilities, explain, ranking.pool_chances)

@@ -104,6 +104,12 @@ class WishStore:
             database.execute("DELETE FROM ties")
             database.executemany("INSERT INTO ties VALUES (?, ?)", rows)
 
+    def forget(self, user_id: str) -> None:
+        if self.path.exists():
+            with self._transaction(write=True) as database:
+                database.execute("DELETE FROM wishes WHERE user_id = ?", [user_id])
+                database.execute("DELETE FROM ties WHERE user_id = ?", [user_id])
+
     def _update(self, user_id: str, change: str, *values: object) -> None:
         with self._transaction(write=True) as database:
             database.execute("INSERT OR IGNORE INTO wishes (user_id) VALUES (?)", [user_id])

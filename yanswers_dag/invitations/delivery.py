@@ -10,6 +10,7 @@ from yanswers_dag.invitations.messages import compose
 from yanswers_dag.invitations.plan import Invitation
 from yanswers_dag.invitations.record import Record, Status
 from yanswers_dag.invitations.wire import Delivery
+from yanswers_dag.settings.invitations import InvitationSettings
 
 logger = logging.getLogger(__name__)
 
@@ -20,7 +21,7 @@ def deliver(
     record: Record,
     now: datetime,
     *,
-    how_to_stop: str | None,
+    settings: InvitationSettings,
     made_up: bool,
 ) -> dict[str, Delivery]:
     """How each person's message fared. Those left out were not tried."""
@@ -30,7 +31,7 @@ def deliver(
 
     deliveries = {}
     for number, (user_id, theirs) in enumerate(by_person.items(), 1):
-        message = compose(theirs, how_to_stop, made_up=made_up)
+        message = compose(theirs, settings, made_up=made_up)
         attempts = [invitation.attempt(now) for invitation in theirs]
         record.claim(attempts)
         delivery = deliveries[user_id] = channel.send(theirs[0].name, message)

@@ -40,10 +40,10 @@ def invite(home: Home, *, send: bool | None = None, as_of: datetime | None = Non
     # A run that starts meanwhile waits here, and then plans knowing all that this one sent.
     with FileLock(home.invitations.with_suffix(".lock")):
         plan, record = make_plan(home, settings, as_of), Record(home)
-        now, how_to_stop = plan.shown.as_of, settings.invitations.how_to_stop
+        now, rules = plan.shown.as_of, settings.invitations
         record.add_draws(plan.draws.items(), now)
         deliveries = deliver(
-            plan.invitations, channel, record, now, how_to_stop=how_to_stop, made_up=raw.made_up
+            plan.invitations, channel, record, now, settings=rules, made_up=raw.made_up
         )
     return _after_sending(plan.shown, deliveries, _fault(deliveries))
 

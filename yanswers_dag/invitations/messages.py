@@ -6,9 +6,16 @@ from dataclasses import dataclass
 from urllib.parse import quote
 
 from yanswers_dag.invitations.plan import Invitation
+from yanswers_dag.settings.invitations import InvitationSettings
 
 MAX_QUOTED_CHARACTERS = 160
+MAX_OPENING_CHARACTERS = 280
+PAUSE_DAYS = 30
 HOW_TO_STOP = "To stop these messages, pause them or get fewer, tell the community's admins"
+HOW_TO_REPLY = (
+    f"Reply “stop” to get no more of these messages, “pause” for {PAUSE_DAYS} days without them, "
+    "or “less” to get fewer. “Start” undoes any of those. Answers belong under the question."
+)
 
 # Every chat tool has its own markup and its own escapes, and some have none for a mention.
 # Look-alikes (the full-width forms) are inert in all of them, and still read the same.
@@ -25,11 +32,12 @@ class Message:
     body: str
 
 
-def inert(text: str) -> str:
+def inert(text: str, limit: int = MAX_QUOTED_CHARACTERS) -> str:
     """One short line that every channel shows as text."""
-    line = " ".join("".join(c for c in word if _is_harmless(c)) for word in text.split())
-    if len(line) > MAX_QUOTED_CHARACTERS:
-        line = line[: MAX_QUOTED_CHARACTERS - 1] + "…"
+    words = text.split(maxsplit=limit)[:limit]
+    line = " ".join("".join(c for c in word if _is_harmless(c)) for word in words)
+    if len(line) > limit:
+        line = line[: limit - 1] + "…"
     line = _MARKUP.sub(lambda mark: chr(ord(mark[0]) + _FULL_WIDTH_OFFSET), line)
     return _DOT_IN_DOMAIN.sub("." + _WORD_JOINER, line)
 
@@ -46,16 +54,17 @@ def _link(url: str | None) -> str | None:
 
 
 def compose(
-    invitations: Sequence[Invitation], how_to_stop: str | None, *, made_up: bool
+    invitations: Sequence[Invitation], settings: InvitationSettings, *, made_up: bool
 ) -> Message:
     """One message with all of one person's questions."""
     user_id, name = invitations[0].person.user_id, invitations[0].name
     count = "A question" if len(invitations) == 1 else f"{len(invitations)} questions"
     wait = "this question is" if len(invitations) == 1 else "these questions are"
+    ask_admins = f"{HOW_TO_STOP} (your user id is {inert(user_id)})."
     paragraphs = [
         f"Hello {inert(name or f'user {user_id}')}, {wait} waiting for an answer.",
         *map(_paragraph, invitations),
-        how_to_stop or f"{HOW_TO_STOP} (your user id is {inert(user_id)}).",
+        settings.how_to_stop or (HOW_TO_REPLY if settings.channel == "discourse" else ask_admins),
     ]
     if made_up:
         paragraphs.insert(0, "This is a demonstration: the people and questions are made up.")
@@ -67,4 +76,6 @@ def _paragraph(invitation: Invitation) -> str:
     title = question.title or f"Question {question.question_id} in {question.category}"
     reasons = "; ".join(map(inert, invitation.person.reasons))
     link = _link(question.url) or f"Question id: {inert(question.question_id)}"
-    return f"“{inert(title)}”\n{link}\nWhy you: {reasons}."
+    opening = inert(question.body or "", MAX_OPENING_CHARACTERS).strip()
+    opening = opening and f"It begins: “{opening}”\n"
+    return f"“{inert(title)}”\n{opening}{link}\nWhy you: {reasons}."

@@ -2,11 +2,14 @@
 
 import sqlite3
 from collections.abc import Iterable, Sequence
-from contextlib import AbstractContextManager
-from dataclasses import dataclass
-from datetime import UTC, datetime
+from contextlib import AbstractContextManager, closing
+from dataclasses import astuple, dataclass, field
+from datetime import UTC, datetime, timedelta
 from enum import StrEnum
 
+from filelock import FileLock
+
+from yanswers_dag.community.wishes import FOR_GOOD, WishStore
 from yanswers_dag.home import Home
 from yanswers_dag.store.builds import fingerprint_of
 from yanswers_dag.store.raw import RawCrawl
@@ -45,6 +48,23 @@ SCHEMA = (
         held_back INTEGER NOT NULL
     )""",
 )
+FORMAT_2 = (
+    """CREATE TABLE exclusions (
+        kind TEXT NOT NULL CHECK (kind IN ('dismissed', 'withdrawn', 'unreachable')),
+        id TEXT NOT NULL,  -- a person's if unreachable, else a question's
+        until TEXT NOT NULL,
+        PRIMARY KEY (kind, id)
+    )""",
+    """CREATE TABLE conversations (
+        external_id TEXT PRIMARY KEY,
+        user_id TEXT NOT NULL,
+        topic_id INTEGER,
+        last_post_id INTEGER NOT NULL,
+        read_at TEXT NOT NULL
+    )""",
+)
+# How long the site's "no" is believed before it is asked again.
+RECHECK_AFTER = timedelta(hours=6)
 
 
 @dataclass(frozen=True, slots=True)
@@ -58,6 +78,17 @@ class Attempt:
     invited_at: datetime
     status: Status = Status.UNCERTAIN
     probability: float = 0.0
+
+
+@dataclass
+class Conversation:
+    """A private message on the forum, to which its recipient may reply."""
+
+    external_id: str
+    user_id: str
+    topic_id: int | None = None
+    last_post_id: int = 0
+    read_at: datetime = field(default_factory=lambda: datetime.now(UTC))
 
 
 class Record:
@@ -109,20 +140,92 @@ class Record:
             with self._transaction(write=True) as database:
                 database.executemany("INSERT OR IGNORE INTO draws VALUES (?, ?, ?)", rows)
 
-    def counts(self) -> list[tuple[str, int]]:
+    def dismiss(self, question_id: str) -> None:
+        """An admin's word that nobody is to be invited to this question."""
+        self._exclude("dismissed", question_id, FOR_GOOD)
+
+    def restore(self, question_id: str) -> None:
+        self._write("DELETE FROM exclusions WHERE kind = 'dismissed' AND id = ?", question_id)
+
+    def dismissed(self) -> set[str]:
+        return self._excluded("dismissed")
+
+    def withdraw(self, question_id: str) -> None:
+        """The site has just shown that this question is not public and waiting."""
+        self._exclude("withdrawn", question_id, datetime.now(UTC) + RECHECK_AFTER)
+
+    def withdrawn(self) -> set[str]:
+        return self._excluded("withdrawn")
+
+    def mark_unreachable(self, user_id: str) -> None:
+        self._exclude("unreachable", user_id, datetime.now(UTC) + RECHECK_AFTER)
+
+    def unreachable(self) -> set[str]:
+        return self._excluded("unreachable")
+
+    def conversations(self) -> list[Conversation]:
+        """The longest unread first."""
+        with self._transaction(write=False) as database:
+            rows = database.execute("SELECT * FROM conversations ORDER BY read_at").fetchall()
+        return [
+            Conversation(external_id, user_id, topic_id, post_id, datetime.fromisoformat(at))
+            for external_id, user_id, topic_id, post_id, at in rows
+        ]
+
+    def keep_conversation(self, conversation: Conversation) -> None:
+        *fields, read_at = astuple(conversation)
+        self._write("REPLACE INTO conversations VALUES (?, ?, ?, ?, ?)", *fields, _text(read_at))
+
+    def drop_conversation(self, conversation: Conversation) -> None:
+        self._write("DELETE FROM conversations WHERE external_id = ?", conversation.external_id)
+
+    def forget(self, user_id: str) -> None:
+        if self._path.exists():
+            self._write("DELETE FROM attempts WHERE user_id = ?", user_id)
+            self._write("DELETE FROM conversations WHERE user_id = ?", user_id)
+            self._write("DELETE FROM exclusions WHERE kind = 'unreachable' AND id = ?", user_id)
+            with closing(sqlite3.connect(self._path)) as database:
+                database.execute("VACUUM")  # 0.2.0 left old copies of rows in free space.
+
+    def digest(self) -> list[tuple]:
         with self._transaction(write=False) as database:
             return database.execute(
                 "SELECT status, count(*) FROM attempts GROUP BY status"
-                " UNION ALL SELECT 'draws', count(*) FROM draws ORDER BY 1"
+                " UNION ALL SELECT 'draws', count(*) FROM draws"
+                " UNION ALL SELECT 'dismissed', group_concat(id) FROM exclusions"
+                " WHERE kind = 'dismissed' ORDER BY 1"
             ).fetchall()
 
+    def _exclude(self, kind: str, id_: str, until: datetime) -> None:
+        self._write("REPLACE INTO exclusions VALUES (?, ?, ?)", kind, id_, _text(until))
+
+    def _excluded(self, kind: str) -> set[str]:
+        query = "SELECT id FROM exclusions WHERE kind = ? AND until > ?"
+        with self._transaction(write=False) as database:
+            return {id_ for (id_,) in database.execute(query, (kind, _text(datetime.now(UTC))))}
+
+    def _write(self, statement: str, *values: object) -> None:
+        with self._transaction(write=True) as database:
+            database.execute(statement, values)
+
     def _transaction(self, *, write: bool) -> AbstractContextManager[sqlite3.Connection]:
-        return transaction(self._path, SCHEMA, write=write)
+        return transaction(self._path, SCHEMA, write=write, upgrades=[FORMAT_2])
+
+
+def sending_lock(home: Home) -> FileLock:
+    return FileLock(home.invitations.with_suffix(".lock"))
+
+
+def forget(home: Home, user_id: str) -> None:
+    """Erases a person's invitations, conversations and stored wishes, down to the bytes."""
+    with sending_lock(home):
+        Record(home).forget(user_id)
+        WishStore(home).forget(user_id)
 
 
 def record_fingerprint(home: Home) -> str:
-    """Changes whenever the record does: rows are only ever added, or settled once."""
-    return fingerprint_of(Record(home).counts())
+    """Changes whenever the invitations, the draws or the dismissals do."""
+    return fingerprint_of(Record(home).digest())
 
 
 def _text(moment: datetime) -> str:

@@ -6,6 +6,7 @@ from markdown_it import MarkdownIt
 from yanswers_dag import Question
 from yanswers_dag.invitations.messages import compose, inert
 from yanswers_dag.invitations.plan import Invitation
+from yanswers_dag.settings.invitations import InvitationSettings
 from yanswers_dag_tests.invitations.suggestions import NOW, suggestion
 
 TRICKS = [
@@ -16,13 +17,13 @@ TRICKS = [
 tricky_text = st.lists(st.sampled_from(TRICKS) | st.text(max_size=3), min_size=1).map("".join)
 
 
-def invitation(title="Flat stout", url=None, name="Ann", reason="answers often"):
-    question = Question(question_id="9", asked_at=NOW, title=title, url=url)
+def invitation(title="Flat stout", url=None, name="Ann", reason="answers often", text=None):
+    question = Question(question_id="9", asked_at=NOW, title=title, url=url, body=text)
     return Invitation(question, suggestion("7", name=name, reasons=(reason,)), 1)
 
 
-def body(*invitations, how_to_stop=None, made_up=False):
-    return compose(invitations, how_to_stop, made_up=made_up).body
+def body(*invitations, made_up=False, **settings):
+    return compose(invitations, InvitationSettings(**settings), made_up=made_up).body
 
 
 def test_one_message_has_each_question_with_its_link_and_reason_and_how_to_stop():
@@ -33,6 +34,18 @@ def test_one_message_has_each_question_with_its_link_and_reason_and_how_to_stop(
         "To stop these messages, pause them or get fewer, tell the community's admins "
         "(your user id is 7)."
     )
+
+
+def test_a_message_has_the_questions_opening_lines():
+    text = body(invitation(text="No fizz.\n\nI primed it. " + "Then I waited. " * 100))
+    assert "“Flat stout”\nIt begins: “No fizz. I primed it. Then" in text
+    assert "…”\nQuestion id" in text
+    assert len(text) < 500
+
+
+def test_only_a_forums_message_says_to_reply():
+    assert "Reply “stop”" in body(invitation(), channel="discourse")
+    assert "Reply" not in body(invitation(), channel="email")
 
 
 def test_a_numeric_id_is_not_taken_for_a_name():
@@ -49,7 +62,7 @@ def test_a_community_words_its_own_way_to_stop_and_the_demo_says_what_it_is():
 @settings(max_examples=200)
 @given(tricky_text)
 def test_users_text_neither_pings_nor_adds_markup(text):
-    message = body(invitation(title=text, name=text, reason=text))
+    message = body(invitation(title=text, name=text, reason=text, text=text))
     assert not any(
         mark in message for mark in ("@", "<", "://", "#g", ":t", "||", "\u202e", "\x1b")
     )

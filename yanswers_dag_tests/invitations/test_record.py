@@ -47,7 +47,7 @@ def test_a_first_draw_stands(home):
 def test_a_newer_format_is_refused(home):
     Record(home).claim([FIRST])
     with closing(sqlite3.connect(home.invitations)) as database:
-        database.execute("PRAGMA user_version = 2")
+        database.execute("PRAGMA user_version = 3")
     with pytest.raises(YanswersError, match="Upgrade yanswers"):
         Record(home).attempts()
 

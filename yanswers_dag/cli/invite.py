@@ -2,7 +2,6 @@
 
 import json
 from dataclasses import asdict
-from datetime import UTC, datetime
 from itertools import groupby
 from typing import TYPE_CHECKING
 
@@ -11,21 +10,10 @@ import click
 from yanswers_dag.cli.options import home_option, printable
 from yanswers_dag.errors import YanswersError
 from yanswers_dag.home import Home
+from yanswers_dag.moments import parse_moment
 
 if TYPE_CHECKING:
     from yanswers_dag.invitations.planning import Invited
-
-
-def _time(_context: click.Context, _option: click.Parameter, text: str | None) -> datetime | None:
-    if text is None:
-        return None
-    try:
-        moment = datetime.fromisoformat(text)
-    except ValueError:
-        moment = None
-    if moment is None or not 1970 <= moment.year <= 2200:
-        raise click.BadParameter(f"{text!r} is not a time. Write it as 2027-03-25T14:30.")
-    return moment.astimezone(UTC) if moment.tzinfo else moment.replace(tzinfo=UTC)
 
 
 @click.command()
@@ -34,18 +22,17 @@ def _time(_context: click.Context, _option: click.Parameter, text: str | None) -
 @click.option(
     "--as-of",
     metavar="TIME",
-    callback=_time,
-    help="Act as if it were this time, such as 2027-03-25T14:30 (UTC unless it has an offset).",
+    help="Show the plan at this time, such as 2027-03-25T14:30 (UTC unless it has an offset).",
 )
 @click.option("--json", "as_json", is_flag=True, help="Print the invitations as a JSON list.")
-def invite(home: Home, send: bool, as_of: datetime | None, as_json: bool) -> None:
+def invite(home: Home, send: bool, as_of: str | None, as_json: bool) -> None:
     """Invite people to the questions that are waiting.
 
     Without --send, this only shows the plan.
     """
     from yanswers_dag.invitations.invite import invite
 
-    result = invite(home, send=send, as_of=as_of)
+    result = invite(home, send=send, as_of=None if as_of is None else parse_moment(as_of))
     if as_json:
         click.echo(json.dumps([asdict(line) for line in result.invitations], indent=2))
     else:

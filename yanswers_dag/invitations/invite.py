@@ -1,71 +1,77 @@
 """Plans invitations to the waiting questions and, if asked to, sends them."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager
 from dataclasses import replace
 from datetime import datetime
 
-from filelock import FileLock
-
 from yanswers_dag.errors import YanswersError
 from yanswers_dag.home import Home
-from yanswers_dag.invitations.channels import open_channel
-from yanswers_dag.invitations.delivery import deliver
-from yanswers_dag.invitations.planning import Invited, make_plan
-from yanswers_dag.invitations.record import Record, Status
-from yanswers_dag.invitations.wire import Delivery
-from yanswers_dag.settings import load_settings
+from yanswers_dag.ingest.pauses import keeping_pauses
+from yanswers_dag.invitations.channels import open_channel, reachable_by_channel
+from yanswers_dag.invitations.confirmation import Confirmer
+from yanswers_dag.invitations.delivery import Sender
+from yanswers_dag.invitations.planning import Invited, Plan, make_plan
+from yanswers_dag.invitations.record import Record, sending_lock
+from yanswers_dag.settings import Settings, load_settings
+from yanswers_dag.sources.sites.site import Site
+from yanswers_dag.sources.sites.sites import open_site
 from yanswers_dag.store.raw import RawCrawl
 
 NOT_TRIED = "not tried"
-MAX_NAMED = 5
+MAX_FAULTS_SHOWN = 5
 
 
 def invite(home: Home, *, send: bool | None = None, as_of: datetime | None = None) -> Invited:
-    """`send=None` leaves it to the settings. A plan that is not sent writes nothing."""
+    """`send=None` leaves it to the settings. A plan that is not sent records nothing."""
     settings = load_settings(home)
-    raw = RawCrawl(home)
-    if not raw.revision:
+    send = settings.invitations.send if send is None else send
+    if send and as_of:
+        raise YanswersError(
+            "--send cannot go with --as-of: a plan for another time may hold questions that have "
+            "since been answered. Leave one of them out."
+        )
+    if not RawCrawl(home).revision:
         raise YanswersError(
             f"{home.path} holds no community yet. Start with: {home.command('run SOURCE')}"
         )
-    if not (settings.invitations.send if send is None else send):
-        return make_plan(home, settings, as_of).shown
 
-    try:
-        channel = open_channel(settings, raw.sources, made_up=raw.made_up)
-    except YanswersError as error:
-        return _after_sending(
-            make_plan(home, settings, as_of).shown, {}, f"Nothing was sent. {error}"
-        )
+    def plan() -> Plan:
+        return make_plan(home, settings, as_of, reachable=reachable_by_channel(home, settings))
+
+    return _send(home, settings, plan) if send else plan().shown
+
+
+def _send(home: Home, settings: Settings, make: Callable[[], Plan]) -> Invited:
     # A run that starts meanwhile waits here, and then plans knowing all that this one sent.
-    with FileLock(home.invitations.with_suffix(".lock")):
-        plan, record = make_plan(home, settings, as_of), Record(home)
-        now, rules = plan.shown.as_of, settings.invitations
-        record.add_draws(plan.draws.items(), now)
-        deliveries = deliver(
-            plan.invitations, channel, record, now, settings=rules, made_up=raw.made_up
-        )
-    return _after_sending(plan.shown, deliveries, _fault(deliveries))
+    with sending_lock(home), _live_site(home, settings) as site:
+        plan = make()
+        try:
+            channel = open_channel(home, settings, site)
+        except YanswersError as error:
+            lines = [replace(line, status=NOT_TRIED) for line in plan.shown.invitations]
+            return replace(plan.shown, invitations=lines, fault=f"Nothing was sent. {error}")
+        Record(home).add_draws(plan.draws.items(), plan.shown.as_of)
+        confirmer = Confirmer(home, settings, site, [one.question for one in plan.invitations])
+        sender = Sender(home, settings.invitations, channel, confirmer)
+        sender.send(plan.invitations, plan.shown.as_of)
+    return replace(
+        plan.shown,
+        invitations=[
+            replace(line, status=sender.statuses.get((line.question_id, line.user_id), NOT_TRIED))
+            for line in plan.shown.invitations
+        ],
+        notes=plan.shown.notes + sender.notes,
+        fault=" ".join(list(dict.fromkeys(sender.faults))[-MAX_FAULTS_SHOWN:]) or None,
+    )
 
 
-def _after_sending(
-    shown: Invited, deliveries: Mapping[str, Delivery], fault: str | None
-) -> Invited:
-    statuses = {user_id: delivery.status.value for user_id, delivery in deliveries.items()}
-    lines = [replace(i, status=statuses.get(i.user_id, NOT_TRIED)) for i in shown.invitations]
-    return replace(shown, invitations=lines, fault=fault)
-
-
-def _fault(deliveries: Mapping[str, Delivery]) -> str | None:
-    consequence = {
-        Status.REFUSED: "was refused ({}). The next run tries again.",
-        Status.FAILED: "did not arrive ({}). Sending stopped, and the next run tries again.",
-        Status.UNCERTAIN: "may or may not have arrived ({}), so it will not be sent again. "
-        "Sending stopped, and the next run carries on.",
-    }
-    faults = [
-        f"The message to user {user_id} {consequence[delivery.status].format(delivery.detail)}"
-        for user_id, delivery in deliveries.items()
-        if delivery.status is not Status.SENT
-    ]
-    return " ".join(faults[-MAX_NAMED:]) or None
+@contextmanager
+def _live_site(home: Home, settings: Settings) -> Iterator[Site | None]:
+    """The site that the home crawls. Reads and sends share its pace, and a crawl's pauses."""
+    if not (sources := RawCrawl(home).sources):
+        yield None
+        return
+    site = open_site(sources[0], settings.crawl)
+    with closing(site.http), keeping_pauses(home, site):
+        yield site

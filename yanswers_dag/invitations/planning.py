@@ -1,6 +1,7 @@
 """Plans invitations to the waiting questions. It writes nothing."""
 
 from collections import Counter
+from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 
@@ -65,13 +66,17 @@ class Plan:
     shown: Invited
 
 
-def make_plan(home: Home, settings: Settings, as_of: datetime | None) -> Plan:
+def make_plan(
+    home: Home, settings: Settings, as_of: datetime | None, *, reachable: Callable[[str], bool]
+) -> Plan:
     # Never the end of old data, as a route is: nobody should hear of a question long past.
     now = as_of or datetime.now(UTC)
     rules, record = settings.invitations, Record(home)
     questions, answers = current_posts(home)
     wishes, notes = wishes_of(home)
     waiting = waiting_questions(questions, answers, now, rules)
+    excluded = record.dismissed() | record.withdrawn()
+    waiting = [question for question in waiting if question.question_id not in excluded]
     planner = Planner(rules, record.attempts(), wishes, now)
 
     earlier_draws, draws = record.draws(), {}
@@ -96,7 +101,9 @@ def make_plan(home: Home, settings: Settings, as_of: datetime | None) -> Plan:
                 f"The model in {home.path} is of another community. "
                 f"Rebuild it: {home.command('run')}"
             )
-        invitations = planner.plan(due, lambda question: router.route(question, k=None, at=now))
+        invitations = planner.plan(
+            due, lambda q: (s for s in router.route(q, k=None, at=now) if reachable(s.user_id))
+        )
         notes += ["This community is made up."] if router.made_up else []
         if left_out := len(due) - len({one.question.question_id for one in invitations}):
             notes.append(

@@ -10,11 +10,14 @@ CENTURY_IN_DAYS = 36_500
 
 
 class InvitationSettings(Section):
-    channel: Literal["team", "discourse"] | None = None
+    channel: Literal["team", "discourse", "email"] | None = None
     # Whether the `invitations` asset sends. The command line sends only with --send.
     send: bool = False
     # The forum for private messages, if the home was filled from files and not by crawling it.
     discourse_url: str | None = None
+    email_from: str | None = None
+    # A home with no live site to ask sends only if its newest post is this recent.
+    max_data_age_hours: float = Field(24, gt=0, le=24 * CENTURY_IN_DAYS)
     how_to_stop: str | None = Field(None, min_length=1, max_length=300)
 
     min_age_minutes: float = Field(30, ge=0)

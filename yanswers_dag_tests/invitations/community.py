@@ -2,7 +2,9 @@
 
 import functools
 import shutil
+import sqlite3
 import tempfile
+from contextlib import closing
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
@@ -45,6 +47,14 @@ def _built():
     folder = tempfile.TemporaryDirectory()  # Removed when the process ends.
     fill(Home(Path(folder.name)))
     return folder
+
+
+def backdate_the_record(home, days):
+    """As if all that has been sent and learned so far were this much older."""
+    with closing(sqlite3.connect(home.invitations)) as database, database:
+        for table, column in [("attempts", "invited_at"), ("exclusions", "until")]:
+            earlier = f"strftime('%Y-%m-%dT%H:%M:%f+00:00', {column}, '-{days} days')"
+            database.execute(f"UPDATE {table} SET {column} = {earlier}")
 
 
 def copy_community(home):

@@ -20,7 +20,8 @@ class Received:
 class Receiver(ThreadingHTTPServer):
     """Each entry of `script` shapes one reply; after the last, every reply is a 200.
 
-    An entry is a status, a (status, headers) pair, `HANG_UP`, or a function that returns one.
+    An entry is a status, a (status, headers) pair, the JSON of a 200, `HANG_UP`, or a function
+    that returns one.
     """
 
     def __init__(self):
@@ -47,16 +48,19 @@ class _Handler(BaseHTTPRequestHandler):
         reply = reply() if callable(reply) else reply
         if reply == HANG_UP:
             return
-        status, headers = reply if isinstance(reply, tuple) else (reply, {})
         # Like some real servers, it repeats the path, which is a webhook's secret.
-        content = json.dumps({"id": len(self.server.received), "path": self.path}).encode()
+        content = {"id": len(self.server.received), "path": self.path}
+        if isinstance(reply, dict):
+            content, reply = reply, 200
+        content = json.dumps(content).encode()
+        status, headers = reply if isinstance(reply, tuple) else (reply, {})
         self.send_response(status)
         for name, value in {"Content-Length": len(content), **headers}.items():
             self.send_header(name, value)
         self.end_headers()
         self.wfile.write(content)
 
-    do_GET = do_POST
+    do_GET = do_PUT = do_POST
 
     def log_message(self, *_):
         pass

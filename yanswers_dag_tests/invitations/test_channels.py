@@ -1,43 +1,41 @@
 import logging
+import smtplib
 import socket
 from email import message_from_bytes, policy
 
 import pytest
 import requests
 from aiosmtpd.controller import Controller
+from urllib3.connection import HTTPConnection
 
 from yanswers_dag.errors import YanswersError
-from yanswers_dag.invitations.channels import DiscourseMessages, TeamChannel, open_channel
+from yanswers_dag.invitations.channels.base import Recipient
+from yanswers_dag.invitations.channels.forum import ForumChannel
+from yanswers_dag.invitations.channels.team import TeamChannel
+from yanswers_dag.invitations.channels.traffic import attempt
 from yanswers_dag.invitations.messages import Message
 from yanswers_dag.invitations.record import Status
-from yanswers_dag.invitations.wire import attempt, watched
-from yanswers_dag.settings import Settings
 from yanswers_dag.settings.crawl import CrawlSettings
-from yanswers_dag.settings.invitations import InvitationSettings
+from yanswers_dag.sources.sites.discourse_session import discourse_session
 from yanswers_dag_tests.invitations.receiver import HANG_UP
 
 SECRET = "s3cret-0123456789"
 MESSAGE = Message("A question", "Why is my stout flat?")
+ANN = Recipient("7", "ann")
 
 
 def webhook(address):
     return TeamChannel(f"json://{address}/{SECRET}?retry=3")
 
 
-def forum(address):
-    return DiscourseMessages(f"http://{address}/forum/", CrawlSettings())
-
-
-def forum_settings(**more):
-    return Settings(invitations=InvitationSettings(channel="discourse", **more))
-
-
-@pytest.fixture(autouse=True)
-def _forum_key(monkeypatch):
+@pytest.fixture(params=["webhook", "forum"])
+def channel(request, home, monkeypatch):
     monkeypatch.setenv("DISCOURSE_API_KEY", SECRET)
 
+    def forum(address):
+        return ForumChannel(home, discourse_session(f"http://{address}", CrawlSettings()), None)
 
-either_channel = pytest.mark.parametrize("channel", [webhook, forum])
+    return forum if request.param == "forum" else webhook
 
 
 @pytest.fixture
@@ -49,25 +47,11 @@ def closed_port():
 
 
 def test_a_webhook_gets_the_message(receiver):
-    assert webhook(receiver.address).send("ann", MESSAGE).status is Status.SENT
+    assert webhook(receiver.address).send(ANN, MESSAGE).status is Status.SENT
     (request,) = receiver.received
     assert (request.fields["title"], request.fields["message"]) == (MESSAGE.subject, MESSAGE.body)
 
 
-def test_a_forum_gets_a_private_message_for_one_person(receiver):
-    assert forum(receiver.address).send("ann", MESSAGE).status is Status.SENT
-    (request,) = receiver.received
-    assert request.path == "/forum/posts.json"
-    assert request.headers["Api-Key"] == SECRET
-    assert request.fields == {
-        "archetype": "private_message",
-        "target_recipients": "ann",
-        "title": MESSAGE.subject,
-        "raw": MESSAGE.body,
-    }
-
-
-@either_channel
 @pytest.mark.parametrize(
     ("reply", "status"),
     [
@@ -86,25 +70,24 @@ def test_a_forum_gets_a_private_message_for_one_person(receiver):
 def test_a_failure_is_told_from_a_doubt_and_leaks_nothing(receiver, caplog, channel, reply, status):
     caplog.set_level(logging.DEBUG)
     receiver.script.append(reply)
-    delivery = channel(receiver.address).send("ann", MESSAGE)
+    delivery = channel(receiver.address).send(ANN, MESSAGE)
     assert delivery.status is status
     assert len(receiver.received) == 1
     assert SECRET not in caplog.text + delivery.detail
 
 
-@either_channel
 def test_a_refused_connection_certainly_failed(channel, closed_port):
-    assert channel(f"127.0.0.1:{closed_port}").send("ann", MESSAGE).status is Status.FAILED
+    assert channel(f"127.0.0.1:{closed_port}").send(ANN, MESSAGE).status is Status.FAILED
 
 
 def test_a_failed_handshake_certainly_failed(receiver):
-    assert TeamChannel(f"jsons://{receiver.address}/").send("ann", MESSAGE).status is Status.FAILED
+    assert TeamChannel(f"jsons://{receiver.address}/").send(ANN, MESSAGE).status is Status.FAILED
 
 
 def test_a_message_that_arrived_in_part_is_not_a_certain_failure(receiver):
     receiver.script.extend([200, 503])
     long_message = Message("A question", "word " * 8000)
-    assert webhook(receiver.address).send("ann", long_message).status is Status.UNCERTAIN
+    assert webhook(receiver.address).send(ANN, long_message).status is Status.UNCERTAIN
     assert len(receiver.received) == 2
 
 
@@ -112,25 +95,54 @@ def test_a_failure_over_an_unwatched_protocol_may_have_arrived():
     assert attempt(lambda: False).status is Status.UNCERTAIN
 
 
-def test_other_traffic_is_left_alone(receiver, caplog):
-    with watched() as traffic:
-        pass
+def test_nothing_is_patched_and_other_threads_are_left_alone(receiver, caplog):
+    def clients():
+        return [dict(vars(c)) for c in (requests.Session, HTTPConnection, smtplib.SMTP)]
+
+    def meanwhile():
+        seen.append(clients())
+        requests.post(f"http://{receiver.address}/crawl", timeout=10)
+        return 503
+
+    seen = [clients()]
     caplog.set_level(logging.DEBUG)
-    assert requests.post(f"http://{receiver.address}/crawl", timeout=10).ok
+    receiver.script.append(meanwhile)
+    assert webhook(receiver.address).send(ANN, MESSAGE).status is Status.FAILED
+    assert seen == [clients()] * 2
     assert "/crawl" in caplog.text
-    assert not traffic.replies
 
 
-def test_a_throttled_forum_is_waited_for(receiver):
-    receiver.script.append((429, {"Retry-After": "0"}))
-    assert forum(receiver.address).send("ann", MESSAGE).status is Status.SENT
-    assert len(receiver.received) == 2
+@pytest.mark.parametrize(
+    ("error", "status"), [("not_in_channel", Status.FAILED), ("fatal_error", Status.UNCERTAIN)]
+)
+def test_slack_says_no_with_a_200(receiver, error, status):
+    slack = TeamChannel("slack://xoxb-1234-1234-abc124/general")
+    slack._service.api_url = f"http://{receiver.address}/api/{{}}"
+    receiver.script.append({"ok": False, "error": error})
+    delivery = slack.send(ANN, MESSAGE)
+    assert (delivery.status, delivery.detail) == (status, error)
 
 
-@pytest.mark.parametrize("name", [None, "ann,staff", "Ann Lee", "ann@example.org"])
-def test_a_forum_is_sent_only_single_usernames(receiver, name):
-    assert forum(receiver.address).send(name, MESSAGE).status is Status.REFUSED
-    assert not receiver.received
+@pytest.mark.parametrize(("reply", "status"), [(403, Status.FAILED), (HANG_UP, Status.UNCERTAIN)])
+def test_matrix_logs_in_and_joins_before_its_message_fails(receiver, reply, status):
+    def respond():
+        path = receiver.received[-1].path
+        session = {"access_token": "t", "user_id": "@bot:here", "room_id": "!room:here"}
+        return reply if "/send/" in path else session
+
+    receiver.script.extend([respond] * 9)
+    matrix = TeamChannel(f"matrix://bot:pw@{receiver.address}/!room:here?e2ee=no&discovery=no")
+    assert matrix.send(ANN, MESSAGE).status is status
+    assert ["/send/" in request.path for request in receiver.received][-2:] == [False, True]
+    matrix._service.access_token = None  # Or it logs out when it is collected, after the server.
+
+
+def test_a_link_reaches_teams_unescaped(receiver):
+    teams, sent = TeamChannel(f"workflows://{receiver.address}/flow/signature"), []
+    teams._service.send = lambda body, **_: sent.append(body) or True  # It speaks only HTTPS.
+    link = "https://forum.example/t/flat-stout/9"
+    assert teams.send(ANN, Message("A question", link)).status is Status.SENT
+    assert sent == [link]
 
 
 def mail(port):
@@ -158,7 +170,7 @@ def test_mail(reply, status):
     server = Controller(Mailbox(), hostname="127.0.0.1", port=port)
     server.start()
     try:
-        assert mail(port).send("ann", MESSAGE).status is status
+        assert mail(port).send(ANN, MESSAGE).status is status
     finally:
         server.stop()
     (received,) = mails
@@ -166,7 +178,7 @@ def test_mail(reply, status):
 
 
 def test_mail_to_a_server_that_is_down_certainly_failed(closed_port):
-    assert mail(closed_port).send("ann", MESSAGE).status is Status.FAILED
+    assert mail(closed_port).send(ANN, MESSAGE).status is Status.FAILED
 
 
 @pytest.mark.parametrize("url", ["nonsense://", "json://127.0.0.1/a, json://127.0.0.1/"])
@@ -175,19 +187,3 @@ def test_a_bad_team_url_is_not_repeated(caplog, url):
     with pytest.raises(YanswersError, match="YANSWERS_TEAM_URL") as error:
         TeamChannel(url + SECRET)
     assert SECRET not in caplog.text + str(error.value)
-
-
-@pytest.mark.parametrize(
-    ("sources", "made_up", "reason"),
-    [([], True, "made up"), (["stackexchange:beer"], False, "not a forum's members")],
-)
-def test_a_forum_is_not_sent_other_peoples_names(receiver, sources, made_up, reason):
-    settings = forum_settings(discourse_url=f"http://{receiver.address}")
-    with pytest.raises(YanswersError, match=reason):
-        open_channel(settings, sources, made_up=made_up)
-
-
-def test_the_crawled_forum_is_the_one_written_to(receiver):
-    sources = [f"discourse:http://{receiver.address}"]
-    open_channel(forum_settings(), sources, made_up=False).send("a", MESSAGE)
-    assert receiver.received[0].headers["Api-Key"] == SECRET

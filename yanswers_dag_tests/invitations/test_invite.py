@@ -14,6 +14,7 @@ from click.testing import CliRunner
 
 from yanswers_dag import Answer, Question
 from yanswers_dag.cli import main
+from yanswers_dag.community.wishes import WishStore
 from yanswers_dag.invitations.invite import invite
 from yanswers_dag.invitations.outcomes import outcomes
 from yanswers_dag.invitations.record import Record, Status
@@ -21,7 +22,12 @@ from yanswers_dag.raw.journal import Journal
 from yanswers_dag.raw.merge import merge
 from yanswers_dag.tables import Batch
 from yanswers_dag_tests.building import update_router
-from yanswers_dag_tests.invitations.community import NOW, WAITING, copy_community
+from yanswers_dag_tests.invitations.community import (
+    NOW,
+    WAITING,
+    backdate_the_record,
+    copy_community,
+)
 from yanswers_dag_tests.invitations.receiver import HANG_UP, Receiver
 
 SECRET = "s3cret-0123456789"
@@ -61,7 +67,9 @@ def arrivals(receiver):
 
 
 def files(home):
-    return {path: path.stat().st_mtime_ns for path in home.path.rglob("*")}
+    """But for the cache of who is barred, which any reader may refresh."""
+    paths = [p for p in home.path.rglob("*") if p.is_file() and p.name != "barred.json"]
+    return {path: path.stat().st_mtime_ns for path in paths}
 
 
 def test_without_send_the_plan_is_shown_and_nothing_happens(home, channel):
@@ -103,22 +111,47 @@ def test_each_person_gets_one_message_and_a_second_run_sends_nothing(home, chann
 
 
 def test_a_second_round_a_day_later_and_no_third(home, channel):
-    for days, expected in [(0, SEATS), (1, SEATS), (2, 0)]:
-        result = invite(home, send=True, as_of=NOW + timedelta(days=days))
-        assert len(result.invitations) == expected
+    for expected in [SEATS, SEATS, 0]:
+        assert len(invite(home, send=True).invitations) == expected
+        backdate_the_record(home, days=1)
     assert list(arrivals(channel).values()) == [1] * 2 * SEATS
 
 
-def test_private_messages_on_a_forum(home, channel, monkeypatch):
-    monkeypatch.setenv("DISCOURSE_API_KEY", SECRET)
-    configure(home, "discourse", discourse_url=f"http://{channel.address}")
-    with home.settings_file.open("a") as settings:
-        settings.write("\n[crawl]\nrequests_per_second = 100")
-    channel.script.append(422)  # Someone who takes no private messages holds nobody else up.
+def test_a_plan_for_another_time_is_not_sent(home, channel):
+    result = command(home, "--send", "--as-of", NOW.isoformat())
+    assert result.exit_code == 1
+    assert "--send cannot go with --as-of" in result.stderr
+    assert not channel.received
+
+
+def test_a_home_with_no_live_site_sends_only_from_recent_data(home, channel):
+    configure(home, max_data_age_hours=0.5)
+    slip = Question(question_id="slip", asked_at=NOW + timedelta(days=400), title="Next year")
+    merge(home, [Batch.of([slip])])
+    result = command(home, "--send")
+    assert result.exit_code == 1
+    assert "max_data_age_hours" in result.stderr
+    assert not channel.received
+    assert not Record(home).attempts()
+
+
+def test_a_dismissal_or_an_opt_out_counts_even_in_the_middle_of_a_run(home, channel):
+    plan = invite(home).invitations
+    *_, last = dict.fromkeys(line.user_id for line in plan)
+    late = next(line.question_id for line in reversed(plan) if line.user_id != last)
+
+    def meanwhile():
+        Record(home).dismiss(late)
+        WishStore(home).opt_out(last)
+        return 200
+
+    channel.script.append(meanwhile)
     result = invite(home, send=True)
-    recipients = [request.fields["target_recipients"] for request in channel.received]
-    assert sorted(recipients) == sorted({line.name for line in result.invitations})
-    assert {line.name for line in result.invitations if line.status != "sent"} == {recipients[0]}
+    del channel.received[0]
+    assert not result.fault
+    assert arrivals(channel)
+    assert not [pair for pair in arrivals(channel) if late in pair or last in pair]
+    assert late not in {line.question_id for line in invite(home).invitations}
 
 
 def test_a_delivery_that_certainly_failed_is_tried_again(home, channel):

@@ -11,6 +11,11 @@ KEY_VARIABLE = "DISCOURSE_API_KEY"
 SCOPES = "A granular key needs the scopes categories:list, topics:read_lists and topics:read."
 
 
+def sender_name() -> str:
+    """The account that the key acts as."""
+    return os.environ.get("DISCOURSE_API_USERNAME", "").strip() or "system"
+
+
 def discourse_session(address: str, settings: CrawlSettings) -> Http:
     """Signed in if the environment has a key. `address` may start with `discourse:`."""
     url = address.removeprefix("discourse:").strip()
@@ -19,8 +24,7 @@ def discourse_session(address: str, settings: CrawlSettings) -> Http:
     # A forum allows a visitor 200 requests a minute. All its admin keys share 60: we take half.
     if not key:
         return Http(url, settings, requests_per_second=3)
-    username = os.environ.get("DISCOURSE_API_USERNAME", "").strip() or "system"
-    headers = {"Api-Key": key.encode(), "Api-Username": username.encode()}
+    headers = {"Api-Key": key.encode(), "Api-Username": sender_name().encode()}
     return Http(url, settings, requests_per_second=0.5, headers=headers)
 
 

@@ -185,6 +185,8 @@ class FakeDiscourse(FakeSite):
         is_staff = viewer and viewer.staff
         if found := self.messages.find(id=int(number)):
             outline = {"id": found.id, "title": found.title, "archetype": "private_message"}
+            members = [{"id": u.id, "username": u.name} for u in (found.sender, *found.recipients)]
+            outline["details"] = {"allowed_users": members, "allowed_groups": []}
             posts = [self._post(post, i) for i, post in enumerate(found.posts, 1)]
             reply = self._with_posts(request, outline, posts, only_posts)
             return reply if can_see(viewer, found) else FORBIDDEN

@@ -65,6 +65,12 @@ def test_the_readme_and_the_python_examples_work_from_a_wheel_outside_the_checko
     assert "answered" in run(*commands.pop("route"))
     assert run(*commands.pop("invite"))
     assert len(run("python", "-c", *blocks(README, "python")).splitlines()) == 5
+    bench = ROOT / "docs" / "evaluation.md"
+    (tmp_path / "mine.py").write_text(blocks(bench, "python")[0])
+    (evaluate,) = (block for block in blocks(bench, "sh") if "--export" in block)
+    table = run(*shlex.split(evaluate))
+    outside = run("python", "-c", blocks(bench, "python")[1])
+    assert re.search(r"^TagFans +(\S+)", table, re.MULTILINE)[1] == f"{float(outside):.3f}"
     for example in (example for page in PAGES[1:] for example in blocks(page, "python")):
         run("python", "-c", example)
 

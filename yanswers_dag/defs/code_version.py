@@ -8,7 +8,8 @@ from functools import cache
 from pathlib import Path
 
 PACKAGE = Path(__file__).parents[1]
-_IMPORT = re.compile(r"from yanswers_dag\.([\w.]+) import (\([^)]*\)|.*)")
+# An import, or a class that is named as "MODULE:NAME" to be imported later.
+_IMPORT = re.compile(r'(?:from |")yanswers_dag\.([\w.]+)(?: import |:)(\([^)]*\)|.*)')
 _DATA_FILES = {".sql", ".html", ".css", ".mplstyle", ".txt"}
 
 

@@ -26,7 +26,7 @@ from yanswers_dag.defs.steps import shown, step
 from yanswers_dag.errors import YanswersError
 from yanswers_dag.home import Home
 from yanswers_dag.models.layout import LAYOUT
-from yanswers_dag.settings import Settings, load_settings
+from yanswers_dag.settings import load_settings
 from yanswers_dag.store import builds
 from yanswers_dag.store.builds import Build, Summary, fingerprint_of
 from yanswers_dag.store.raw import RawCrawl
@@ -50,7 +50,8 @@ class Stage:
     kinds: set[str] | None = None
     # Assets that it does not read, but whose blocking checks it waits for.
     after: Sequence[str] = ()
-    options: Callable[[Home, Settings], object] = lambda _home, _settings: None
+    # Is given the home, its settings and, as keywords, any run config that `more` declares.
+    options: Callable[..., object] = lambda _home, _settings: None
     # Whether its inputs may have been built from different posts.
     mixes_ages: bool = False
     # Puts a build where users look for it. Called for a reused build too.
@@ -78,7 +79,7 @@ class Stage:
     def code_version(self) -> str:
         return code_version(self.function)
 
-    def drafting(self, home: Home, inputs: Inputs) -> AbstractContextManager[Build]:
+    def drafting(self, home: Home, inputs: Inputs, **config: Any) -> AbstractContextManager[Build]:
         origins = {name: _origin(value) for name, value in inputs.items()}
         origin = origins[self.inputs[0]]
         if not self.mixes_ages and any(other != origin for other in origins.values()):
@@ -86,7 +87,7 @@ class Stage:
                 f"The inputs of {self.name} ({', '.join(inputs)}) were built from different posts. "
                 f"Materialize them first, or build everything: {home.command('run')}"
             )
-        options = self.options(home, load_settings(home))
+        options = self.options(home, load_settings(home), **config)
         made_from = {name: value.fingerprint for name, value in inputs.items()}
 
         def make(folder: Path) -> Summary:
@@ -102,7 +103,8 @@ class Stage:
         key = deployment.key(self.name)
 
         def compute(context: dg.AssetExecutionContext, **inputs: Any) -> Iterator[Any]:
-            with step(context, deployment) as home, self.drafting(home, inputs) as build:
+            config = context.op_execution_context.op_config or {}
+            with step(context, deployment) as home, self.drafting(home, inputs, **config) as build:
                 metadata = shown(build.summary) | {"reused": build.reused} | self.show(home, build)
                 version = dg.DataVersion(build.fingerprint)
                 yield dg.Output(build, metadata=metadata, data_version=version)

@@ -1,10 +1,9 @@
 """The whole evaluation, in the shape of `evaluation.json`."""
 
 import logging
-from collections.abc import Sequence
 from dataclasses import replace
 from datetime import UTC, datetime
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
@@ -15,10 +14,10 @@ from yanswers_dag.index.post_index import PostIndex
 from yanswers_dag.index.text import TAG
 from yanswers_dag.index.tokenised import HOUR
 from yanswers_dag.models import baselines
-from yanswers_dag.models.plugins import method_name
+from yanswers_dag.models.plugins import by_name
+from yanswers_dag.models.ranker_scorer import RankerScorer
 from yanswers_dag.models.registry import BASELINES, DEFAULT, METHODS, Scorers
 from yanswers_dag.models.scorer import Past
-from yanswers_dag.settings import Settings
 
 log = logging.getLogger(__name__)
 
@@ -26,14 +25,6 @@ log = logging.getLogger(__name__)
 FEWEST_QUESTIONS = 10
 POOL_SIZES = (1, 2, 3, 5, 10, 20, 30, 50, 75, 100, 150, 200, 300, 500, 1000)
 Results = dict[str, Any]
-
-
-def evaluation_of(index: PostIndex, features: np.ndarray, clusters: Sequence[int]) -> Results:
-    """`features` are the paper's, and `clusters` is the shape of the cascade that routes."""
-    settings = Settings.model_validate({"cascade": {"clusters": clusters}})
-    whole = Past(index, np.inf, tuple, lambda: settings)  # type: ignore[arg-type]
-    whole.paper_features = features
-    return evaluate(whole)[0]
 
 
 def evaluate(whole: Past) -> tuple[Results, dict[str, Task]]:
@@ -47,7 +38,8 @@ def evaluate(whole: Past) -> tuple[Results, dict[str, Task]]:
     past = replace(whole, until=main.cut)
     past.paper_features = whole.paper_features
     fitted = Scorers(past)
-    scorers = {name: fitted[name] for name in [*METHODS, *map(method_name, settings.methods)]}
+    # Those from outside come first, so that a slip in one is reported at once.
+    scorers = {name: fitted[name] for name in [*by_name(settings.methods), *METHODS]}
     _ = past.embeddings  # Made once, before the threads that share them start.
 
     log.info(f"Evaluating: replaying {len(main.truth.questions):,} later questions")
@@ -70,7 +62,7 @@ def evaluate(whole: Past) -> tuple[Results, dict[str, Task]]:
         "scored_questions": len(truth.questions),
         "horizon_days": settings.horizon_days,
         "labels": _labels(index),
-        "learned": not scorers[DEFAULT].notes(),
+        "learned": cast(RankerScorer, scorers[DEFAULT]).model.learned,
         "newcomer_share": float(
             np.mean(index.debuts.store["answered"][truth.answerers] >= asked_at)
         ),
@@ -128,6 +120,17 @@ def _methods(task: Task, anyone: Results) -> Results:
         name: {"any": anyone[name], "accepted": accepted.get(name), "recall_curve": curve(name)}
         for name in task.ranks
     }
+
+
+def score_rows(results: Results) -> list[Results]:
+    """A row for each task and method, best first. `p` tests its MRR against the ranker's."""
+    return [
+        {"task": name, "method": method}
+        | {measure: score["mean"] for measure, score in scores.items()}
+        | {"p": scores["MRR"]["p"]}
+        for name, task in (results["ranking"] or {"tasks": {}})["tasks"].items()
+        for method, scores in sorted(task["methods"].items(), key=lambda of: -of[1]["MRR"]["mean"])
+    ]
 
 
 def headline(results: Results) -> Results:

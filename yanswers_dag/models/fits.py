@@ -10,6 +10,7 @@ from yanswers_dag.home import Home
 from yanswers_dag.index.containers import before
 from yanswers_dag.index.post_index import EVERYONE, PostIndex
 from yanswers_dag.index.tokenised import Tokenised
+from yanswers_dag.models.plugins import look_in
 from yanswers_dag.models.registry import Scorers
 from yanswers_dag.models.scorer import Past, Post, Tables
 from yanswers_dag.store.raw import RawCrawl
@@ -76,4 +77,5 @@ class Fits:
     def _settings(self) -> "Settings":
         from yanswers_dag.settings import load_settings
 
+        look_in(self._home.path)
         return load_settings(self._home)

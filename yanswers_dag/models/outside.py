@@ -13,7 +13,7 @@ from yanswers_dag.index.post_index import PostIndex
 from yanswers_dag.index.query import Query
 from yanswers_dag.index.tokenised import Tokenised, text_of
 from yanswers_dag.models import timeline
-from yanswers_dag.models.plugins import load_class, method_name
+from yanswers_dag.models.plugins import by_name, load_class, reporting_faults
 from yanswers_dag.models.registry import METHODS
 from yanswers_dag.models.scorer import Past, Post, Ranked, Request, Scorer
 from yanswers_dag.posts import Question
@@ -21,7 +21,7 @@ from yanswers_dag.posts import Question
 
 def outside_scorer(method: str, registered: Sequence[str]) -> Scorer:
     """`method` is `MODULE:NAME`, or the NAME of one of those registered."""
-    places = {method_name(each): each for each in registered}
+    places = by_name(registered)
     if ":" not in method and method not in places:
         names = ", ".join(map(repr, [*METHODS, *places]))
         raise YanswersError(f"There is no method {method!r}. Give MODULE:NAME, or one of {names}.")
@@ -30,14 +30,14 @@ def outside_scorer(method: str, registered: Sequence[str]) -> Scorer:
         raise YanswersError(f"{place} must be a subclass of yanswers_dag.Scorer.")
     if found.__abstractmethods__:
         raise YanswersError(f"{place} needs a method `score(self, request)`.")
-    return Sealed(found)
+    return Sealed(found, place)
 
 
 class Sealed(Scorer):
     """Gives a scorer tables and an index of its own, which get each post when its time comes."""
 
-    def __init__(self, make: Callable[[], Scorer]) -> None:
-        self._make = make
+    def __init__(self, make: Callable[[], Scorer], name: str) -> None:
+        self._make, self._name = make, name
 
     def fit(self, past: Past) -> None:
         self._whole, tables = past, past.read_tables()
@@ -52,8 +52,9 @@ class Sealed(Scorer):
             post.question_id: post for *_, post in self._coming if isinstance(post, Question)
         }
         self._now = past.until
-        self._scorer = self._make()
-        self._scorer.fit(self._own)
+        with reporting_faults(self._name):
+            self._scorer = self._make()
+            self._scorer.fit(self._own)
         self.scores_are_chances = self._scorer.scores_are_chances
 
     def observe(self, post: Post) -> None:
@@ -73,7 +74,8 @@ class Sealed(Scorer):
             question = self._questions[question.question_id]
         query = Query.of_new(index, Tokenised.of(question), request.query.embedding, now)
         query = query._replace(now=now, asked_at=request.query.asked_at)
-        ranked = self._scorer.rank(Request(self._own, question, query, request.k))
+        with reporting_faults(self._name):
+            ranked = self._scorer.rank(Request(self._own, question, query, request.k))
         people = request.past.index.person_rows.find(index.person_rows.keys.store[ranked.people])
         # The raw crawl may be ahead of the router, which does not know its newest people.
         return Ranked(people[people >= 0], ranked.scores[people >= 0])
@@ -82,7 +84,8 @@ class Sealed(Scorer):
         self._add(Tokenised.of(post))
         if user_id := text_of(post.asker_id if isinstance(post, Question) else post.user_id):
             self._own.index.name_people([user_id], [None])
-        self._scorer.observe(post)
+        with reporting_faults(self._name):
+            self._scorer.observe(post)
 
     def _add(self, posts: Tokenised) -> None:
         whole, keys = self._whole.index, posts.questions["key"]

@@ -1,48 +1,87 @@
-"""Finds the code of a method that is named as `MODULE:NAME`."""
+"""Finds the code of a method that is named as `MODULE:NAME` or `FILE.py:NAME`."""
 
+import hashlib
 import importlib
 import importlib.util
 import sys
-import sysconfig
+import traceback
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from yanswers_dag.errors import YanswersError
+from yanswers_dag.models.registry import METHODS
+
+PACKAGE = Path(__file__).parents[1]
+_imported: dict[str, str] = {}  # The hash of each module's code when it was imported.
 
 
-def method_name(place: str) -> str:
-    """What tables and files call the method."""
-    return place.rpartition(":")[2]
+def by_name(places: Iterable[str]) -> dict[str, str]:
+    """Tables and files call a method by its NAME."""
+    named: dict[str, str] = {}
+    for place in places:
+        name = _split(place)[1]
+        if name.lower() in map(str.lower, [*METHODS, *named]):
+            raise YanswersError(f"There is a method called {name} already. Rename {place}.")
+        named[name] = place
+    return named
+
+
+def look_in(folder: Path) -> None:
+    if str(folder) not in sys.path:
+        sys.path.append(str(folder))
 
 
 def load_class(place: str) -> object:
-    module = importlib.import_module(_find(place)[0])
-    if not hasattr(module, name := method_name(place)):
-        raise YanswersError(f"{module.__file__} has no {name!r}.")
-    return getattr(module, name)
+    module, name = _split(place)
+    if module != "__main__":  # A script's or a notebook's own class needs no finding.
+        module, files = _find(place)
+        # A worker that outlives an edit must not score the old code under the new hash.
+        if _imported.setdefault(module, now := code_hash(place)) != now:
+            theirs = {str(file) for file in files if PACKAGE not in file.parents}
+            for stale in [n for n, m in sys.modules.items() if getattr(m, "__file__", 0) in theirs]:
+                del sys.modules[stale]
+            _imported[module] = now
+    with reporting_faults(place):
+        loaded = importlib.import_module(module)
+    if not hasattr(loaded, name):
+        raise YanswersError(f"{getattr(loaded, '__file__', module)} has no {name!r}.")
+    return getattr(loaded, name)
 
 
-def source_files(place: str) -> list[Path]:
-    """Its module or package and, unless that is installed, the others in the same folder."""
-    _, top = _find(place)
-    installed = top.parent == Path(sysconfig.get_path("purelib"))
-    packages = [each.parent for each in top.parent.glob("*/__init__.py")] if not installed else []
-    modules = [] if installed else top.parent.glob("*.py")
-    inside = (file for package in (top, *packages) for file in package.rglob("*.py"))
-    return sorted(file for file in {top, *modules, *inside} if file.is_file())
+def code_hash(place: str) -> str:
+    return hashlib.sha256(b"".join(file.read_bytes() for file in _find(place)[1])).hexdigest()
 
 
-def _find(place: str) -> tuple[str, Path]:
-    """The module's name, and the file or folder of its outermost package."""
+@contextmanager
+def reporting_faults(place: str) -> Iterator[None]:
+    """Whoever wrote the method needs to see where it failed, but not our frames around theirs."""
+    try:
+        yield
+    except Exception as error:
+        frames = traceback.extract_tb(error.__traceback__)
+        theirs = [each for each in frames if not each.filename.startswith((str(PACKAGE), "<"))]
+        lines = [*traceback.format_list(theirs), *traceback.format_exception_only(error)]
+        raise YanswersError(f"The method {place} failed.\n{''.join(lines)}".strip()) from error
+
+
+def _split(place: str) -> tuple[str, str]:
     module, _, name = place.rpartition(":")
-    folder = Path.cwd()
+    if not (name.isidentifier() and (module.endswith(".py") or all(module.split(".")))):
+        raise YanswersError(f"Name a method as MODULE:NAME, such as mine:TagFans, not {place!r}.")
+    return module, name
+
+
+def _find(place: str) -> tuple[str, list[Path]]:
+    """The module's name, and the files of its package and, unless installed, of those beside it."""
+    module, folder = _split(place)[0], Path.cwd()
     if module.endswith(".py"):
         folder, module = Path(module).expanduser().resolve().parent, Path(module).stem
-    if not (name.isidentifier() and all(module.split("."))):
-        raise YanswersError(f"Name a method as MODULE:NAME, such as mine:TagFans, not {place!r}.")
-    if str(folder) not in sys.path:
-        sys.path.append(str(folder))
+    look_in(folder)
     importlib.invalidate_caches()
-    outermost = importlib.util.find_spec(module.partition(".")[0])
-    if not outermost or not importlib.util.find_spec(module):
-        raise YanswersError(f"There is no module {module!r}, in {folder} or installed.")
-    return module, Path(next(iter(outermost.submodule_search_locations or [str(outermost.origin)])))
+    if not (found := importlib.util.find_spec(module.partition(".")[0])):
+        raise YanswersError(f"There is no module {module!r} in {folder}, in the home or installed.")
+    tops = [Path(next(iter(found.submodule_search_locations or [str(found.origin)])))]
+    if (folder := tops[0].parent).name != "site-packages":
+        tops += [*folder.glob("*.py"), *(each.parent for each in folder.glob("*/__init__.py"))]
+    return module, sorted({f for top in tops for f in (top, *top.rglob("*.py")) if f.is_file()})

@@ -9,16 +9,19 @@ if TYPE_CHECKING:
 
 DEFAULT = "ranker"
 # A run fits and publishes these. The others are fitted when they are first asked for.
-MODELS = {"ranker": "ranker_scorer:RankerScorer", "cascade": "cascade_scorer:CascadeScorer"}
+MODELS = {
+    "ranker": "yanswers_dag.models.ranker_scorer:RankerScorer",
+    "cascade": "yanswers_dag.models.cascade_scorer:CascadeScorer",
+}
 BASELINES = {
-    "most answers": "baselines:MostAnswers",
-    "active this week": "baselines:ActiveThisWeek",
-    "active this month": "baselines:ActiveThisMonth",
-    "active in these tags": "baselines:ActiveInTags",
-    "answered similar text": "baselines:SimilarText",
-    "z-score": "baselines:ZScore",
-    "HITS": "baselines:Hits",
-    "ExpertiseRank": "baselines:ExpertiseRank",
+    "most answers": "yanswers_dag.models.baselines:MostAnswers",
+    "active this week": "yanswers_dag.models.baselines:ActiveThisWeek",
+    "active this month": "yanswers_dag.models.baselines:ActiveThisMonth",
+    "active in these tags": "yanswers_dag.models.baselines:ActiveInTags",
+    "answered similar text": "yanswers_dag.models.baselines:SimilarText",
+    "z-score": "yanswers_dag.models.baselines:ZScore",
+    "HITS": "yanswers_dag.models.baselines:Hits",
+    "ExpertiseRank": "yanswers_dag.models.baselines:ExpertiseRank",
 }
 METHODS = MODELS | BASELINES
 
@@ -52,4 +55,4 @@ class Scorers:
 
 
 def _ours(name: str) -> Any:
-    return pkgutil.resolve_name(f"{__package__}.{METHODS[name]}")()
+    return pkgutil.resolve_name(METHODS[name])()

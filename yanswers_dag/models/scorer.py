@@ -188,6 +188,9 @@ class Scorer(ABC):
         scores = self.score(request)
         if isinstance(scores, Ranked):
             return scores
+        if not hasattr(scores, "items"):
+            raise TypeError(f"score() must give scores by user id, not a {type(scores).__name__}.")
+        scores = dict(scores.items())  # A pandas Series will do too.
         ids = ["" if user_id is None else str(user_id) for user_id in scores]
         people = request.past.index.person_rows.find(keys_of(ids))
         values = np.fromiter(scores.values(), float, len(ids))

@@ -40,7 +40,7 @@ def test_it_names_distinct_people_best_first(scorers, method):
 
 
 def test_it_scores_the_same_where_the_future_does_not_exist(scorers, method):
-    past, sealed = scorers.past, Sealed(type(scorers[method]))
+    past, sealed = scorers.past, Sealed(type(scorers[method]), method)
     sealed.fit(past)
     for place, wait in (CUT, 0), (CUT + 1, 0), (350, 0), (360, 86_400), (399, 0):
         expected = dict(scores(scorers[method], past, place, wait))

@@ -12,9 +12,12 @@ from yanswers_dag.defs.assets.tables import TABLES
 from yanswers_dag.defs.stage import stage
 from yanswers_dag.home import Home
 from yanswers_dag.invitations.record import record_fingerprint
+from yanswers_dag.models.plugins import by_name, code_hash, look_in
 from yanswers_dag.reports.serving import URL_VARIABLE
+from yanswers_dag.settings import Settings
 from yanswers_dag.store.atomic import publish_text
 from yanswers_dag.store.builds import Build, Summary
+from yanswers_dag.store.raw import RawCrawl
 
 # A browser opens no file from a web page, so `yanswers ui` serves the report at this address.
 _URL = os.environ.get(URL_VARIABLE)
@@ -35,28 +38,45 @@ def ranker_beats_baselines(scores: Summary) -> dg.AssetCheckResult:
     )
 
 
+def _evaluation_options(home: Home, settings: Settings, methods: Sequence[str] = ()) -> Summary:
+    """The code of a scorer from outside is among them, so that changing it reruns it."""
+    used = settings.model_dump(include={"cascade", "evaluation"})
+    used["evaluation"]["methods"] = methods = [
+        *dict.fromkeys([*settings.evaluation.methods, *methods])
+    ]
+    look_in(home.path)
+    return {"settings": used, "code": [code_hash(place) for place in by_name(methods).values()]}
+
+
 @stage(
     group="results",
-    options=lambda _home, settings: settings.cascade.clusters,
+    options=_evaluation_options,
     publish=lambda home, build: publish_text(build.path / home.evaluation.name, home.evaluation),
     checks=[ranker_beats_baselines],
     # Routing need not wait for it.
-    more={"op_tags": {"dagster/priority": -1, "dagster-celery/priority": 4}},
+    more={
+        "op_tags": {"dagster/priority": -1, "dagster-celery/priority": 4},
+        "config_schema": {
+            "methods": dg.Field([str], [], description="More scorers, each as MODULE:NAME.")
+        },
+    },
 )
 def evaluation(
     folder: Path,
     home: Home,
+    raw_crawl: RawCrawl,
     post_index: Build,
     embeddings: Build,
     question_features: Build,
-    options: Sequence[int],
+    options: dict[str, Any],
 ) -> Summary:
     """The ranker, the cascade and simple baselines, each fitted anew on earlier posts and scored
     on later questions. Written to `reports/evaluation.json`."""
     from yanswers_dag.evaluation.building import build_evaluation
 
     path = folder / home.evaluation.name
-    return build_evaluation(path, post_index, embeddings, question_features, options)
+    settings = Settings.model_validate(options["settings"])
+    return build_evaluation(path, raw_crawl, post_index, embeddings, question_features, settings)
 
 
 def _report_metadata(home: Home, build: Build) -> dict[str, Any]:

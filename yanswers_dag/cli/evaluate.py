@@ -1,0 +1,87 @@
+"""`yanswers evaluate`"""
+
+import json
+import shutil
+from datetime import datetime
+from itertools import groupby
+from pathlib import Path
+from typing import Any
+
+import click
+
+from yanswers_dag.cli.options import home_option, printable
+from yanswers_dag.errors import YanswersError
+from yanswers_dag.home import Home
+from yanswers_dag.plurals import count
+from yanswers_dag.store import builds
+from yanswers_dag.store.raw import RawCrawl
+
+SHOWN = ("MRR", "P@1", "hit@5", "R@10", "nDCG@10", "MAP")
+
+
+@click.command()
+@click.option(
+    "--method",
+    "methods",
+    metavar="MODULE:NAME",
+    multiple=True,
+    help="Also score this Scorer class of your own; repeat for more.",
+)
+@click.option(
+    "--export",
+    "folder",
+    metavar="DIR",
+    type=click.Path(file_okay=False, path_type=Path),
+    help="Write TREC qrels and runs, each question's ranks and the ranker's examples there.",
+)
+@click.option("--json", "as_json", is_flag=True, help="Print JSON alone.")
+@home_option
+def evaluate(methods: tuple[str, ...], folder: Path | None, as_json: bool, home: Home) -> None:
+    """Score every routing method on questions later than any it learned from."""
+    if not RawCrawl(home).categories:
+        raise YanswersError(
+            f"{home.path} holds no questions yet. Add some: {home.command('run SOURCE')}"
+        )
+    from yanswers_dag.defs.launch import refresh  # Dagster is slow to load, and --help is not.
+
+    assets = "post_index", "embeddings", "question_features", "evaluation"
+    refresh(home, {"evaluation": {"methods": list(methods)}}, only=assets)
+    index, embeddings, _, evaluation = (builds.current(home, name) for name in assets)
+    assert index and embeddings and evaluation
+    results = json.loads((evaluation.path / home.evaluation.name).read_bytes())
+    if not (ranking := results["ranking"]):
+        raise YanswersError(
+            "There are too few answered questions to evaluate on: it takes ten after the split."
+        )
+    if results["made_up"]:
+        click.echo("This is the demo community: its people and posts are made up.", err=True)
+    rows = evaluation.summary["scores"]
+    click.echo(json.dumps(rows) if as_json else printable("\n".join(_table(ranking, rows))))
+    if folder:
+        from yanswers_dag.embeddings.building import load_embedded_index
+        from yanswers_dag.evaluation.export import export
+
+        cut = datetime.fromisoformat(ranking["cut"]).timestamp()
+        export(evaluation.path, load_embedded_index(index, embeddings), cut, folder)
+        shutil.copyfile(evaluation.path / home.evaluation.name, folder / home.evaluation.name)
+        click.echo(f"Exported to {folder}", err=True)
+
+
+def _table(ranking: dict[str, Any], rows: list[dict[str, Any]]) -> list[str]:
+    width = max(len(row["method"]) for row in rows)
+    lines = [
+        f"Fitted on the {count(ranking['history_questions'], 'question')} before "
+        f"{ranking['cut'][:10]}. p is from a paired t-test of the MRR against the ranker's."
+    ]
+    for task, scores in groupby(rows, lambda row: row["task"]):
+        questions = count(ranking["tasks"][task]["scored_questions"], "question")
+        lines += [
+            "",
+            f"{task}: {questions}",
+            " " * width + "".join(f"{m:>9}" for m in (*SHOWN, "p")),
+        ]
+        for row in scores:
+            p = "" if row["p"] is None else "<0.001" if row["p"] < 0.001 else f"{row['p']:.3f}"
+            means = "".join(f"{row[measure]:9.3f}" for measure in SHOWN)
+            lines.append(f"{row['method']:{width}}{means}{p:>9}".rstrip())
+    return lines

@@ -18,6 +18,10 @@ class TakingTurns(dg.Executor):
     def __init__(self, inner: dg.Executor, deployment: Deployment) -> None:
         self._inner, self._deployment = inner, deployment
 
+    def __getattr__(self, name: str) -> Any:
+        # Celery's steps find their broker on the run's executor.
+        return getattr(self._inner, name)
+
     @property
     def retries(self) -> Any:
         return self._inner.retries

@@ -120,7 +120,7 @@ def _endpoints(live: LiveRouter) -> APIRouter:
         """The age of the model and of the data."""
         router, now = live.router, datetime.now(UTC)
         return Health(
-            status="stale" if live.is_stale else "ok",
+            status="stale" if live.is_stale or live.is_behind_site() else "ok",
             build=router.build_id,
             model_fitted_at=router.fitted_at,
             model_age_seconds=int((now - router.fitted_at).total_seconds()),

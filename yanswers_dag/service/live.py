@@ -5,6 +5,7 @@ import logging
 from collections import Counter
 from collections.abc import Sequence
 from contextlib import suppress
+from datetime import UTC, datetime, timedelta
 
 from yanswers_dag.errors import YanswersError
 from yanswers_dag.home import Home
@@ -12,6 +13,8 @@ from yanswers_dag.posts import Answer, Post, Question, key_of
 from yanswers_dag.raw.journal import Journal
 from yanswers_dag.raw.posted import first_taken_id
 from yanswers_dag.router import Router
+from yanswers_dag.settings import load_settings
+from yanswers_dag.store.raw import RawCrawl
 
 logger = logging.getLogger(__name__)
 
@@ -37,6 +40,12 @@ class LiveRouter:
         self._posting = asyncio.Lock()
         self.router, self._position = self._load()
         self.is_stale = False
+
+    def is_behind_site(self) -> bool:
+        """An archive is old by nature. A site's data that is old means that crawls have stopped."""
+        days = load_settings(self._home).service.stale_days
+        is_old = self.router.data_ends_at < datetime.now(UTC) - timedelta(days=days)
+        return is_old and bool(RawCrawl(self._home).sources)
 
     async def add(self, questions: Sequence[Question], answers: Sequence[Answer]) -> None:
         """Stores all of the posts or none. On return, they are on disk and routes know them."""

@@ -135,7 +135,8 @@ class Stored(BaseModel):
 
 class Health(BaseModel):
     status: Literal["ok", "stale"] = Field(
-        description="Stale: the newest build could not be loaded, and the one before it serves."
+        description="Stale: the newest build could not be loaded, or a live site's newest post "
+        "is older than `service.stale_days`."
     )
     build: str
     model_fitted_at: datetime

@@ -51,6 +51,7 @@ def test_a_run_shows_progress_and_ends_with_a_summary_and_what_to_type(tmp_path_
 
 
 def test_a_run_with_nothing_new_rebuilds_nothing_and_loads_no_data_library(built):
+    built.settings_file.unlink()  # As at its first run.
     before = builds(built)
     done = succeed(built, "yanswers", "run", PYTHONPROFILEIMPORTTIME="1")
     assert done.stdout.startswith("Nothing new. Nothing to refit.")

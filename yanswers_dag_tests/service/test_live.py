@@ -7,8 +7,10 @@ from concurrent.futures import ThreadPoolExecutor
 
 from yanswers_dag import Router
 from yanswers_dag.ingest.sources import ingest
+from yanswers_dag.raw.merge import merge
 from yanswers_dag.store.raw import RawCrawl
 from yanswers_dag_tests.building import build, update_router
+from yanswers_dag_tests.communities import answer, batch_of, publish, question
 from yanswers_dag_tests.invitations.community import copy_community
 from yanswers_dag_tests.service.serving import eventually, serving, thread
 
@@ -75,3 +77,11 @@ def test_a_broken_build_and_a_crash_lose_nothing(home):
     with serving(home) as restarted:
         assert knows(restarted, "kveik")
         assert knows(restarted, "saison")
+
+
+def test_old_data_is_stale_for_a_live_site_and_not_for_an_archive(home):
+    publish(home, batch_of([question("1", 0, "ann"), answer("a", "1", 1, "bo")]))
+    with serving(home) as service:
+        assert service.get("/health").json()["status"] == "ok"
+        merge(home, [], remember="discourse:http://127.0.0.1:1")
+        assert service.get("/health").json()["status"] == "stale"

@@ -7,22 +7,21 @@ from pathlib import Path
 
 from benchmarks.measure import require
 from yanswers_dag.home import Home
-from yanswers_dag_tests.sources.sites.fakes import crawling, discourse, github, stackexchange
+from yanswers_dag_tests.sources.sites.fakes import crawling, discourse, github_issues, stackexchange
 from yanswers_dag_tests.sources.sites.fakes.community import Community
 
 THREADS = 300
 FAKES = {
     "Discourse": discourse.FakeDiscourse,
     "Stack Exchange": stackexchange.FakeStackExchange,
-    "GitHub": github.FakeGitHub,
+    "GitHub issue tracker": github_issues.FakeGitHubIssues,
 }
 
 
 def crawl_fake(name: str, home: Path) -> tuple[int, int, float]:
     """Threads, requests and seconds."""
-    for key in ("DISCOURSE_API_KEY", "DISCOURSE_API_USERNAME", "STACKEXCHANGE_KEY"):
+    for key in ("DISCOURSE_API_KEY", "DISCOURSE_API_USERNAME", "STACKEXCHANGE_KEY", "GITHUB_TOKEN"):
         os.environ.pop(key, None)
-    os.environ["GITHUB_TOKEN"] = github.KEY
     community = Community("hops", "malt", "yeast")
     community.grow(THREADS)
     with closing(FAKES[name](community)) as site:

@@ -32,7 +32,7 @@ def help_text(_folder: Path) -> Iterator[Row]:
 
 
 def crawls(folder: Path) -> Iterator[Row]:
-    for site in ("Discourse", "Stack Exchange", "GitHub"):
+    for site in ("Discourse", "Stack Exchange", "GitHub issue tracker"):
         (threads, requests, seconds), peak_mb = in_child("crawls:crawl_fake", site, folder / site)
         what = f"Crawl of a fake {site} on loopback ({threads} threads, {requests} requests)"
         yield Row(what, f"{threads / seconds:,.0f} threads/s", peak_mb=peak_mb)

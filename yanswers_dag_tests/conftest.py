@@ -22,7 +22,7 @@ settings.load_profile("seeded")
 SHARED = Path(__file__).parents[2] / "shared"
 
 
-def _missing(reason):
+def missing(reason):
     """Skips for users; in CI, everything that tests need must be there."""
     (pytest.fail if os.environ.get("CI") else pytest.skip)(reason)
 
@@ -41,14 +41,14 @@ def home(tmp_path):
 @pytest.fixture(scope="session")
 def shared():
     if not SHARED.is_dir():
-        _missing("needs the real communities and recorded responses, which are not distributed")
+        missing("needs the real communities and recorded responses, which are not distributed")
     return SHARED
 
 
 @pytest.fixture(scope="session")
 def program():
     def find(name):
-        return shutil.which(name) or _missing(f"needs {name} on the PATH")
+        return shutil.which(name) or missing(f"needs {name} on the PATH")
 
     return find
 
@@ -75,5 +75,5 @@ def sentence_model():
         for file in FILES:
             hf_hub_download(name, file)
     except Exception as error:
-        _missing(f"needs the embeddings extra, and {name} from the Hugging Face hub: {error}")
+        missing(f"needs the embeddings extra, and {name} from the Hugging Face hub: {error}")
     return name

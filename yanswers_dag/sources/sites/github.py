@@ -1,7 +1,6 @@
 """GitHub Discussions: each one is a question, and each comment or reply an answer."""
 
 import re
-import time
 from collections.abc import Iterator, Sequence
 from functools import partial
 from typing import Any
@@ -13,16 +12,18 @@ from yanswers_dag.errors import YanswersError
 from yanswers_dag.posts import Answer, Person, Question
 from yanswers_dag.settings.crawl import CrawlSettings
 from yanswers_dag.sources.sites import github_queries as queries
-from yanswers_dag.sources.sites.errors import RequestFailed, Throttled, TryAgain
+from yanswers_dag.sources.sites.errors import RequestFailed, TryAgain
+from yanswers_dag.sources.sites.github_limits import KEY_VARIABLE, obey_limits
 from yanswers_dag.sources.sites.github_queries import (
-    Author,
     Comment,
     Connection,
     Count,
     Discussion,
     ListedDiscussion,
     Node,
+    OwnedRepository,
     Paged,
+    Post,
     Reply,
     Repository,
 )
@@ -33,9 +34,9 @@ from yanswers_dag.sources.sites.http import (
     key_from_environment,
     parse,
     raise_for_status,
-    retry_after,
     without_keys,
 )
+from yanswers_dag.sources.sites.issue_json import UserJson, link_to_sibling
 from yanswers_dag.sources.sites.site import (
     WHOLE_SITE,
     Category,
@@ -45,10 +46,7 @@ from yanswers_dag.sources.sites.site import (
     Site,
     stamp_of,
 )
-from yanswers_dag.sources.sites.thread import LeftOut, Thread, is_among, is_bot
-
-KEY_VARIABLE = "GITHUB_TOKEN"
-SECONDARY_LIMIT_SECONDS = 60
+from yanswers_dag.sources.sites.thread import LeftOut, Thread, is_bot
 
 
 class _TooHeavy(RequestFailed):
@@ -64,20 +62,39 @@ class GitHub(Site):
         path = repository.strip().lower().removeprefix("https://github.com/")
         if not (named := re.fullmatch(r"([\w.-]+)/([\w.-]+)(/discussions)?/?", path)):
             raise YanswersError("Name a GitHub repository like this: github:OWNER/REPO")
-        self._repository = {"owner": named[1], "name": named[2]}
-        self.source = f"github:{named[1]}/{named[2]}"
+        self._name_repository(named[1], named[2])
+        self._pinned: set[int] = set()
         token = key_from_environment(KEY_VARIABLE)
         headers = {"Authorization": f"Bearer {token}"} if token else {}
         self.http = Http(settings.github_api, settings, 2, headers=headers)
 
+    def _name_repository(self, owner: str, name: str) -> None:
+        self._repository = {"owner": owner, "name": name}
+        self.source = f"github:{owner}/{name}"
+
     def categories(self) -> list[Category]:
         if not self.http.keyed:
             raise YanswersError(f"GitHub needs a token in {KEY_VARIABLE}, even for public data.")
+        if self._repository["owner"] == "orgs":
+            self._find_repository_of(self._repository["name"])
         repository = self._query(Repository, queries.CATEGORIES, self._repository)
         if not repository.has_discussions_enabled:
             raise YanswersError(f"{self.source} has Discussions turned off.")
         self.private = repository.is_private
+        self._pinned = {pin.discussion.number for pin in repository.pinned_discussions.items}
         return [Category(c.id, c.name, c.slug) for c in repository.discussion_categories.items]
+
+    def _find_repository_of(self, organisation: str) -> None:
+        """From here on the source is that repository, so a home has to look for it only once."""
+        shape, variables = Paged[OwnedRepository], {"owner": organisation}
+        first = self._query(shape, queries.REPOSITORIES, variables).page
+        for found in self._rest(first, shape, queries.REPOSITORIES, **variables):
+            if any(f"/orgs/{organisation}/" in d.url.lower() for d in found.discussions.items):
+                return self._name_repository(organisation, found.name.lower())
+        raise YanswersError(
+            f"{organisation} shows no Discussions of its own. "
+            f"Name the repository that holds them: github:{organisation}/REPO"
+        )
 
     def size(self, categories: list[Category]) -> tuple[int, None]:
         ids = {f"c{i}": category.id for i, category in enumerate(categories)}
@@ -112,7 +129,7 @@ class GitHub(Site):
         return [discussion for discussion in found.root.values() if discussion]
 
     def _thread(self, found: Discussion) -> Thread | LeftOut:
-        if is_bot(asker := self._person(found.author)):
+        if is_bot(asker := self._person(found)):
             return LeftOut.BOT
         question = Question(
             question_id=str(found.number),
@@ -122,6 +139,7 @@ class GitHub(Site):
             body=found.body_text,
             url=found.url,
             closed=found.closed or found.locked,
+            pinned=found.number in self._pinned,
         )
         thread = Thread.asked_by(asker, found.category.id, question)
         for post in self._posts(found):
@@ -137,30 +155,35 @@ class GitHub(Site):
                     accepted=accepted,
                     accepted_at=found.answer_chosen_at if accepted else None,
                     body=post.body_text,
+                    links=thread.links_in(post.body, link_to_sibling(found.url)),
                 )
-                thread.add(self._person(post.author), answer)
+                thread.add(self._person(post), answer)
         return thread
 
     def _posts(self, found: Discussion) -> Iterator[Reply]:
-        for comment in self._rest(found.comments, Paged[Comment], queries.MORE_COMMENTS, found.id):
+        shape = Paged[Comment]
+        for comment in self._rest(found.comments, shape, queries.MORE_COMMENTS, id=found.id):
             yield comment
-            yield from self._rest(comment.replies, Paged[Reply], queries.MORE_REPLIES, comment.id)
+            yield from self._rest(
+                comment.replies, Paged[Reply], queries.MORE_REPLIES, id=comment.id
+            )
 
     def _rest(
-        self, page: Connection[Node], shape: type[Paged[Node]], query: str, parent_id: str
+        self, page: Connection[Node], shape: type[Paged[Node]], query: str, **parent: str
     ) -> Iterator[Node]:
         """This page's nodes, and those of all the pages after it."""
         yield from page.items
         while page.next:
-            page = self._query(shape, query, {"id": parent_id, "after": page.next}).page
+            page = self._query(shape, query, {**parent, "after": page.next}).page
             yield from page.items
 
-    def _person(self, author: Author | None) -> Person | None:
-        if not author or not (author.database_id or author.kind == "Bot"):
+    def _person(self, post: Post) -> Person | None:
+        if not (author := post.author) or not author.database_id:
             return None
-        is_app = author.kind == "Bot" or is_among(author.login, self.settings.bots)
-        user_id = str(author.database_id or author.login)
-        return Person(user_id=user_id, name=author.login, status="bot" if is_app else "active")
+        user = UserJson(
+            id=author.database_id, login=author.login, type=author.kind, html_url=author.url
+        )
+        return user.person(post.author_association, self.settings.bots)
 
     def _query(
         self, shape: type[Model], query: str, variables: dict[str, Any], lighter: bool = False
@@ -176,12 +199,7 @@ class GitHub(Site):
         said = "; ".join(str(e["message"]) for e in [body, *errors] if "message" in e)
         message = without_keys(f"GitHub refused a request for {self.source} ({said[:300]}).")
         kinds = {error.get("type") for error in errors}
-        until_reset = self._note_quota(response)
-
-        if "secondary rate" in said.lower():
-            raise Throttled(message, retry_after(response) or SECONDARY_LIMIT_SECONDS)
-        if kinds & {"RATE_LIMIT", "RATE_LIMITED"} or (self.quota_left <= 0 and not response.ok):
-            raise Throttled(message, until_reset)
+        obey_limits(self, response, message, bool(kinds & {"RATE_LIMIT", "RATE_LIMITED"}))
         if response.status_code == 401 or kinds & {"FORBIDDEN", "INSUFFICIENT_SCOPES"}:
             raise YanswersError(f"{message} Check {KEY_VARIABLE}.")
         if lighter and (response.status_code in (502, 504) or kinds - {"NOT_FOUND"}):
@@ -190,21 +208,7 @@ class GitHub(Site):
         if kinds - {"NOT_FOUND"}:  # Partial data would pass for deletions.
             raise TryAgain(message)
         data = body.get("data") or {}
-        if kinds and "node" not in data and not data.get("repository"):
+        found = data.get("repository") or data.get("organization") or data.get("node")
+        if kinds and "node" not in data and not found:
             raise YanswersError(f"{message} Check the name, and that {KEY_VARIABLE} may read it.")
-        return parse(shape, response, data.get("repository") or data.get("node") or [])
-
-    def _note_quota(self, response: Response) -> float | None:
-        """Gives the seconds until the quota is renewed, and waits for that if it is spent."""
-        try:
-            limit, remaining, reset = (
-                float(response.headers[f"x-ratelimit-{name}"])
-                for name in ("limit", "remaining", "reset")
-            )
-        except KeyError:  # GitHub Enterprise Server can have no quota.
-            return None
-        self.quota_left = remaining / limit
-        until_reset = max(1, reset - time.time())
-        if remaining == 0:
-            self.http.pause(until_reset)
-        return until_reset
+        return parse(shape, response, found or [])

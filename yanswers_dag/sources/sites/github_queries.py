@@ -7,8 +7,9 @@ from pydantic import AwareDatetime, BaseModel, ConfigDict, Field
 from pydantic.alias_generators import to_camel
 
 _PAGE = "pageInfo { hasNextPage endCursor }"
-_AUTHOR = "author { __typename login ... on User { databaseId } }"
-_POST = f"id bodyText createdAt isAnswer isMinimized deletedAt {_AUTHOR}"
+_AUTHOR = """authorAssociation
+    author { __typename login url ... on User { databaseId } ... on Bot { databaseId } }"""
+_POST = f"id body bodyText createdAt isAnswer isMinimized deletedAt {_AUTHOR}"
 _COMMENTS = f"{_PAGE} nodes {{ {_POST} replies(first: 10) {{ {_PAGE} nodes {{ {_POST} }} }} }}"
 _OUTLINE = "id number title closed locked updatedAt category { id } answer { id }"
 
@@ -25,8 +26,17 @@ def _in_node(kind: str, fields: str) -> str:
 
 CATEGORIES = _in_repository(
     f"""isPrivate hasDiscussionsEnabled
+    pinnedDiscussions(first: 100) {{ {_PAGE} nodes {{ discussion {{ number }} }} }}
     discussionCategories(first: 25) {{ {_PAGE} nodes {{ id name slug }} }}"""
 )
+# An organisation's Discussions are those of one of its repositories, which only their URLs tell.
+REPOSITORIES = f"""query($owner: String!, $after: String) {{
+  organization(login: $owner) {{
+    page: repositories(first: 100, after: $after) {{
+      {_PAGE} nodes {{ name discussions(first: 1) {{ {_PAGE} nodes {{ url }} }} }}
+    }}
+  }}
+}}"""
 LIST = _in_repository(
     f"""page: discussions(
       first: $size, after: $after, categoryId: $category,
@@ -105,25 +115,49 @@ class _Category(_Id):
     slug: str
 
 
+class _Numbered(_Json):
+    number: int
+
+
+class _Pin(_Json):
+    discussion: _Numbered
+
+
+class _Linked(_Json):
+    url: str
+
+
+class OwnedRepository(_Json):
+    name: str
+    discussions: Connection[_Linked]
+
+
 class Repository(_Json):
+    pinned_discussions: Connection[_Pin]
     is_private: bool
     has_discussions_enabled: bool
     discussion_categories: Connection[_Category]
 
 
-class Author(_Json):
+class _Author(_Linked):
     kind: str = Field(alias="__typename")
     login: str
     database_id: int | None = None
 
 
-class Reply(_Id):
+class Post(_Id):
     body_text: str
     created_at: AwareDatetime
+    author: _Author | None
+    author_association: str
+
+
+class Reply(Post):
+    # Markdown, which keeps the links.
+    body: str
     is_answer: bool
     is_minimized: bool
     deleted_at: str | None
-    author: Author | None
 
 
 class Comment(Reply):
@@ -144,11 +178,8 @@ class ListedDiscussion(_Outline):
     comments: Count
 
 
-class Discussion(_Outline):
-    body_text: str
+class Discussion(_Outline, Post):
     url: str
-    created_at: AwareDatetime
     answer_chosen_at: AwareDatetime | None
-    author: Author | None
     labels: Connection[_Label] | None
     comments: Connection[Comment]

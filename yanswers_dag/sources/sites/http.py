@@ -209,11 +209,15 @@ def retry_after(response: requests.Response) -> float | None:
 
 def json_of(response: requests.Response) -> dict[str, Any]:
     """The body's JSON object, or an empty one for a proxy's or firewall's page."""
+    body = _any_json(response)
+    return body if isinstance(body, dict) else {}
+
+
+def _any_json(response: requests.Response) -> Any:
     try:
-        body = response.json()
+        return response.json()
     except ValueError:
         return {}
-    return body if isinstance(body, dict) else {}
 
 
 def raise_for_status(response: requests.Response) -> None:
@@ -230,7 +234,7 @@ def parse(model: type[Model], response: requests.Response, content: Any = None) 
     """The response, or the `content` taken from it, as a `model`."""
     raise_for_status(response)
     try:
-        return model.model_validate(json_of(response) if content is None else content)
+        return model.model_validate(_any_json(response) if content is None else content)
     except ValidationError as error:
         fault = error.errors()[0]
     place = ".".join(map(str, fault["loc"]))

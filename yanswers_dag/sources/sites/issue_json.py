@@ -20,7 +20,17 @@ class UserJson(BaseModel):
     # Gitea's suspension, which only an administrator's token is shown.
     prohibit_login: bool = False
 
-    def status(self, bots: Sequence[str]) -> PersonStatus:
+    def person(self, association: str | None, bots: Sequence[str]) -> Person:
+        """`association` is how GitHub says that they stand to the repository."""
+        return Person(
+            user_id=str(self.id or self.login),
+            name=self.login,
+            status=self._status(bots),
+            staff=association in STAFF_ASSOCIATIONS if association else None,
+            url=self.html_url,
+        )
+
+    def _status(self, bots: Sequence[str]) -> PersonStatus:
         is_built_in = isinstance(self.id, int) and self.id < 0
         is_app = self.type == "Bot" or self.login.endswith("[bot]")
         if is_built_in or is_app or is_among(self.login, bots):
@@ -42,14 +52,7 @@ class PostJson(BaseModel):
         user = self.user
         if not user or self.original_author or user.login.casefold() == "ghost":
             return None
-        association = self.author_association
-        return Person(
-            user_id=str(user.id or user.login),
-            name=user.login,
-            status=user.status(bots),
-            staff=association in STAFF_ASSOCIATIONS if association else None,
-            url=user.html_url,
-        )
+        return user.person(self.author_association, bots)
 
 
 class CommentJson(PostJson):
@@ -73,6 +76,10 @@ class IssueJson(PostJson):
     locked: bool = False
     is_locked: bool = False
     pin_order: int | None = None
+
+    @property
+    def active_at(self) -> float:
+        return (self.updated_at or self.created_at).timestamp()
 
     @property
     def tags(self) -> list[str]:

@@ -11,7 +11,7 @@ if TYPE_CHECKING:
 
 
 def is_live(source: str) -> bool:
-    return source.startswith(("discourse:", "stackexchange:", "github:"))
+    return source.startswith(("discourse:", "stackexchange:", "github:", "issues:"))
 
 
 def open_site(source: str, settings: "CrawlSettings") -> "Site":
@@ -29,7 +29,13 @@ def open_site(source: str, settings: "CrawlSettings") -> "Site":
         from yanswers_dag.sources.sites.github import GitHub
 
         return GitHub(address, settings)
-    raise YanswersError("A live source is discourse:URL, stackexchange:SITE or github:OWNER/REPO.")
+    if kind == "issues":
+        from yanswers_dag.sources.sites.issue_hosts import open_tracker
+
+        return open_tracker(address, settings)
+    raise YanswersError(
+        "A live source is discourse:URL, stackexchange:SITE, github:OWNER/REPO or issues:URL."
+    )
 
 
 def survey(source: str, settings: "CrawlSettings") -> dict[str, Any]:

@@ -1,7 +1,9 @@
 """Whatever happens to a site and to its crawls, a complete one ends like a fresh one."""
 
 import tempfile
+import time
 from pathlib import Path
+from unittest.mock import patch
 
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
@@ -13,8 +15,8 @@ from yanswers_dag.ingest.pauses import PAUSE_FILE
 from yanswers_dag_tests.sources.sites.fakes.community import DAY, Community
 from yanswers_dag_tests.sources.sites.fakes.crawling import public_tables, run, stored_posts
 from yanswers_dag_tests.sources.sites.fakes.discourse import FakeDiscourse
+from yanswers_dag_tests.sources.sites.fakes.github import FakeGitHub
 from yanswers_dag_tests.sources.sites.fakes.server import Reply
-from yanswers_dag_tests.sources.sites.fakes.stackexchange import FakeStackExchange
 
 LIFTING = ["ask", "ask", "answer", "answer", "answer", "edit_and_lift", "move_and_lift"]
 QUIET = ["accept", "close", "move", "edit", "delete_answer", "delete", "delete_old"]
@@ -40,14 +42,14 @@ class Story:
 
     def __init__(self, site, categories, old_threads):
         self.site = site
-        self.community = site.community = Community(*"abcdefgh"[:categories])
+        self.community = Community(*"abcdefgh"[:categories])
+        self.community.shows_accepted = site.community.shows_accepted
+        site.community = self.community
         self.community.categories[1].muted = True
         self.community.grow(old_threads, after=9 * DAY)
         self.community.now += 30 * DAY
         self.start = self.community.now
-        # Old threads that were deleted, or moved and so perhaps out of sight.
-        self.may_linger = set()
-        self.needs_rereading = False
+        self.needs_rereading = self.needs_sweeping = False
 
     def change(self, kind, which, where, after):
         community = self.community
@@ -61,8 +63,7 @@ class Story:
             community.ask(category, 1 + which % 5, after)
             return
         thread = threads[which % len(threads)]
-        if thread.question.at < self.start and kind.startswith(("move", "delete")):
-            self.may_linger.add(str(thread.id))
+        self.needs_sweeping |= thread.question.at < self.start and kind.startswith(("move", "del"))
         match kind:
             case "answer":
                 community.answer(thread, 1 + where % 5, after)
@@ -79,7 +80,7 @@ class Story:
                 thread.answers = thread.answers[1:]
             case "delete" | "delete_old":
                 community.delete(thread)
-            case "rename" if not isinstance(self.site, FakeStackExchange):
+            case "rename" if isinstance(self.site, FakeDiscourse | FakeGitHub):
                 category.name += "x"
             case "restrict" if isinstance(self.site, FakeDiscourse):
                 category.restricted = not category.restricted
@@ -134,11 +135,11 @@ def test_a_complete_crawl_after_any_history_equals_a_fresh_one(
         story.change(*change)
 
     hours = 0 if story.needs_rereading else 24
-    outcome = run(home, site, recheck_threads=recheck_threads, reread_hours=hours)
+    with patch.object(time, "time", lambda now=time.time: now() + 30 * DAY * story.needs_sweeping):
+        outcome = run(home, site, recheck_threads=recheck_threads, reread_hours=hours)
     run(fresh, site)
 
     assert (outcome.stopped, outcome.failures) == (None, {})
     assert stored_posts(fresh) == story.community.public_posts()
-    gone = story.may_linger - stored_posts(fresh)[0].keys()
     for ours, theirs in zip(public_tables(home), public_tables(fresh), strict=True):
-        assert_frame_equal(ours.filter(~ours["question_id"].is_in(gone)), theirs)
+        assert_frame_equal(ours, theirs)

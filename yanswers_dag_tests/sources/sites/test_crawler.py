@@ -179,7 +179,7 @@ def test_a_survey_gives_the_sites_own_counts(site, community):
     community.grow(9)
     facts = survey(site.source, CrawlSettings(requests_per_second=5000, **site.settings))
     assert facts["questions"] == 9
-    assert facts["answers"] == (None if site.source.startswith("github") else 9)
+    assert facts["answers"] == (None if site.source.startswith(("github", "issues")) else 9)
     assert len(site.requests) <= 2
 
 

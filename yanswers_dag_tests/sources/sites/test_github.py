@@ -53,6 +53,15 @@ def test_partial_data_is_not_taken_for_deletions(home, github, community):
     assert stored_posts(home) == community.public_posts()
 
 
+def test_an_organisations_discussions_are_those_of_one_of_its_repositories(home, github, community):
+    community.grow(3)
+    configure(home, github)
+    for new_questions in (3, 0):
+        outcome = crawl(home, "github:https://github.com/orgs/Brewers/discussions")
+        assert outcome.merged.new_questions == new_questions
+    assert RawCrawl(home).sources == [github.source]
+
+
 @pytest.mark.parametrize("status", [200, 403])
 def test_a_secondary_limit_is_obeyed(home, github, community, status):
     community.grow(3)
@@ -81,6 +90,7 @@ def test_no_request_follows_the_last_of_the_quota(home, github, community):
         ("github:brewers/kettle", "", "needs a token in GITHUB_TOKEN"),
         ("github:brewers/kettle", "expired-token", "Bad credentials.*Check GITHUB_TOKEN"),
         ("github:brewers/cattle", None, "Check the name"),
+        ("github:orgs/bakers", None, "Check the name"),
         ("github:brewers", None, "github:OWNER/REPO"),
     ],
 )

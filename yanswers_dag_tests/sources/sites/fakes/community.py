@@ -78,6 +78,8 @@ class Community:
     def __init__(self, *categories):
         self.categories = [Category(i, name) for i, name in enumerate(categories, 1)]
         self.threads = {}
+        # An issue tracker has no accepted answers.
+        self.shows_accepted = True
         self.users = {BOT: User(BOT, "system", staff=True)}
         self.now = int(time.time()) - 1000 * DAY
         self._ids = count(100)
@@ -142,13 +144,16 @@ class Community:
         def user(post):
             return str(post.user) if post.user not in (None, BOT) else None
 
+        def accepted(post):
+            return post.accepted and self.shows_accepted
+
         threads = [thread for thread in self.by_activity() if not thread.category.restricted]
         questions = {
             str(t.id): (t.category.name, t.title, t.question.body, user(t.question), t.closed)
             for t in threads
         }
         answers = {
-            str(post.id): (str(thread.id), user(post), moment(post.at), post.body, post.accepted)
+            str(post.id): (str(thread.id), user(post), moment(post.at), post.body, accepted(post))
             for thread in threads
             for post in thread.answers
             if post.user != BOT and not post.hidden and not post.whisper

@@ -1,8 +1,10 @@
-"""GitHub's GraphQL API, with one repository. Queries are validated and run against a schema."""
+"""GitHub's GraphQL API, with one repository. Queries are validated and run on its own schema."""
 
 import json
+import os
 import time
 from functools import cache
+from pathlib import Path
 
 import graphql
 
@@ -10,52 +12,26 @@ from yanswers_dag_tests.sources.sites.fakes.community import BOT, iso
 from yanswers_dag_tests.sources.sites.fakes.server import FakeSite, Reply
 
 KEY = "github-secret-3d0b"
-SCHEMA = graphql.build_schema("""
-type Query { repository(owner: String!, name: String!): Repository  node(id: ID!): Node }
-interface Node { id: ID! }
-interface Actor { login: String! }
-type User implements Actor { login: String!  databaseId: Int }
-type Bot implements Actor { login: String!  databaseId: Int }
-type PageInfo { hasNextPage: Boolean!  endCursor: String }
-enum Field { CREATED_AT UPDATED_AT }
-enum Direction { ASC DESC }
-input Order { field: Field!  direction: Direction! }
-type Repository {
-  isPrivate: Boolean!  hasDiscussionsEnabled: Boolean!
-  discussionCategories(first: Int): Categories!
-  discussions(first: Int, after: String, categoryId: ID, orderBy: Order): Discussions!
-  discussion(number: Int!): Discussion
-}
-type Category { id: ID!  name: String!  slug: String! }
-type Label { name: String! }
-type Discussion implements Node {
-  id: ID!  number: Int!  title: String!  bodyText: String!  url: String!  author: Actor
-  createdAt: String!  updatedAt: String!  closed: Boolean!  locked: Boolean!
-  category: Category!  answer: DiscussionComment  answerChosenAt: String
-  labels(first: Int): Labels  comments(first: Int, after: String): Comments!
-}
-type DiscussionComment implements Node {
-  id: ID!  bodyText: String!  createdAt: String!  deletedAt: String  author: Actor
-  isAnswer: Boolean!  isMinimized: Boolean!  replies(first: Int, after: String): Comments!
-}
-type Categories { pageInfo: PageInfo!  nodes: [Category] }
-type Labels { pageInfo: PageInfo!  nodes: [Label] }
-type Discussions { pageInfo: PageInfo!  nodes: [Discussion]  totalCount: Int! }
-type Comments { pageInfo: PageInfo!  nodes: [DiscussionComment]  totalCount: Int! }
-""")
+_TOOLS = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "yanswers-tests"
+SCHEMA_FILE = _TOOLS / "node_modules" / "@octokit" / "graphql-schema" / "schema.graphql"
+
+
+@cache
+def _schema():
+    return graphql.build_schema(SCHEMA_FILE.read_text("utf-8"), assume_valid=True, no_location=True)
 
 
 @cache
 def _validated(query):
     document = graphql.parse(query)
-    assert not (faults := graphql.validate(SCHEMA, document)), faults
+    assert not (faults := graphql.validate(_schema(), document)), faults
     return document
 
 
 def _connection(items, describe, place=lambda item: [item.id], most=100):
     """Its cursors name the last item's place in the order, as GitHub's do."""
 
-    def resolve(_, first=0, after=None):
+    def resolve(_, first=0, after=None, **defaults):
         assert first <= 100
         rest = [item for item in items if after is None or place(item) > json.loads(after)]
         page = rest[: min(first, most)]
@@ -97,14 +73,25 @@ class FakeGitHub(FakeSite):
         sent = json.loads(request.body)
         if sent["query"].count("discussion(") > self.most_threads_per_query:
             return Reply("<html>Timed out</html>", 504)
-        root = {"repository": self._repository, "node": self._node}
+        root = {"repository": self._repository, "node": self._node, "organization": self._owner}
         result = graphql.execute(
-            SCHEMA, _validated(sent["query"]), root, variable_values=sent["variables"]
+            _schema(), _validated(sent["query"]), root, variable_values=sent["variables"]
         )
         errors = [{"message": e.message, **e.extensions} for e in result.errors or []]
         return Reply({"data": result.data} | ({"errors": errors} if errors else {}))
 
-    def _repository(self, _, owner, name):
+    def _owner(self, _, login):
+        """Its Discussions are those of its last repository."""
+        _found(login == "brewers")
+
+        def describe(name):
+            page = "orgs/brewers" if name == "kettle" else f"brewers/{name}"
+            urls = [f"https://github.example/{page}/discussions/1"]
+            return {"name": name, "discussions": _connection(urls, lambda url: {"url": url}, list)}
+
+        return {"repositories": _connection(["barrel", "cask", "kettle"], describe, list, most=2)}
+
+    def _repository(self, _, owner, name, followRenames):
         _found((owner, name) == ("brewers", "kettle"))
         threads = self.community.threads
         return {
@@ -112,6 +99,10 @@ class FakeGitHub(FakeSite):
             "hasDiscussionsEnabled": True,
             "discussionCategories": _connection(self.community.categories, _category),
             "discussions": self._discussions,
+            "pinnedDiscussions": _connection(
+                [thread for thread in threads.values() if thread.pinned],
+                lambda thread: {"discussion": self._discussion(thread)},
+            ),
             "discussion": lambda _, number: self._discussion(_found(threads.get(number))),
         }
 
@@ -165,12 +156,20 @@ class FakeGitHub(FakeSite):
         }
 
     def _post(self, post):
-        author = post.user and {
-            "__typename": "Bot" if post.user == BOT else "User",
-            "login": self.community.user(post.user).name,
-            "databaseId": post.user,
+        user = post.user and self.community.user(post.user)
+        author = user and {
+            "__typename": "Bot" if user.id == BOT else "User",
+            "login": user.name,
+            "url": f"https://github.example/{user.name}",
+            "databaseId": user.id,
         }
-        return {"bodyText": post.body, "createdAt": iso(post.at), "author": author}
+        return {
+            "body": post.body + (f" [Here](#top), #{post.links_to.id}" if post.links_to else ""),
+            "bodyText": post.body,
+            "createdAt": iso(post.at),
+            "author": author,
+            "authorAssociation": "MEMBER" if user and user.staff else "NONE",
+        }
 
 
 def _category(category):

@@ -69,13 +69,19 @@ class FakeStackExchange(FakeSite):
     def _post(self, thread, post):
         owner = {"user_type": "does_not_exist", "display_name": "user88"}
         if post.user:
-            owner = {"user_type": "registered", "user_id": post.user, "display_name": "O&#39;Hop"}
+            owner = {
+                "user_type": "moderator" if self.community.user(post.user).staff else "registered",
+                "user_id": post.user,
+                "display_name": "O&#39;Hop",
+                "link": f"https://brewing.example/users/{post.user}",
+            }
+        link = post.links_to and f'<a href="https://brewing.example/q/{post.links_to.id}/5"></a>'
         return {
             "question_id": thread.id,
             "owner": owner,
             "creation_date": post.at,
             "last_activity_date": post.at,
-            "body": f"<p>{html.escape(post.body)}</p>",
+            "body": f"<p>{html.escape(post.body)}{link or ''}</p>",
         }
 
     def _question(self, thread):

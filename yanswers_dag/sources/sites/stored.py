@@ -9,7 +9,7 @@ import polars as pl
 from yanswers_dag.sources.sites.site import THREAD_ID, WHOLE_SITE, Site
 from yanswers_dag.sources.sites.thread import Thread
 from yanswers_dag.sources.sites.watermarks import BEGINNING, DAY, Label, Recent, Span
-from yanswers_dag.tables import Batch, conform_questions
+from yanswers_dag.tables import QUESTIONS, Batch, conform_questions
 
 log = logging.getLogger(__name__)
 
@@ -99,11 +99,20 @@ def relabelled(questions: pl.LazyFrame, changes: dict[Label, Label]) -> Batch:
     changed = questions.join(old_and_new, on=["category", "restricted"]).with_columns(
         category="new_name", restricted="now_restricted"
     )
-    return Batch(questions=conform_questions(changed.collect()), seen_at=datetime.now(UTC))
+    return _labels_of(changed)
 
 
 def restricted(questions: pl.LazyFrame, ids: Collection[str]) -> Batch:
     """These questions, marked so that they are kept but neither shown nor sent."""
     found = questions.filter(_ID.is_in(list(ids)), ~pl.col("restricted"))
-    marked = conform_questions(found.with_columns(restricted=True).collect())
-    return Batch(questions=marked, seen_at=datetime.now(UTC))
+    return _labels_of(found.with_columns(restricted=True))
+
+
+def _labels_of(questions: pl.LazyFrame) -> Batch:
+    """A batch that says nothing else of these questions, since they were not read again."""
+    said = ("question_id", "asked_at", "category", "restricted")
+    return Batch(
+        questions=conform_questions(questions.select(said).collect()),
+        lacks=frozenset(QUESTIONS).difference(said),
+        seen_at=datetime.now(UTC),
+    )

@@ -10,7 +10,13 @@ from yanswers_dag.settings.crawl import CrawlSettings
 from yanswers_dag.sources.sites.sites import survey
 from yanswers_dag.store.raw import RawCrawl
 from yanswers_dag_tests.sources.sites.fakes.community import BOT, DAY, Category, Community
-from yanswers_dag_tests.sources.sites.fakes.crawling import run, stored_posts, stored_question
+from yanswers_dag_tests.sources.sites.fakes.crawling import (
+    public_tables,
+    run,
+    stored_people,
+    stored_posts,
+    stored_question,
+)
 from yanswers_dag_tests.sources.sites.fakes.server import HANG_UP, Reply
 
 
@@ -51,6 +57,25 @@ def test_a_recrawl_sees_every_kind_of_change_at_once(home, site, community):
 
     assert stored_posts(home) == community.public_posts()
     assert (merged.new_questions, merged.updated_questions, merged.deleted_questions) == (1, 3, 1)
+
+
+def test_people_and_their_links_to_other_threads_are_stored(home, site, community):
+    earlier, thread = community.ask("hops"), community.ask("malt")
+    community.user(2).staff = True
+    community.answer(thread, user=2, links_to=earlier)
+    community.answer(thread, user=3, links_to=thread)
+    run(home, site)
+    assert public_tables(home)[1]["links"].to_list() == [[str(earlier.id)], []]
+    people = stored_people(home)
+    assert [(people[i]["status"], people[i]["staff"]) for i in "23"] == [
+        ("active", True),
+        ("active", False),
+    ]
+    assert people["2"]["url"].endswith(("/user2", "/users/2"))
+
+    run(home, site, bots=[people["2"]["name"].upper()], reread_hours=0)
+    assert stored_people(home)["2"]["status"] == "bot"
+    assert "2" not in public_tables(home)[1]["user_id"]
 
 
 def test_an_edit_that_no_list_shows_is_seen_when_threads_are_read_again(home, site, community):
@@ -210,6 +235,11 @@ class TestSitesWithCategories:
         community.categories[0].name, community.categories[1].name = "malt", "Hop Plants"
         run(home, site)
         assert stored_posts(home) == community.public_posts()
+
+    def test_a_pinned_thread_is_marked(self, home, site, community):
+        threads = [community.ask("hops", pinned=pinned) for pinned in (True, False)]
+        run(home, site)
+        assert [stored_question(home, thread)["pinned"] for thread in threads] == [True, False]
 
     def test_a_new_category_is_found(self, home, site, community):
         community.grow(3)

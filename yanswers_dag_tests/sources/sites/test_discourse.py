@@ -5,12 +5,14 @@ import pytest
 
 from yanswers_dag.errors import YanswersError
 from yanswers_dag.ingest.crawl import crawl, list_categories
+from yanswers_dag.sources.sites.discourse_json import TopicJson, thread_of_topic
 from yanswers_dag.store.raw import RawCrawl
-from yanswers_dag_tests.sources.sites.fakes.community import BOT, DAY, Category, Community
+from yanswers_dag_tests.sources.sites.fakes.community import BOT, DAY, Category, Community, iso
 from yanswers_dag_tests.sources.sites.fakes.crawling import (
     configure,
     public_tables,
     run,
+    stored_people,
     stored_posts,
     stored_question,
 )
@@ -222,6 +224,40 @@ def test_staff_colour_is_an_answer_and_a_topic_by_the_system_a_question(home, di
     assert (merged.new_questions, merged.new_answers) == (1, 1)
     assert merged.skipped == {"written by a bot or the system": 1}
     assert public_tables(home)[0]["asker_id"].to_list() == [None]
+
+
+def test_suspensions_renames_and_anonymisations_follow_the_forum(home, discourse, community):
+    thread = community.ask("hops")
+    for user in (2, 3, 4):
+        community.answer(thread, user)
+    community.user(2).suspended = True
+    run(home, discourse)
+    assert stored_people(home)["2"]["status"] == "suspended"
+
+    community.user(2).suspended, community.user(3).name = False, "मीरा"
+    community.anonymise(4)
+    run(home, discourse, reread_hours=0)
+    people = stored_people(home)
+    assert [people[i]["status"] for i in "234"] == ["active", "active", "deleted"]
+    assert (people["3"]["name"], people["3"]["earlier_names"]) == ("मीरा", ["user3"])
+
+
+@pytest.mark.parametrize(
+    ("markup", "links"),
+    [
+        ('<a href="https://a.example/forum/t/2-ovens/7/3">', ["7"]),
+        ('<a href="/forum/t/7/3"><a href="http://a.example/forum/t/8?u=x">', ["7", "8"]),
+        ('<aside class="quote" data-post="2" data-topic="7">', ["7"]),
+        ('<a href="https://b.example/forum/t/x/7"><a href="/t/x/7"><a href="/forum/t/7up">', []),
+    ],
+)
+def test_only_links_to_this_forums_topics_count(markup, links):
+    posts = [
+        {"id": n, "post_number": n, "post_type": 1, "created_at": iso(n), "cooked": markup}
+        for n in (1, 2)
+    ]
+    topic = TopicJson(id=1, title="", post_stream={"posts": posts})
+    assert thread_of_topic(topic, base_url="https://a.example/forum").answers[0].links == links
 
 
 def test_a_keyed_crawl_takes_half_of_the_requests_that_all_keys_share(

@@ -14,6 +14,7 @@ from yanswers_dag.store.raw import RawCrawl
 from yanswers_dag_tests.building import update_router
 from yanswers_dag_tests.invitations.receiver import Receiver
 from yanswers_dag_tests.sources.sites.fakes.community import DAY
+from yanswers_dag_tests.sources.sites.fakes.crawling import stored_people
 from yanswers_dag_tests.sources.sites.gitea import running_gitea
 
 SETTINGS = """
@@ -91,6 +92,11 @@ def test_issues_are_questions_and_labels_tags_without_pull_requests_or_bots(home
     first = question(home, 2)
     assert [first[c] for c in ("asker_name", "category", "tags")] == ["ada", "timer", ["Timer"]]
     assert first["url"] == f"{gitea.url}/owner/kettle/issues/2"
+    assert [question(home, number)["pinned"] for number in (2, 3)] == [True, False]
+    assert RawCrawl(home).answers().filter(question_id="2").collect()["links"].to_list() == [["1"]]
+    people = {person["name"]: person for person in stored_people(home).values()}
+    assert [people[name]["status"] for name in ("mira", "tidy")] == ["active", "bot"]
+    assert people["mira"]["url"] == f"{gitea.url}/mira"
     assert not crawled(home, gitea).changed
     assert survey(gitea.source, CrawlSettings())["questions"] == ISSUES + 1
 
@@ -140,9 +146,12 @@ def test_a_private_repository_needs_a_token_and_is_restricted(home, gitea, monke
         with pytest.raises(YanswersError, match="set GITEA_TOKEN"):
             crawled(home, gitea)
         monkeypatch.setenv("GITEA_TOKEN", gitea.token)
+        gitea.call("PATCH", "/admin/users/ada", login_name="ada", prohibit_login=True)
         crawled(home, gitea)
+        assert "suspended" in RawCrawl(home).people().filter(name="ada").collect()["status"]
         assert RawCrawl(home).questions().collect()["restricted"].all()
     finally:
+        gitea.call("PATCH", "/admin/users/ada", login_name="ada", prohibit_login=False)
         gitea.repository("PATCH", private=False)
     crawled(home, gitea)
     assert not RawCrawl(home).questions().collect()["restricted"].any()

@@ -49,6 +49,10 @@ def stored_posts(home):
     return tuple({row[0]: row[1:] for row in table.rows()} for table in (questions, answers))
 
 
+def stored_people(home):
+    return {row["user_id"]: row for row in RawCrawl(home).people().collect().to_dicts()}
+
+
 def stored_question(home, thread):
     found = RawCrawl(home).questions().filter(question_id=str(thread.id)).collect()
     return found.row(0, named=True) if found.height else None

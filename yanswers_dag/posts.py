@@ -2,13 +2,15 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, fields
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 from typing import Any, Literal
 from unicodedata import normalize
 
 from yanswers_dag.errors import YanswersError
 
 UNCATEGORISED = "uncategorised"
+# Data that ends longer ago than this is an archive, and is looked at as of its end.
+ARCHIVE_AGE = timedelta(days=30)
 PersonStatus = Literal["active", "suspended", "deleted", "bot"]
 
 

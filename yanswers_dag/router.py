@@ -5,7 +5,7 @@ import math
 import os
 import time
 from dataclasses import dataclass, replace
-from datetime import UTC, datetime, timedelta
+from datetime import UTC, datetime
 from functools import partial
 
 import numpy as np
@@ -25,7 +25,7 @@ from yanswers_dag.models.layout import LAYOUT
 from yanswers_dag.models.ranker import LARGEST_POOL, Ranking
 from yanswers_dag.models.registry import DEFAULT
 from yanswers_dag.models.scorer import Past, Ranked, Request
-from yanswers_dag.posts import Answer, Post, Question, key_of
+from yanswers_dag.posts import ARCHIVE_AGE, Answer, Post, Question, key_of
 from yanswers_dag.raw.observed import Observed
 from yanswers_dag.retrieval.experts import Expert, find_experts
 from yanswers_dag.retrieval.similar import find_similar
@@ -33,8 +33,6 @@ from yanswers_dag.retrieval.threads import Thread
 from yanswers_dag.store import builds
 from yanswers_dag.store.raw import check_format
 
-# Data that ends longer ago than this is an archive, and is asked as of its end.
-ARCHIVE_AGE = timedelta(days=30)
 NO_EMBEDDING = np.zeros(0, np.int8)
 HomeLike = str | os.PathLike[str] | Home | None
 

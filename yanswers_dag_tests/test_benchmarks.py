@@ -3,8 +3,6 @@ import subprocess
 import sys
 from pathlib import Path
 
-from yanswers_dag.sources.demo import demo_batch
-
 CHECKOUT = Path(__file__).parents[1]
 
 
@@ -38,19 +36,3 @@ def test_the_suite_prints_figures_with_their_ratios_memory_and_origin():
         assert re.fullmatch(r"[\d.]+× the peer", ratio) and re.fullmatch(r"[\d,]+ MB", memory)
     assert "… Fitting the ranker" in rows
     assert "`yanswers --help`" not in rows
-
-
-def test_the_invitation_replay_compares_each_way_of_sharing(tmp_path):
-    batch = demo_batch(600)
-    batch.questions.write_parquet(tmp_path / "questions.parquet")
-    batch.answers.write_parquet(tmp_path / "answers.parquet")
-
-    options = "--days", 28, "--every", 360, "--cap", 1
-    rows = rows_of(python("benchmarks/invitation_replay.py", tmp_path, *options))
-
-    columns = rows.pop("Sharing")
-    ways = {way: dict(zip(columns, cells, strict=True)) for way, cells in rows.items()}
-    assert list(ways) == ["solver", "first come, first served", "no cap"]
-    assert all(int(way["Invitations"]) > 0 for way in ways.values())
-    most = {way: int(cells["Most for one person in a day"]) for way, cells in ways.items()}
-    assert most["solver"] == most["first come, first served"] == 1 < most["no cap"]

@@ -12,7 +12,19 @@ from yanswers_dag import __version__
 from yanswers_dag.cli.options import printable
 from yanswers_dag.errors import YanswersError
 
-COMMANDS = ("run", "check", "route", "evaluate", "similar", "experts", "invite", "ui", "serve")
+COMMANDS = (
+    "run",
+    "check",
+    "route",
+    "evaluate",
+    "similar",
+    "experts",
+    "waiting",
+    "invite",
+    "rehearse",
+    "ui",
+    "serve",
+)
 
 
 class Commands(click.Group):

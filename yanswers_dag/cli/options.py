@@ -1,11 +1,13 @@
 """What the commands share."""
 
 import re
+from collections.abc import Callable
 from pathlib import Path
 
 import click
 
 from yanswers_dag.home import Home
+from yanswers_dag.moments import parse_moment
 
 # Every control character but tab and newline, and the marks that reverse the direction of text.
 _CONTROL_CHARACTERS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
@@ -17,6 +19,15 @@ home_option = click.option(
     help="The folder that holds the community.  [default: $YANSWERS_HOME, else ./data]",
 )
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON alone.")
+
+
+def time_option(*names: str, help: str) -> Callable:
+    return click.option(
+        *names,
+        metavar="TIME",
+        callback=lambda _context, _option, text: None if text is None else parse_moment(text),
+        help=f"{help}. Write it as 2027-03-25T14:30, in UTC unless it has an offset.",
+    )
 
 
 def printable(text: str) -> str:

@@ -12,29 +12,18 @@ if TYPE_CHECKING:
 CORE_DAYS = 90
 
 
-def replies_by_others(questions: "pl.LazyFrame", answers: "pl.LazyFrame") -> "pl.LazyFrame":
-    """Every reply but the askers' own, with its `asker_id` and `asked_at`.
-
-    An unknown user is taken to be someone else.
-    """
-    import polars as pl
-
-    asked = questions.select("question_id", "asker_id", "asked_at")
-    by_another = (pl.col("user_id") != pl.col("asker_id")).fill_null(True)
-    return answers.join(asked, on="question_id").filter(by_another)
-
-
 def first_replies(questions: "pl.LazyFrame", answers: "pl.LazyFrame") -> "pl.LazyFrame":
     """The answers: each person's first reply to someone else's question.
 
     It is `accepted` if any of their replies in the thread is. Unknown users cannot be told apart,
-    so each of their replies counts.
+    so each of their replies counts. The rows also have the question's `asker_id` and `asked_at`.
     """
     import polars as pl
 
     theirs, unknown = ("question_id", "user_id"), pl.col("user_id").is_null()
     return (
-        replies_by_others(questions, answers)
+        answers.join(questions.select("question_id", "asker_id", "asked_at"), on="question_id")
+        .filter((pl.col("user_id") != pl.col("asker_id")).fill_null(True))
         .sort("answered_at", "answer_id")
         .with_columns(pl.col("accepted") | (~unknown & pl.col("accepted").any().over(theirs)))
         .filter(unknown | pl.struct(theirs).is_first_distinct())
@@ -51,7 +40,7 @@ def core_of(counts: np.ndarray) -> np.ndarray:
 def core(answers: "pl.LazyFrame", at: datetime) -> list[str]:
     """The fewest people who gave half of these `first_replies` in the 90 days up to `at`.
 
-    The busiest come first, and of two equally busy the one who answered last.
+    The busiest come first, and of two equally busy the one with the higher id.
     """
     import polars as pl
 
@@ -59,8 +48,8 @@ def core(answers: "pl.LazyFrame", at: datetime) -> list[str]:
         answers.filter(pl.col("answered_at").is_between(at - timedelta(days=CORE_DAYS), at))
         .drop_nulls("user_id")
         .group_by("user_id")
-        .agg(pl.len().cast(pl.Int64), pl.max("answered_at"))
-        .sort("answered_at", "user_id", descending=True)
+        .agg(pl.len().cast(pl.Int64))
+        .sort("user_id", descending=True)
         .collect()
     )
     return people["user_id"].gather(core_of(people["len"].to_numpy())).to_list()

@@ -75,6 +75,8 @@ TITLE_ANNOUNCES = "|".join(
             (?:is|are) (?:now available|released), now (?:available|released|live|open|supports?)
             (?:weekly|monthly|community|developers?|dev|next|no) (?:[a-z]+ ){{0,2}}{_GATHERING}
             meeting (?:notes|minutes|agenda), {_DATE}.* {_GATHERING}, {_GATHERING}.* {_DATE}
+            (?:developer|engineer|expert|freelancer|consultant)s? (?:required|wanted|needed)
+            will pay
             (?:scheduled|planned|upcoming) (?:[a-z]+ )?(?:maintenance|downtime|outage)
             (?:job|open|phd|post-?doc(?:toral)?|developer) (?:opening|position|opportunit[a-z]+)s?
         """),
@@ -84,7 +86,8 @@ TITLE_HINTS = _any_of(f"""
     {_GATHERING}, {_EVENT}, {_DATE}, releas(?:e|ed|es), available, new, now, added, tutorials?
     maintenance, updated?s?, upgraded?, changes, highlights, roadmap, survey, positions?, jobs?
     upcoming, registration open, award, thanks?, congratulations, published, announcements?, demo
-    invitation, training
+    invitation, training, news, guidelines, paper, publications?, showcase, slides, moved, fyi
+    migrat(?:ed|ion), transition, removed, deprecated, post[ -]?doc(?:toral)?
 """)
 
 # What bodies say.
@@ -96,6 +99,10 @@ BODY_ASKS = _any_of("""
     i (?:need|want to(?: know)?|get|got|noticed?|can'?t|cannot|couldn'?t|could not|don'?t|do not)
     (?:would|'d) like to know, any (?:ideas?|help|suggestions?|advice|hints?|tips|thoughts|way)
     (?:please|pls) (?:help|advise), help me, thanks? (?:you )?in advance, (?:my|a) questions?
+    are there, what(?:'s| is| are) the, (?:like|want(?:ed)?) to (?:ask|know)
+    please (?:suggest|tell)
+    would (?:love|be [a-z]+) if, i(?:'m| am) (?:using|working|a beginner)
+    looking for (?:some )?help
     dear experts?, i've noticed, i have (?:an? )?(?:problem|issue|trouble), how to
     expected (?:behaviou?r|result), steps to reproduce, it would be (?:nice|great|useful|good)
 """)
@@ -114,6 +121,8 @@ BODY_ANNOUNCES = _any_of(f"""
     (?:we're|are|is) (?:hiring|recruiting|organi[sz]ing), applications? (?:are invited|deadline)
     how to apply, apply (?:here|now|by), (?:ideal|successful) candidates?
     will be (?:[a-z]+ly )?(?:down|offline|unavailable|held|removed|migrated|upgraded)
+    (?:just )?to let (?:you|everyone) know, ^reminder, (?:please )?contact (?:me|us) (?:at|on|via)
+    (?:will|willing to|happy to) (?:pay|compensate), (?:your|a) (?:cv|resume), salary, freelancers?
     agenda, attendees, action items, what's new, changelog, release notes, heads[ -]up, fyi
 """)
 BODY_HINTS = _any_of("""
@@ -122,6 +131,9 @@ BODY_HINTS = _any_of("""
     check (?:it )?out
     thanks to, stay tuned, enjoy, we hope, hope (?:you|this|it) (?:find|helps|is useful), sign up
     (?:i|we)(?:'ve| have)? (?:made|created|wrote|written|built|put together) an?, free trial
+    here(?:'s| is| are) (?:a|an|some), you can (?:find|read|watch|download|use|try), of interest
+    (?:might|may) be (?:interest(?:ed|ing)|useful), please (?:note|join|share)
+    for more (?:info|details)
     we(?:'ll| will), (?:was|were) (?:added|released|published), for those (?:who|looking|interested)
     (?:a|the|this|our) new (?:[a-z]+ )?(?:feature|version|release|module|tool|extension|plugin)s?
 """)

@@ -26,7 +26,11 @@ def is_question(settings: ThreadSettings, by_insider: pl.Expr) -> pl.Expr:
         pl.col("category")
     ).str.contains(phrases.NOTICE_CATEGORY)
     asks_outright = pl.col("title").str.contains(phrases.QUESTION_MARK)
-    is_notice = (in_notice_category & ~asks_outright) | (notice_points(by_insider) >= NOTICE_POINTS)
+    is_notice = (
+        pl.col("pinned")
+        | (in_notice_category & ~asks_outright)
+        | (notice_points(by_insider) >= NOTICE_POINTS)
+    )
     return ~is_under(settings.not_questions) & (is_under(settings.questions) | ~is_notice)
 
 
@@ -47,7 +51,6 @@ def notice_points(by_insider: pl.Expr) -> pl.Expr:
         + count(title, phrases.TITLE_HINTS)
         + 2 * count(body, phrases.BODY_ANNOUNCES, 2)
         + count(body, phrases.BODY_HINTS, 2)
-        + 2 * by_insider.cast(pl.Int32)
     )
     question = (
         3 * count(title, phrases.TITLE_ASKS)
@@ -57,4 +60,6 @@ def notice_points(by_insider: pl.Expr) -> pl.Expr:
         + count(body, phrases.BODY_COMPLAINS)
     )
     is_english = both.str.count_matches(phrases.ENGLISH) * ENGLISH_EVERY >= both.str.len_chars()
+    # Insiders write most notices. From anyone else, it is a weak sign that nothing is asked.
+    notice += pl.when(by_insider).then(2).otherwise(question == 0)
     return pl.when(is_english & (text != "")).then(notice - question).otherwise(0)

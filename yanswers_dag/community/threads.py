@@ -36,12 +36,16 @@ def posts_as_of(
     return (
         questions.filter(pl.col("asked_at") <= at),
         answers.filter(pl.col("answered_at") <= at).with_columns(
-            pl.col("accepted") & (accepted_at() <= at)
+            pl.col("accepted") & (_accepted_at() <= at)
         ),
     )
 
 
-def accepted_at() -> pl.Expr:
+def staff_ids(people: pl.LazyFrame) -> list[str]:
+    return people.filter("staff").select("user_id").collect().to_series().to_list()
+
+
+def _accepted_at() -> pl.Expr:
     return pl.coalesce("accepted_at", pl.col("answered_at") + ACCEPTED_AFTER)
 
 
@@ -80,6 +84,7 @@ def threads(
             "status",
             pl.col("replies", "answers").fill_null(0).cast(pl.Int64),
             "first_answered_at",
+            "wait_ended_at",
             waiting_since=pl.when(status == ThreadStatus.WAITING.value)
             .then("asked_at")
             .when(status == ThreadStatus.STALLED.value)
@@ -95,8 +100,8 @@ def _status() -> pl.Expr:
         ThreadStatus.NOT_A_QUESTION: ~pl.col("is_question"),
         ThreadStatus.SOLVED: pl.col("accepted") | said_solved,
         ThreadStatus.CLOSED: pl.col("closed"),
-        ThreadStatus.WAITING: pl.col("first_answered_at").is_null(),
-        ThreadStatus.STALLED: came_back > pl.col("last_helped_at"),
+        ThreadStatus.WAITING: pl.col("wait_ended_at").is_null(),
+        ThreadStatus.STALLED: came_back > pl.max_horizontal("last_helped_at", "said_solved_at"),
         ThreadStatus.ANSWERED: pl.lit(True),
     }
     return pl.coalesce(pl.when(fits).then(pl.lit(name.value)) for name, fits in conditions.items())
@@ -117,6 +122,7 @@ def _replies(questions: pl.LazyFrame, answers: pl.LazyFrame) -> pl.LazyFrame:
         .select(
             "question_id",
             "accepted",
+            accepted_at=pl.when("accepted").then(_accepted_at()),
             helped_at=pl.when(~by_asker & ~echoes).then(at),
             came_back_at=pl.when(unsolved).then(at),
             said_solved_at=pl.when(by_asker & ~unsolved & text.str.contains(phrases.SOLVED)).then(
@@ -130,6 +136,7 @@ def _replies(questions: pl.LazyFrame, answers: pl.LazyFrame) -> pl.LazyFrame:
             replies=pl.len(),
             first_answered_at=pl.min("helped_at"),
             last_helped_at=pl.max("helped_at"),
+            wait_ended_at=pl.min_horizontal("helped_at", "said_solved_at", "accepted_at").min(),
         )
     )
 

@@ -1,29 +1,38 @@
-"""The rules: whom each waiting question may get, and how many more each person may be sent."""
+"""The rules: when a waiting question is due, and whom it may get."""
 
 import hashlib
-from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, field
 from datetime import datetime, timedelta
+from functools import cache, partial
+from math import ceil
 from typing import TYPE_CHECKING
 
+from yanswers_dag.community.activity import Activity
 from yanswers_dag.community.wishes import Wishes
-from yanswers_dag.invitations.record import Attempt, Status
-from yanswers_dag.invitations.solver import Opening, share_out
+from yanswers_dag.errors import YanswersError
+from yanswers_dag.invitations.allowances import WEEK, Allowances
+from yanswers_dag.invitations.record import Attempt
+from yanswers_dag.invitations.solver import Opening, fill_seats
 from yanswers_dag.posts import Question
 from yanswers_dag.settings.invitations import InvitationSettings
 
 if TYPE_CHECKING:
     from yanswers_dag.router import Suggestion
 
-DAY = timedelta(days=1)
-# After this many refused messages in a day, a person's seats go to people who can be reached.
-MAX_REFUSALS = 2
-# How far back to look for what a person's time is worth.
-RESERVE_DAYS = 3
-NO_WISHES = Wishes()
+# The limits on the usual wait. With hourly runs, a question is still sent within its first day.
+SOONEST, LATEST = timedelta(minutes=30), timedelta(hours=23)
+# A question that one round did not help is seldom answered, so later rounds ask for a chance that
+# is this many times `min_chance`.
+LATER_ROUNDS = 10
+# A rising answerer's chance is taken at this many times its size: the next core comes from them.
+RISING_WEIGHT = 1.3
+# For this long into a round, a seat is kept for someone who is in their quiet hours.
+SEAT_KEPT = timedelta(hours=12)
+CORE_SHARE_SPAN = 4 * WEEK
 
-ShareOut = Callable[[Sequence[Opening], Mapping[str, int], Mapping[str, float]], list[list[str]]]
+Suggest = Callable[[Question], Iterable["Suggestion"]]
 
 
 @dataclass(frozen=True)
@@ -45,6 +54,18 @@ class Invitation:
         )
 
 
+@dataclass
+class Round:
+    """A question's present round of invitations."""
+
+    question: Question
+    number: int
+    opens_at: datetime
+    free_seats: int
+    candidates: "dict[str, Suggestion]" = field(default_factory=dict)
+    seated: list[str] = field(default_factory=list)
+
+
 def is_held_back(question_id: str, share: float) -> bool:
     """A fair draw with the same result in a plan as in the run that sends it."""
     digest = hashlib.sha256(f"hold back {question_id}".encode()).digest()
@@ -52,94 +73,160 @@ def is_held_back(question_id: str, share: float) -> bool:
 
 
 class Planner:
-    """The rules as they stand at one moment, given every attempt so far."""
+    """Applies the rules at any moment, given the attempts that it has been told of."""
 
     def __init__(
         self,
         settings: InvitationSettings,
-        attempts: Iterable[Attempt],
+        activity: Activity,
         wishes: Mapping[str, Wishes],
-        now: datetime,
+        reachable: Callable[[str], bool] = lambda _: True,
     ) -> None:
-        self._settings, self._wishes, self._now = settings, wishes, now
-        self._invited: dict[str, list[Attempt]] = defaultdict(list)
-        self._sent_today: Counter[str] = Counter()
-        self._recent_chances: dict[str, float] = defaultdict(float)
-        self._last_sent_at = now - DAY
-        refused_today: dict[str, set[datetime]] = defaultdict(set)
+        self.allowances = Allowances(settings, wishes, activity)
+        self.invited: dict[str, list[Attempt]] = defaultdict(list)
+        self._settings, self._activity, self._reachable = settings, activity, reachable
+        self._sent: list[Attempt] = []
+
+    def add(self, attempts: Iterable[Attempt]) -> None:
         for attempt in attempts:
-            today = attempt.invited_at > now - DAY
+            self.allowances.add(attempt)
             if attempt.status.may_have_arrived:
-                self._invited[attempt.question_id].append(attempt)
-                self._sent_today[attempt.user_id] += today
-                self._last_sent_at = max(self._last_sent_at, min(attempt.invited_at, now))
-                if attempt.invited_at > now - RESERVE_DAYS * DAY:
-                    self._recent_chances[attempt.user_id] += attempt.probability
-            elif attempt.status is Status.REFUSED and today:
-                refused_today[attempt.user_id].add(attempt.invited_at)
-        self._unreachable = {u for u, times in refused_today.items() if len(times) >= MAX_REFUSALS}
+                self.invited[attempt.question_id].append(attempt)
+                self._sent.append(attempt)
 
-    def has_invitations(self, question_id: str) -> bool:
-        return bool(self._invited[question_id])
+    def due_after(self, now: datetime) -> timedelta:
+        """The age at which a question is due."""
+        if self._settings.min_age_minutes is not None:
+            return timedelta(minutes=self._settings.min_age_minutes)
+        usual = max(self._activity.habits(now).usual_wait, SOONEST)
+        return min(usual, LATEST, timedelta(days=self._settings.max_age_days / 2))
 
-    def free_seats(self, question_id: str) -> tuple[int, int]:
-        """The question's round, and how many more people it may get in it."""
-        settings, invited = self._settings, self._invited[question_id]
+    def due(self, waiting: Iterable[Question], now: datetime) -> list[Question]:
+        youngest, oldest = self.due_after(now), timedelta(days=self._settings.max_age_days)
+        return [each for each in waiting if youngest <= now - each.asked_at <= oldest]
+
+    def round_of(self, question: Question, now: datetime) -> Round:
+        settings, invited = self._settings, self.invited[question.question_id]
+        seats, gap = settings.people_per_round, timedelta(hours=settings.hours_between_rounds)
         if not invited:
-            return 1, settings.people_per_round
+            return Round(question, 1, question.asked_at + self.due_after(now), seats)
         latest = max(attempt.round for attempt in invited)
         times = [attempt.invited_at for attempt in invited if attempt.round == latest]
-        is_over = self._now - min(times) >= timedelta(hours=settings.hours_between_rounds)
-        if is_over and latest < settings.rounds:
-            return latest + 1, settings.people_per_round
-        return latest, max(0, settings.people_per_round - len(times))
+        if latest < settings.rounds and now >= min(times) + gap:
+            return Round(question, latest + 1, min(times) + gap, seats)
+        return Round(question, latest, min(times), max(0, seats - len(times)))
 
-    def plan(
-        self,
-        waiting: Iterable[Question],
-        suggest: "Callable[[Question], Iterable[Suggestion]]",
-        share: ShareOut = share_out,
-    ) -> list[Invitation]:
-        asks, openings = [], []
-        for question in waiting:
-            round_, seats = self.free_seats(question.question_id)
-            if seats:
-                people = self._eligible(question, suggest(question))
-                asks.append((question, people, round_))
-                openings.append(Opening(seats, {u: s.probability for u, s in people.items()}))
-        wanted = dict.fromkeys(user_id for opening in openings for user_id in opening.chances)
-        room = {user_id: self._room(user_id) for user_id in wanted}
-        reserve = {user_id: self._reserve(user_id) for user_id in wanted if room[user_id]}
-        chosen = share(openings, room, reserve)
+    def plan(self, due: Iterable[Question], suggest: Suggest, now: datetime) -> list[Invitation]:
+        """People outside the core first. The core gets only questions for which that has failed."""
+        rounds = [each for question in due if (each := self.round_of(question, now)).free_seats]
+        room = cache(partial(self.allowances.room, now=now))
+        for each in rounds:
+            each.candidates = {
+                person.user_id: person
+                for person in self._likely(each, suggest(each.question), now)
+                if self._reachable(person.user_id) and room(person.user_id)
+            }
+        self._seat(rounds, room, now, from_core=False)
+        self._seat_core(rounds, room, now)
         return [
-            Invitation(question, people[user_id], round_)
-            for (question, people, round_), user_ids in zip(asks, chosen, strict=True)
-            for user_id in user_ids
+            Invitation(each.question, each.candidates[user_id], each.number)
+            for each in rounds
+            for user_id in each.seated
+            if not self._is_quiet(user_id, now)
         ]
 
-    def _eligible(
-        self, question: Question, suggestions: "Iterable[Suggestion]"
-    ) -> "dict[str, Suggestion]":
-        barred = {question.asker_id, *(a.user_id for a in self._invited[question.question_id])}
-        silent_since = self._now - timedelta(days=self._settings.silent_days)
-        return {
-            person.user_id: person
-            for person in suggestions
-            if person.user_id not in barred and person.last_seen_at > silent_since
-        }
+    def choose(
+        self, question: Question, user_id: str, suggest: Suggest, now: datetime
+    ) -> Invitation:
+        """An admin's own choice. The rules that protect the person hold, and no others."""
+        person = next((each for each in suggest(question) if each.user_id == user_id), None)
+        if user_id == question.asker_id:
+            fault = "asked this question"
+        elif any(attempt.user_id == user_id for attempt in self.invited[question.question_id]):
+            fault = "has already been invited to this question"
+        elif person is None:
+            fault = "is not among those who may be suggested for this question"
+        elif not self._reachable(user_id):
+            fault = "cannot be reached through this home's channel"
+        elif not self.allowances.room(user_id, now):
+            fault = "has had all the invitations that their cap allows for now"
+        elif self._is_quiet(user_id, now):
+            fault = "is in their quiet hours: they hardly ever post at this time of day"
+        else:
+            return Invitation(question, person, self.round_of(question, now).number)
+        raise YanswersError(f"{person.name if person else f'User {user_id}'} {fault}.")
 
-    def _cap(self, user_id: str) -> int:
-        wishes = self._wishes.get(user_id, NO_WISHES)
-        if not wishes.allow(self._now) or user_id in self._unreachable:
-            return 0
-        return self._settings.daily_cap if wishes.daily_cap is None else wishes.daily_cap
+    def _spared(self, now: datetime) -> frozenset[str]:
+        """The core, unless it may have every invitation."""
+        return self._activity.core(now) if self._settings.core_share < 1 else frozenset()
 
-    def _room(self, user_id: str) -> int:
-        return max(0, self._cap(user_id) - self._sent_today[user_id])
+    def _is_quiet(self, user_id: str, now: datetime) -> bool:
+        return self._settings.quiet_hours and self._activity.habits(now).is_quiet(user_id, now)
 
-    def _reserve(self, user_id: str) -> float:
-        """What one of the person's daily places has lately been worth, unused ones included."""
-        worth = self._recent_chances[user_id] / (RESERVE_DAYS * self._cap(user_id))
-        # A run that has a whole day's questions before it has nothing to save people for.
-        share_of_day_seen = (self._now - self._last_sent_at) / DAY
-        return worth * (1 - share_of_day_seen)
+    def _likely(
+        self, round_: Round, people: "Iterable[Suggestion]", now: datetime
+    ) -> "list[Suggestion]":
+        settings, question = self._settings, round_.question
+        least = settings.min_chance * (LATER_ROUNDS if round_.number > 1 else 1)
+        barred = {question.asker_id, *(a.user_id for a in self.invited[question.question_id])}
+        silent_since = now - timedelta(days=settings.silent_days)
+        keeps_seats = now < round_.opens_at + SEAT_KEPT
+        return [
+            person
+            for person in people
+            if person.probability >= least
+            and person.user_id not in barred
+            and person.last_seen_at > silent_since
+            and (keeps_seats or not self._is_quiet(person.user_id, now))
+        ]
+
+    def _seat(
+        self, rounds: list[Round], room: Callable[[str], int], now: datetime, *, from_core: bool
+    ) -> None:
+        core, rising = self._spared(now), self._activity.habits(now).rising
+        openings = [
+            Opening(
+                1 if from_core else each.free_seats,
+                {
+                    user_id: min(
+                        person.probability * (RISING_WEIGHT if user_id in rising else 1), 1
+                    )
+                    for user_id, person in each.candidates.items()
+                    if (user_id in core) == from_core
+                },
+            )
+            for each in rounds
+        ]
+        wanted = {user_id: room(user_id) for opening in openings for user_id in opening.chances}
+        reserve = {user_id: self.allowances.reserve(user_id, now) for user_id in wanted}
+        for each, people in zip(rounds, fill_seats(openings, wanted, reserve), strict=True):
+            each.seated += people
+
+    def _seat_core(self, rounds: list[Round], room: Callable[[str], int], now: datetime) -> None:
+        """One a round: at once if nobody else can be asked, else within the core's share."""
+        core = self._spared(now)
+        last_resorts, second_tries = [], []
+        for each in rounds:
+            invited = self.invited[each.question.question_id]
+            if (
+                len(each.seated) == each.free_seats
+                or not core & each.candidates.keys()
+                or any(a.user_id in core and a.round == each.number for a in invited)
+            ):
+                continue
+            if not each.seated and all(attempt.user_id in core for attempt in invited):
+                last_resorts.append(each)
+            elif each.number > 1:
+                second_tries.append(each)
+        if second_tries:
+            second_tries.sort(
+                key=lambda each: -max(p.probability for p in each.candidates.values())
+            )
+            del second_tries[self._left_for_core(now) :]
+        if self._settings.core_share:
+            self._seat(last_resorts + second_tries, room, now, from_core=True)
+
+    def _left_for_core(self, now: datetime) -> int:
+        core, since = self._spared(now), now - CORE_SHARE_SPAN
+        to_core = [each.user_id in core for each in self._sent if each.invited_at > since]
+        return max(0, ceil(self._settings.core_share * len(to_core)) - sum(to_core))

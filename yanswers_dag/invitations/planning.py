@@ -4,19 +4,25 @@ from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
+from functools import cache
+from typing import TYPE_CHECKING
 
 import polars as pl
 
+from yanswers_dag.community.activity import Activity
 from yanswers_dag.community.roster import wishes_of
 from yanswers_dag.errors import YanswersError
 from yanswers_dag.home import Home
 from yanswers_dag.invitations.plan import Invitation, Planner, is_held_back
 from yanswers_dag.invitations.record import Record
-from yanswers_dag.invitations.waiting import waiting_questions
-from yanswers_dag.raw.posted import current_posts
+from yanswers_dag.invitations.waiting import Posts
+from yanswers_dag.posts import Question
 from yanswers_dag.settings import Settings
 from yanswers_dag.store.builds import Summary
 from yanswers_dag.store.raw import RawCrawl
+
+if TYPE_CHECKING:
+    from yanswers_dag.router import Router, Suggestion
 
 PLANNED = "planned"
 
@@ -67,58 +73,89 @@ class Plan:
 
 
 def make_plan(
-    home: Home, settings: Settings, as_of: datetime | None, *, reachable: Callable[[str], bool]
+    home: Home,
+    settings: Settings,
+    as_of: datetime | None,
+    *,
+    reachable: Callable[[str], bool] = lambda _: True,
+    only: tuple[str, str] | None = None,
 ) -> Plan:
+    """`only` is a question and a person that an admin has chosen, in place of the planner's."""
     # Never the end of old data, as a route is: nobody should hear of a question long past.
     now = as_of or datetime.now(UTC)
-    rules, record = settings.invitations, Record(home)
-    questions, answers = current_posts(home)
+    rules, posts, record = settings.invitations, Posts(home), Record(home)
     wishes, notes = wishes_of(home)
-    waiting = waiting_questions(questions, answers, now, rules)
+    is_recent = pl.col("asked_at") >= now - timedelta(days=rules.max_age_days)
+    waiting = posts.waiting(pl.col("question_id") == only[0] if only else is_recent, as_of)
     excluded = record.dismissed() | record.withdrawn()
     waiting = [question for question in waiting if question.question_id not in excluded]
-    planner = Planner(rules, record.attempts(), wishes, now)
+    if not waiting:
+        if only:
+            raise YanswersError(f"Question {only[0]} is not public and waiting, or was dismissed.")
+        return Plan(
+            [], {}, Invited(now, 0, 0, [], notes + _note_on_old_data(home, posts, is_recent))
+        )
 
+    planner = Planner(rules, Activity(posts.questions, posts.answers), wishes, reachable)
+    planner.add(record.attempts())
+    due = waiting if only else planner.due(waiting, now)
     earlier_draws, draws = record.draws(), {}
-    for question_id in (question.question_id for question in waiting):
+    for question_id in (question.question_id for question in due):
         if question_id in earlier_draws:
             draws[question_id] = earlier_draws[question_id]
-        elif rules.hold_back and not planner.has_invitations(question_id):
+        elif rules.hold_back and not planner.invited[question_id]:
             draws[question_id] = is_held_back(question_id, rules.hold_back)
-    due = [
-        question
-        for question in waiting
-        if not draws.get(question.question_id) and planner.free_seats(question.question_id)[1]
-    ]
-
-    invitations = []
-    if due:  # Most scheduled runs have nothing to do, and need no model.
-        from yanswers_dag.router import Router
-
-        router = Router.load(home)
-        if router.community != RawCrawl(home).community:
-            raise YanswersError(
-                f"The model in {home.path} is of another community. "
-                f"Rebuild it: {home.command('run')}"
-            )
-        invitations = planner.plan(
-            due, lambda q: (s for s in router.route(q, k=None, at=now) if reachable(s.user_id))
+    if early := len(waiting) - len(due):
+        hours = planner.due_after(now) / timedelta(hours=1)
+        notes.append(
+            f"Not due yet: {early}. A question is due once it has waited {hours:.1f} hours."
         )
-        notes += ["This community is made up."] if router.made_up else []
-        if left_out := len(due) - len({one.question.question_id for one in invitations}):
-            notes.append(
-                f"Nobody is free for {left_out} of the questions. The next run tries again."
-            )
-    elif not waiting:
-        newest = questions.select(pl.max("asked_at")).collect().item()
-        if newest and newest < now - timedelta(days=rules.max_age_days):
-            then = newest + timedelta(minutes=rules.min_age_minutes + 1)
-            notes.append(
-                f"The newest question is from {newest:%Y-%m-%d}. To see the plan as it would have "
-                f"been then: {home.command(f'invite --as-of {then:%Y-%m-%dT%H:%M}')}"
-            )
+    due = [question for question in due if not draws.get(question.question_id)]
+
+    # Most scheduled runs have no seat to fill, and need no model.
+    router = cache(lambda: load_router(home).fitted_before(now))
+
+    def suggest(question: Question) -> "list[Suggestion]":
+        return router().route(question, k=None, at=now)
+
+    if not only:
+        invitations = planner.plan(due, suggest, now)
+    elif due:
+        invitations = [planner.choose(due[0], only[1], suggest, now)]
+    else:
+        raise YanswersError(f"Question {only[0]} is held back, to measure what inviting adds.")
+    served = {one.question.question_id for one in invitations}
+    if left_out := sum(
+        not planner.invited[q.question_id] and q.question_id not in served for q in due
+    ):
+        notes.append(f"Nobody is free for {left_out} of the questions. The next run tries again.")
+    if invitations and router().made_up:
+        notes.append("This community is made up.")
     lines = [_line(invitation) for invitation in invitations]
     return Plan(invitations, draws, Invited(now, len(waiting), sum(draws.values()), lines, notes))
+
+
+def load_router(home: Home) -> "Router":
+    from yanswers_dag.router import Router
+
+    router = Router.load(home)
+    if router.community != RawCrawl(home).community:
+        raise YanswersError(
+            f"The model in {home.path} is of another community. Rebuild it: {home.command('run')}"
+        )
+    return router
+
+
+def _note_on_old_data(home: Home, posts: Posts, is_recent: pl.Expr) -> list[str]:
+    newest, any_recent = (
+        posts.questions.select(pl.max("asked_at"), recent=is_recent.any()).collect().row(0)
+    )
+    if any_recent or newest is None:
+        return []
+    return [
+        f"The newest question is from {newest:%Y-%m-%d}. To see the plan as it would have been "
+        f"then: {home.command(f'invite --as-of {newest:%Y-%m-%dT%H:%M}')}"
+    ]
 
 
 def _line(invitation: Invitation) -> Line:

@@ -1,20 +1,20 @@
-"""Shares people out so that as many questions as possible can expect an answer.
+"""Seats people at questions so that as many as possible can expect an answer.
 
-A question needs only one answer, so a person adds their own chance times the chance that the
-others invited all miss. With those others held still, choosing one more person for every question
-is an assignment problem. Each seat is solved that way in turn, until no seat can be bettered.
+A question needs only one answer, so a person adds their own chance times the chance that those
+already seated all miss. Giving every question one more person is then an assignment problem, and
+seats are filled that way one at a time. So every question gets one person before any gets two.
 
-A frequent run sees only a question or two, while a person's cap has to last the day. So a seat is
+A frequent run sees only a question or two, while a person's cap has to last the week. So a seat is
 also charged the person's `reserve`: what their time could be worth to a question still to come.
 """
 
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from math import prod
 
-import numpy as np
-
-EMPTY = -1
-MAX_SWEEPS = 10
+# Added to every gain, so that a reserve changes who is seated but empties no seat.
+_BETTER_THAN_NOBODY = 10.0
 
 
 @dataclass(frozen=True)
@@ -25,51 +25,50 @@ class Opening:
     chances: Mapping[str, float]
 
 
-def share_out(
+def fill_seats(
     openings: Sequence[Opening], room: Mapping[str, int], reserve: Mapping[str, float]
 ) -> list[list[str]]:
     """The people for each opening, likeliest first. Nobody gets more than their `room`."""
-    pairs = [(row, user_id) for row, opening in enumerate(openings) for user_id in opening.chances]
-    chosen: list[list[str]] = [[] for _ in openings]
-    if not pairs:
-        return chosen
-    # Late, since most scheduled runs have nobody to seat and can do without Numba.
-    from yanswers_dag.invitations.assignment import SMALLEST_GAIN, assign
+    seated: list[list[str]] = [[] for _ in openings]
+    left = Counter(room)
+    for seat in range(max((opening.seats for opening in openings), default=0)):
+        gains = {}
+        for row, (opening, people) in enumerate(zip(openings, seated, strict=True)):
+            all_miss = prod(1 - opening.chances[user_id] for user_id in people)
+            for user_id, chance in opening.chances.items():
+                if seat < opening.seats and left[user_id] > 0 and user_id not in people:
+                    gains[row, user_id] = chance * all_miss - reserve.get(user_id, 0.0)
+        for row, user_id in _assign(gains, len(openings), left) if gains else []:
+            seated[row].append(user_id)
+            left[user_id] -= 1
+    return [
+        sorted(people, key=opening.chances.__getitem__, reverse=True)
+        for opening, people in zip(openings, seated, strict=True)
+    ]
 
-    column_of = {user_id: column for column, user_id in enumerate(room)}
-    question = np.array([row for row, _ in pairs])
-    person = np.array([column_of[user_id] for _, user_id in pairs])
-    chance = np.array([openings[row].chances[user_id] for row, user_id in pairs]).clip(0, 1 - 1e-9)
-    seats = np.array([opening.seats for opening in openings])
-    capacity = np.array([min(free, len(openings)) for free in room.values()])
-    # As a bonus for those who are not scarce, a reserve changes who is seated but empties no seat.
-    reserves = np.array([reserve.get(user_id, 0.0) for user_id in room])
-    bonus = (reserves.max() - reserves)[person]
 
-    seat_of = np.full(len(pairs), EMPTY)
+def _assign(
+    gains: Mapping[tuple[int, str], float], rows: int, room: Mapping[str, int]
+) -> list[tuple[int, str]]:
+    """At most one person for each row, with the greatest gain in all."""
+    # Most scheduled runs have nobody to seat, and do not wait for SciPy.
+    from scipy.sparse import csr_array
+    from scipy.sparse.csgraph import min_weight_full_bipartite_matching
 
-    def chance_of_no_answer() -> np.ndarray:
-        held = seat_of != EMPTY
-        return np.exp(np.bincount(question[held], np.log1p(-chance[held]), len(openings)))
-
-    def value() -> float:
-        return bonus[seat_of != EMPTY].sum() - chance_of_no_answer().sum()
-
-    for _ in range(MAX_SWEEPS):
-        before = value()
-        for seat in range(seats.max()):
-            seat_of[seat_of == seat] = EMPTY
-            left = capacity - np.bincount(person[seat_of != EMPTY], minlength=len(room))
-            free = np.flatnonzero(
-                (seat_of == EMPTY) & (seats[question] > seat) & (left[person] > 0)
-            )
-            gain = chance[free] * chance_of_no_answer()[question[free]] + bonus[free]
-            seat_of[free[assign(question[free], person[free], gain, left)]] = seat
-        if value() < before + SMALLEST_GAIN:
-            break
-
-    seated = np.flatnonzero(seat_of != EMPTY)
-    for pair in seated[np.argsort(-chance[seated], kind="stable")]:
-        row, user_id = pairs[pair]
-        chosen[row].append(user_id)
-    return chosen
+    # A person has a column for each question that they can take. After those, each row has a
+    # column of its own that stands for nobody.
+    people: list[str] = []
+    columns = {}
+    for user_id, wanted in Counter(user_id for _, user_id in gains).items():
+        columns[user_id] = range(len(people), len(people) + min(wanted, room[user_id]))
+        people += [user_id] * len(columns[user_id])
+    edges = [(1.0, row, len(people) + row) for row in range(rows)] + [
+        (_BETTER_THAN_NOBODY + gain, row, column)
+        for (row, user_id), gain in gains.items()
+        for column in columns[user_id]
+    ]
+    weights, *ends = zip(*edges, strict=True)
+    matched = min_weight_full_bipartite_matching(csr_array((weights, ends)), maximize=True)
+    return [
+        (row, people[column]) for row, column in zip(*matched, strict=True) if column < len(people)
+    ]

@@ -1,35 +1,113 @@
-"""Which questions are waiting for an answer."""
+"""The questions that are waiting in a home: those to show, and those that may be sent."""
 
-from datetime import datetime, timedelta
+from dataclasses import dataclass
+from datetime import UTC, datetime, timedelta
 
 import polars as pl
 
-from yanswers_dag.posts import Question
-from yanswers_dag.settings.invitations import InvitationSettings
+from yanswers_dag.community.threads import ThreadStatus, staff_ids, threads
+from yanswers_dag.errors import YanswersError
+from yanswers_dag.home import Home
+from yanswers_dag.invitations.record import Attempt, Record
+from yanswers_dag.posts import ARCHIVE_AGE, Question
+from yanswers_dag.raw.posted import current_posts
+from yanswers_dag.settings import load_settings
+from yanswers_dag.store.raw import RawCrawl
 from yanswers_dag.tables import QUESTIONS
 
-
-def answers_by_others(questions: pl.LazyFrame, answers: pl.LazyFrame) -> pl.LazyFrame:
-    """All answers but the askers' own. An unknown user is taken to be someone else."""
-    askers = questions.select("question_id", "asker_id")
-    by_asker = (pl.col("user_id") == pl.col("asker_id")).fill_null(False)
-    return answers.join(askers, on="question_id").filter(~by_asker)
+LISTED_DAYS = 30
 
 
-def waiting_questions(
-    questions: pl.LazyFrame, answers: pl.LazyFrame, now: datetime, settings: InvitationSettings
-) -> list[Question]:
-    """The waiting questions that may be sent, oldest first."""
-    oldest = now - timedelta(days=settings.max_age_days)
-    newest = now - timedelta(minutes=settings.min_age_minutes)
-    # One flag shuts the whole category: a post that came by another way may lack its own.
-    restricted = questions.filter("restricted").select("category")
-    recent = questions.filter(pl.col("asked_at").is_between(oldest, newest), ~pl.col("closed"))
-    answered = answers_by_others(recent, answers.filter(pl.col("answered_at") <= now))
-    waiting = (
-        recent.join(restricted, on="category", how="anti")
-        .join(answered, on="question_id", how="anti")
-        .select(QUESTIONS.names())
-        .sort("asked_at", "question_id")
+@dataclass(frozen=True)
+class WaitingThread:
+    question: Question
+    status: ThreadStatus  # Waiting or stalled.
+    # When it was asked or, if it has stalled, when the asker came back.
+    since: datetime
+    invited: list[Attempt]
+    dismissed: bool
+
+
+@dataclass(frozen=True)
+class WaitingList:
+    as_of: datetime
+    threads: list[WaitingThread]
+
+
+class Posts:
+    """A home's posts, with those that the service has taken in since the last merge."""
+
+    def __init__(self, home: Home) -> None:
+        self._raw, self._settings = RawCrawl(home), load_settings(home).threads
+        if not self._raw.revision:
+            raise YanswersError(
+                f"{home.path} holds no community yet. Start with: {home.command('run SOURCE')}"
+            )
+        self.questions, self.answers = current_posts(home)
+
+    def present(self) -> datetime:
+        """Now or, for an archive, the moment at which its data ends."""
+        now = datetime.now(UTC)
+        times = pl.concat(
+            [self.questions.select(at="asked_at"), self.answers.select(at="answered_at")]
+        )
+        end = times.filter(pl.col("at") <= now).max().collect().item()
+        return end if end and end < now - ARCHIVE_AGE else now
+
+    def threads(self, among: pl.Expr, at: datetime | None = None) -> pl.DataFrame:
+        """Those questions, oldest first, each with its row of `threads`."""
+        staff = staff_ids(self._raw.people())
+        # A post that came by another way than its category's others may lack their flag. Where a
+        # site confirms each question before it is sent, a few restricted ones shut out no others.
+        share = pl.col("restricted").mean()
+        shut = self.questions.group_by("category").agg(
+            shut=share >= 0.5 if self._raw.sources else share > 0
+        )
+        return (
+            threads(self.questions, self.answers, self._settings, staff, at, among=among)
+            .join(self.questions.filter(among), on="question_id")
+            .join(shut, on="category")
+            .with_columns(restricted=pl.col("restricted") | pl.col("shut"))
+            .sort("asked_at", "question_id")
+            .collect()
+        )
+
+    def waiting(self, among: pl.Expr, at: datetime | None) -> list[Question]:
+        """Those of the questions that are public and waiting, oldest first."""
+        found = self.threads(among, at)
+        return questions_in(found.filter(~pl.col("restricted"), status=ThreadStatus.WAITING.value))
+
+
+def questions_in(rows: pl.DataFrame) -> list[Question]:
+    return [Question(**row) for row in rows.select(QUESTIONS.names()).iter_rows(named=True)]
+
+
+def waiting_list(
+    home: Home, as_of: datetime | None = None, days: float = LISTED_DAYS
+) -> WaitingList:
+    """The threads that began to wait, or stalled, in the last `days`. The longest wait is first."""
+    posts, record = Posts(home), Record(home)
+    now = as_of or posts.present()
+    start = now - timedelta(days=days)
+    replied = posts.answers.filter(pl.col("answered_at") >= start).select("question_id").collect()
+    among = (pl.col("asked_at") >= start) | pl.col("question_id").is_in(
+        replied["question_id"].implode()
     )
-    return [Question(**row) for row in waiting.collect().iter_rows(named=True)]
+    rows = posts.threads(among, as_of).filter(pl.col("waiting_since") >= start)
+    rows = rows.sort("waiting_since", maintain_order=True)
+
+    invited: dict[str, list[Attempt]] = {question_id: [] for question_id in rows["question_id"]}
+    for attempt in record.attempts():
+        if attempt.status.may_have_arrived and (as_of is None or attempt.invited_at <= as_of):
+            invited.get(attempt.question_id, []).append(attempt)
+    dismissed = record.dismissed()
+    listed = zip(questions_in(rows), rows["status"], rows["waiting_since"], strict=True)
+    return WaitingList(
+        now,
+        [
+            WaitingThread(
+                q, ThreadStatus(status), since, invited[q.question_id], q.question_id in dismissed
+            )
+            for q, status, since in listed
+        ],
+    )

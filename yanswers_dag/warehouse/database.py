@@ -10,7 +10,7 @@ import polars as pl
 
 from yanswers_dag.community.answers import first_replies
 from yanswers_dag.community.graph import expertise
-from yanswers_dag.community.threads import threads
+from yanswers_dag.community.threads import staff_ids, threads
 from yanswers_dag.errors import YanswersError
 from yanswers_dag.settings.threads import ThreadSettings
 from yanswers_dag.store.builds import Build, Summary
@@ -25,16 +25,15 @@ FILE_NAME = "yanswers.duckdb"
 TABLES = (
     "questions",
     "answers",
+    "people",
     "first_replies",
     "threads",
     "user_stats",
     "user_category_stats",
     "category_stats",
 )
-_PUBLIC = {
-    "questions": "NOT restricted",
-    "answers": "question_id NOT IN (SELECT question_id FROM questions WHERE restricted)",
-}
+_IN_PUBLIC = "question_id NOT IN (SELECT question_id FROM questions WHERE restricted)"
+_PUBLIC = dict.fromkeys(("questions", "answers", "first_replies", "threads"), _IN_PUBLIC)
 # Past its share of memory DuckDB works on disk, which is slower, so the share grows with the posts.
 _LEAST_MEMORY_BYTES = 256 << 20
 _MEMORY_BYTES_PER_THREAD = 128 << 20
@@ -59,7 +58,7 @@ def write_warehouse(folder: Path, raw: RawCrawl, settings: ThreadSettings) -> Su
         with _open(folder / FILE_NAME, read_only=False) as database:
             _limit_memory(database, raw)
             _copy_posts(database, raw)
-            _add_threads(database, raw, settings)
+            _add_community(database, raw, settings)
             _add_statistics(database)
             # Closing would do this too, but would keep quiet about a full disk.
             database.execute("CHECKPOINT")
@@ -90,14 +89,15 @@ def _copy_posts(database: duckdb.DuckDBPyConnection, raw: RawCrawl) -> None:
             posts.select(*kind.schema).insert_into(kind.table)
 
 
-def _add_threads(
+def _add_community(
     database: duckdb.DuckDBPyConnection, raw: RawCrawl, settings: ThreadSettings
 ) -> None:
-    posts = raw.questions(), raw.answers()
+    posts, people = (raw.questions(), raw.answers()), raw.people()
     columns = "answer_id", "question_id", "user_id", "answered_at", "accepted"
     tables = {
+        "people": people,
         "first_replies": first_replies(*posts).select(columns),
-        "threads": threads(*posts, settings),
+        "threads": threads(*posts, settings, staff_ids(people)),
     }
     for name, rows in tables.items():
         database.from_arrow(rows.collect().to_arrow()).create(name)

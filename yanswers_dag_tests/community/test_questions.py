@@ -73,6 +73,7 @@ def test_staff_and_regulars_who_ask_nothing_are_announcing():
 
 
 def test_what_the_site_says():
+    assert not is_question(pinned=True, title="What are you brewing?")
     assert not is_question(category="📣 Announcements", **PLAIN)
     assert not is_question(category="Show and tell", title="Mein Lager")
     assert is_question(category="Jobs", title="What does a brewer earn?")
@@ -92,4 +93,4 @@ def test_next_to_nothing_is_dropped_from_sites_that_hold_only_questions(shared, 
     questions = conform_questions(pl.read_parquet(folder / "questions.parquet"))
     answers = conform_answers(pl.read_parquet(folder / "answers.parquet"))
     found = threads(questions.lazy(), answers.lazy(), ThreadSettings()).collect()
-    assert found["is_question"].mean() > 0.998
+    assert found["is_question"].mean() > 0.997

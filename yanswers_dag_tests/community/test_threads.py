@@ -64,6 +64,7 @@ def thread(*replies, **rest):
         ([HELP, STILL, HELP], "answered", None),
         ([HELP, STILL, ("ann", "Never mind, I fixed it.")], "solved", None),
         ([("ann", "That worked!"), HELP, STILL], "stalled", 3),
+        ([("ann", "That worked!"), STILL], "stalled", 2),
         ([("ann", "I figured it out: the caps were loose.")], "solved", None),
     ],
 )
@@ -81,6 +82,14 @@ def test_a_thread_as_of_each_moment():
     posts = [*thread(HELP, STILL), answer("best", "q", 5, "cy", accepted=True, accepted_at=at(9))]
     statuses = [table(posts, at(hours))["status"].to_list() for hours in (-1, 0, 1, 2, 8, 9)]
     assert statuses == [[], ["waiting"], ["answered"], ["stalled"], ["answered"], ["solved"]]
+
+
+@given(st.lists(st.sampled_from([HELP, STILL, ("cy", "+1"), ("ann", "I fixed it")]), max_size=4))
+def test_a_thread_waits_until_its_wait_ends_and_never_again(replies):
+    posts = thread(*replies)
+    ended = table(posts)["wait_ended_at"].item() or at(9)
+    for moment in map(at, range(len(posts))):
+        assert (table(posts, moment)["status"].item() == "waiting") == (moment < ended)
 
 
 def test_an_answer_dated_ahead_of_this_clock_counts():

@@ -42,6 +42,7 @@ def channel(built, tmp_path, monkeypatch):
     ingest(built, [str(waiting)])
     with built.settings_file.open("a") as settings:
         settings.write('[invitations]\nchannel = "team"\nsilent_days = 36500\n')
+        settings.write("min_age_minutes = 30\nquiet_hours = false\nmin_chance = 0\n")
     with Receiver() as receiver:
         monkeypatch.setenv("YANSWERS_TEAM_URL", f"json://{receiver.address}/hook")
         yield receiver

@@ -43,7 +43,7 @@ class Forum(FakeDiscourse):
     def configure(self, **settings):
         configure(self.home, self, max_wait_seconds=5)
         rules = {"channel": "discourse", "min_age_minutes": 30, "people_per_round": 5, "rounds": 1}
-        rules |= {"daily_cap": 50}
+        rules |= {"daily_cap": 50, "quiet_hours": False, "min_chance": 0, "core_share": 1}
         lines = [f"{name} = {json.dumps(value)}" for name, value in (rules | settings).items()]
         with self.home.settings_file.open("a") as file:
             file.write("\n".join(["", "[invitations]", *lines]))

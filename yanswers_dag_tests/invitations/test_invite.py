@@ -45,9 +45,9 @@ def channel(home, monkeypatch):
 
 
 def configure(home, channel="team", **settings):
-    lines = [
-        f"{key} = {json.dumps(value)}" for key, value in {**settings, "channel": channel}.items()
-    ]
+    # Whatever the hour, the questions are due and their seats are filled.
+    rules = {"channel": channel, "min_age_minutes": 30, "quiet_hours": False, "min_chance": 0}
+    lines = [f"{key} = {json.dumps(value)}" for key, value in (rules | settings).items()]
     home.settings_file.write_text("\n".join(["[invitations]", *lines]))
 
 
@@ -83,7 +83,7 @@ def test_without_send_the_plan_is_shown_and_nothing_happens(home, channel):
 
 
 def test_without_a_channel_send_shows_the_plan_and_says_what_is_missing(home, channel):
-    home.settings_file.unlink()
+    home.settings_file.write_text(home.settings_file.read_text().replace('channel = "team"', ""))
     result = command(home, "--send")
     assert result.exit_code == 1
     assert WAITING["w1"] in result.stdout

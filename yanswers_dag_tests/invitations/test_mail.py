@@ -79,7 +79,8 @@ def test_seats_go_to_people_with_an_address_and_no_address_is_shown(
 ):
     caplog.set_level(logging.DEBUG)
     monkeypatch.setenv("YANSWERS_SMTP_URL", mailpit.url)
-    plan = json.loads(command(copy_community(home), "--json").stdout)
+    configure(copy_community(home))
+    plan = json.loads(command(home, "--json").stdout)
     ann, bob, *_ = dict.fromkeys(line["user_id"] for line in plan)
     home.people_file.write_text(
         f"user_id,email\n{ann},ann@example.org\nmember{bob},bob@example.org"

@@ -1,8 +1,9 @@
 from datetime import UTC, datetime, timedelta
 
 from yanswers_dag import Answer, Question
-from yanswers_dag.invitations.outcomes import Group, Load, Outcomes, Trial, outcomes
+from yanswers_dag.invitations.outcomes import Load, Outcomes, outcomes
 from yanswers_dag.invitations.record import Attempt, Record, Status
+from yanswers_dag.invitations.trial import Group, Trial
 from yanswers_dag.raw.merge import merge
 from yanswers_dag.tables import Batch
 
@@ -39,6 +40,11 @@ def test_an_example_worked_by_hand(home):
         Answer(answer_id=f"a{n}", question_id=q, user_id=user, answered_at=SENT_AT + hours * HOUR)
         for n, (q, user, hours) in enumerate(replies)
     ]
+    # Cy was the core before any of this.
+    questions.append(Question(question_id="0", asked_at=SENT_AT - 99 * HOUR))
+    answers.append(
+        Answer(answer_id="a", question_id="0", user_id="cy", answered_at=SENT_AT - 90 * HOUR)
+    )
     merge(home, [Batch.of(questions, answers)])
     invite(home, "1", "ann")
     invite(home, "2", "bo")  # Had answered before the invitation, unseen by the crawl.
@@ -46,11 +52,13 @@ def test_an_example_worked_by_hand(home):
     invite(home, "4", "cy", Status.FAILED)
     Record(home).add_draws([(n, n in "56") for n in "123456"], SENT_AT)
 
+    # The last post is eleven hours after the questions.
+    waits = [hours * 3600 for hours in (10, 8, 11, 11, 10, 11)]
     assert outcomes(home) == Outcomes(
         invitations=3,
         uncertain=1,
         answered=1,
-        questions=Group(3, 2),
+        questions=Group(3, 2, 0, tuple(waits[:3])),
         load=[Load("ann", "Ann", 2, 1), Load("bo", "Bo", 1, 0)],
-        trial=Trial(invited=Group(4, 2), held_back=Group(2, 1)),
+        trial=Trial(Group(4, 2, 0, tuple(waits[:4])), Group(2, 1, 1, tuple(waits[4:])), 6 * 7),
     )

@@ -8,7 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy.optimize import linear_sum_assignment
 
-from yanswers_dag.invitations.solver import Opening, share_out
+from yanswers_dag.invitations.solver import Opening, fill_seats
 
 PEOPLE = "abcd"
 chances = st.dictionaries(st.sampled_from(PEOPLE), st.floats(0, 1))
@@ -30,14 +30,14 @@ def fits(chosen, room):
 def test_the_scarce_expert_goes_where_nobody_else_will_do():
     easy = Opening(1, {"expert": 0.6, "regular": 0.5})
     hard = Opening(1, {"expert": 0.4, "regular": 0.01})
-    assert share_out([easy, hard], {"expert": 1, "regular": 1}, {}) == [["regular"], ["expert"]]
+    assert fill_seats([easy, hard], {"expert": 1, "regular": 1}, {}) == [["regular"], ["expert"]]
 
 
 def test_a_question_that_is_nearly_sure_of_an_answer_leaves_the_expert_to_another():
     covered = Opening(2, {"owner": 0.9, "expert": 0.5, "other": 0.01})
     bare = Opening(2, {"expert": 0.2, "novice": 0.3, "other": 0.01})
     room = {"owner": 1, "expert": 1, "novice": 1, "other": 2}
-    assert share_out([covered, bare], room, {}) == [["owner", "other"], ["novice", "expert"]]
+    assert fill_seats([covered, bare], room, {}) == [["owner", "other"], ["novice", "expert"]]
 
 
 @settings(max_examples=150)
@@ -45,7 +45,7 @@ def test_a_question_that_is_nearly_sure_of_an_answer_leaves_the_expert_to_anothe
 def test_with_one_seat_each_no_sharing_does_better(openings, room):
     every_way = product(*([[], *([person] for person in o.chances)] for o in openings))
     best = max(expected_answered(openings, way) for way in every_way if fits(way, room))
-    assert expected_answered(openings, share_out(openings, room, {})) == pytest.approx(
+    assert expected_answered(openings, fill_seats(openings, room, {})) == pytest.approx(
         best, abs=1e-4
     )
 
@@ -56,7 +56,7 @@ def test_long_chains_of_swaps_end_at_the_best_sharing(cap):
     table = (random.random((80, 12)) * random.random(12)).round(2) * (random.random((80, 12)) < 0.6)
     openings = [Opening(1, {str(p): c for p, c in enumerate(row) if c}) for row in table]
     room = dict.fromkeys(map(str, range(12)), cap)
-    chosen = share_out(openings, room, {})
+    chosen = fill_seats(openings, room, {})
     places = table.repeat(cap, axis=1)
     best = places[linear_sum_assignment(places, maximize=True)].sum()
     assert fits(chosen, room)
@@ -66,7 +66,7 @@ def test_long_chains_of_swaps_end_at_the_best_sharing(cap):
 @settings(max_examples=150)
 @given(st.lists(st.builds(Opening, st.integers(1, 3), chances), max_size=7), rooms, chances)
 def test_limits_hold_and_no_seat_is_empty_while_someone_could_take_it(openings, room, reserve):
-    chosen = share_out(openings, room, reserve)
+    chosen = fill_seats(openings, room, reserve)
     assert fits(chosen, room)
     for opening, people in zip(openings, chosen, strict=True):
         assert len(set(people)) == len(people) <= opening.seats

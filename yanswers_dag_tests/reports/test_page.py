@@ -5,10 +5,9 @@ import re
 import matplotlib
 import pytest
 
-from yanswers_dag.invitations.outcomes import Group, Load, Outcomes, Trial
-from yanswers_dag.reports.figures import Gap
+from yanswers_dag.invitations.outcomes import Load, Outcomes
+from yanswers_dag.invitations.trial import Group, Trial
 from yanswers_dag.reports.page import write_page
-from yanswers_dag.reports.sections.invitations import effect
 from yanswers_dag.sources.demo import demo_batch
 from yanswers_dag_tests.reports.browser import check_page
 from yanswers_dag_tests.reports.conftest import NOT_EVALUATED, threads
@@ -46,7 +45,7 @@ def test_names_stay_text_in_tables_captions_and_charts(show):
     names = [*AWKWARD, "nul\x00 bell\x07 \u202eflip", "שלום", "LONG" * 50, "長" * 80]
     rows = [row for n, name in enumerate(names) for row in busy(name, name, n + 1)]
     load = [Load(str(n), name, 2, 1) for n, name in enumerate(AWKWARD)]
-    invited = Outcomes(12, 0, 6, Group(4, 3), load, None)
+    invited = Outcomes(12, 0, 6, Group(4, 3, 0, ()), load, None)
     with matplotlib.rc_context({"text.usetex": True}):  # A user's own matplotlibrc.
         page = show(threads(rows, body="Yes."), outcomes=invited)
     for chart in "answers-by-category", "unanswered-by-category", "invitation-load":
@@ -96,25 +95,10 @@ def test_hundreds_of_categories_stay_legible_and_none_is_lost(show):
     assert "closed questions" in page.inner_text("#thread-lengths")
 
 
-@pytest.mark.parametrize(
-    ("trial", "finding"),
-    [
-        # (61/102 - 41/102) ± 1.96 * sqrt(2 * 61/102 * 41/102 / 102) = 0.196 ± 0.135.
-        (Trial(Group(100, 60), Group(100, 40)), r"Inviting helps.*between \+6 and \+33"),
-        (Trial(Group(3, 3), Group(1, 0)), "No clear effect"),
-        (Trial(Group(100, 10), Group(100, 40)), "did worse"),
-        (Trial(Group(0, 0), Group(2, 1)), "would have answered anyway"),
-    ],
-)
-def test_an_effect_of_inviting_is_claimed_only_on_evidence(trial, finding):
-    shown = effect(trial)
-    said = shown.reason if isinstance(shown, Gap) else shown.caption + shown.note
-    assert re.search(finding, said)
-
-
 def test_invitations(show):
     load = [Load("7", None, 3, 1), Load("8", "Cy", 1, 0)]
-    invited = Outcomes(4, 1, 1, Group(2, 2), load, Trial(Group(2, 2), Group(1, 0)))
+    answered = Group(2, 2, 1, (60, 60))
+    invited = Outcomes(4, 1, 1, answered, load, Trial(answered, Group(1, 0, 0, (60,)), 3))
     text = show(threads(busy("hops")), outcomes=invited).inner_text("#invitations")
     assert "1 of 4 invitations (25%)" in text
     assert "1 invitation that may not have arrived" in text

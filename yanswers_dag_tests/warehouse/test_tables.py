@@ -54,7 +54,14 @@ def test_the_posts_keep_their_columns_and_types(built):
     with connect(built) as database:
         assert database.table("questions").pl().schema == QUESTIONS
         assert database.table("answers").pl().schema == ANSWERS
-    assert [built.summary[table]["row_count"] for table in TABLES] == [5, 7, 5, 5, 3, 4, 3]
+    assert [built.summary[table]["row_count"] for table in TABLES] == [5, 7, 3, 5, 5, 3, 4, 3]
+
+
+def test_people_and_threads(built):
+    people = rows(built, "SELECT user_id, name, status FROM people ORDER BY ALL")
+    assert people == [("ann", "Ann", "active"), ("bo", "Bob", "active"), ("cy", None, "active")]
+    waiting = rows(built, "SELECT question_id FROM threads WHERE status = 'waiting' ORDER BY ALL")
+    assert waiting == [("q5",), ("q7",)]
 
 
 def test_category_stats_worked_out_by_hand(built):
@@ -121,15 +128,8 @@ def test_each_check_can_fail(built, tmp_path, check, damage, fault):
 
 def test_a_community_without_answers_or_people_has_tables(home):
     merge(home, [batch(question(1, asker_id=None))])
-    assert [build_tables(home).summary[table]["row_count"] for table in TABLES] == [
-        1,
-        0,
-        0,
-        1,
-        0,
-        0,
-        1,
-    ]
+    summary = build_tables(home).summary
+    assert [summary[table]["row_count"] for table in TABLES] == [1, 0, 0, 0, 1, 0, 0, 1]
 
 
 def test_nothing_is_redone_unless_the_published_file_is_gone_and_old_builds_go(home):

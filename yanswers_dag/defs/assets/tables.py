@@ -20,19 +20,26 @@ POSTS = ["questions", "answers"]
 TABLES = {
     "questions": ([], "One row for each question. Ids are text and times are UTC."),
     "answers": ([], "One row for each reply. A null user is deleted or unknown."),
+    "people": ([], "Everyone who has posted: their name, their status and whether they are staff."),
     "first_replies": (
         POSTS,
         "The answers proper: each person's first reply to another's question.",
     ),
-    "threads": (POSTS, "Whether each thread is a question, and whether it is still waiting."),
+    "threads": (
+        [*POSTS, "people"],
+        "Whether each thread is a question, and whether it is still waiting.",
+    ),
     "user_stats": (
-        POSTS,
+        [*POSTS, "first_replies"],
         "Each person's counts, z-score, HITS authority and ExpertiseRank on the graph from "
         "askers to those who answered them.",
     ),
-    "user_category_stats": (POSTS, "Each person's questions and answers in each category."),
+    "user_category_stats": (
+        ["questions", "first_replies"],
+        "Each person's questions and answers in each category.",
+    ),
     "category_stats": (
-        POSTS,
+        [*POSTS, "threads", "user_category_stats"],
         "Each category's counts and its signature: thread length, post length, and the overlap "
         "of askers and answerers.",
     ),

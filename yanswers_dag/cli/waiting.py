@@ -1,0 +1,86 @@
+"""`yanswers waiting`"""
+
+from datetime import datetime, timedelta
+from typing import TYPE_CHECKING
+
+import click
+
+from yanswers_dag.cli.options import home_option, json_option, time_option
+from yanswers_dag.cli.printing import print_json, print_lines
+from yanswers_dag.home import Home
+from yanswers_dag.plurals import count
+
+if TYPE_CHECKING:
+    from yanswers_dag.invitations.waiting import WaitingThread
+
+HOUR = timedelta(hours=1)
+
+
+@click.command()
+@home_option
+@time_option("--as-of", help="Show what was waiting at this time")
+@click.option(
+    "--days",
+    default=30,
+    show_default=True,
+    type=click.IntRange(1, 36_500),
+    help="List the waits that began this many days back.",
+)
+@json_option
+def waiting(home: Home, as_of: datetime | None, days: int, as_json: bool) -> None:
+    """List the questions that are waiting or have stalled, the longest wait first."""
+    from yanswers_dag.invitations.waiting import waiting_list
+
+    found = waiting_list(home, as_of, days)
+    if as_json:
+        print_json([_record(each, found.as_of) for each in found.threads])
+    else:
+        for thread in found.threads:
+            _show(thread, found.as_of)
+    stalled = sum(thread.status == "stalled" for thread in found.threads)
+    click.echo(
+        f"As of {found.as_of:%Y-%m-%d %H:%M} UTC, from the last {count(days, 'day')}: "
+        f"{len(found.threads) - stalled:,} waiting, {stalled:,} stalled.",
+        err=as_json,
+    )
+
+
+def _hours(thread: "WaitingThread", now: datetime) -> float:
+    return max((now - thread.since) / HOUR, 0)  # A site's clock may be ahead of this one.
+
+
+def _record(thread: "WaitingThread", now: datetime) -> dict[str, object]:
+    question = thread.question
+    return {
+        "question_id": question.question_id,
+        "title": question.title,
+        "url": question.url,
+        "category": question.category,
+        "status": thread.status,
+        "asked_at": question.asked_at,
+        "waiting_since": thread.since,
+        "hours": round(_hours(thread, now), 1),
+        "restricted": question.restricted,
+        "dismissed": thread.dismissed,
+        "invited": [
+            {"user_id": one.user_id, "name": one.name, "invited_at": one.invited_at}
+            for one in thread.invited
+        ],
+    }
+
+
+def _show(thread: "WaitingThread", now: datetime) -> None:
+    question, hours = thread.question, _hours(thread, now)
+    age = (
+        f"{hours // 24:.0f} d"
+        if hours >= 48
+        else f"{hours:.0f} h"
+        if hours >= 1
+        else f"{hours * 60:.0f} min"
+    )
+    marks = " [restricted]" * bool(question.restricted) + " [dismissed]" * thread.dismissed
+    where = question.url or f"question {question.question_id}"
+    print_lines(f"{age:>6}  {thread.status}  {question.title or 'Untitled'} ({where}){marks}")
+    if thread.invited:
+        names = ", ".join(one.name or f"user {one.user_id}" for one in thread.invited)
+        print_lines(f"{'':17}Asked: {names}")

@@ -1,14 +1,24 @@
 """The `[files]` section of the settings."""
 
-from dataclasses import fields
 from typing import Literal
 
 from pydantic import ValidationInfo, field_validator
 
-from yanswers_dag.posts import Answer, Question
 from yanswers_dag.settings.section import Section
 
 DateOrder = Literal["day-first", "month-first"]
+# An export's own name for each of our columns. Several names make one id, and "" reads none.
+ColumnMapping = dict[str, str | list[str]]
+
+_OF_THREADS = "category tags title url closed restricted pinned accepted_answer_id"
+_OF_REPLIES = "accepted accepted_at links bot"
+COLUMNS = {
+    "questions": f"question_id asked_at asker_id asker_name body {_OF_THREADS} deleted state",
+    "answers": "answer_id question_id user_id user_name answered_at body "
+    f"{_OF_REPLIES} restricted deleted state",
+    "posts": "thread_id post_id posted_at user_id user_name body post_number type "
+    f"{_OF_THREADS} {_OF_REPLIES} deleted state",
+}
 
 
 class FileSettings(Section):
@@ -16,11 +26,12 @@ class FileSettings(Section):
     encoding: str = "utf-8"
     # How to read 03/04/2021. Unset, a date such as 25/04/2021 in the same file decides.
     date_order: DateOrder | None = None
-    # Whether `body` is HTML in the questions and answers tables.
+    # Whether `body` is HTML in tables.
     html_bodies: bool = False
-    # An export's own name for each column that it names otherwise.
-    questions: dict[str, str] = {}  # noqa: RUF012 (pydantic copies defaults)
-    answers: dict[str, str] = {}  # noqa: RUF012
+    questions: ColumnMapping = {}  # noqa: RUF012 (pydantic copies defaults)
+    answers: ColumnMapping = {}  # noqa: RUF012
+    # For one table that holds both.
+    posts: ColumnMapping = {}  # noqa: RUF012
 
     @field_validator("encoding")
     @classmethod
@@ -31,10 +42,10 @@ class FileSettings(Section):
             raise ValueError(f"{encoding!r} is not an encoding; try utf-8 or cp1252") from None
         return encoding
 
-    @field_validator("questions", "answers")
+    @field_validator(*COLUMNS)
     @classmethod
-    def _are_columns(cls, names: dict[str, str], info: ValidationInfo) -> dict[str, str]:
-        columns = [f.name for f in fields(Question if info.field_name == "questions" else Answer)]
+    def _are_columns(cls, names: ColumnMapping, info: ValidationInfo) -> ColumnMapping:
+        columns = COLUMNS[str(info.field_name)].split()
         for name in names:
             if name not in columns:
                 raise ValueError(f"{name!r} is not one of the columns: {', '.join(columns)}")

@@ -35,6 +35,7 @@ def test_counts_with_the_settings_of_the_home_and_writes_nothing(home, tmp_path)
         "last_post": "2021-04-06T00:00:00Z",
     }
     assert "1  repeat of an id" in check(home, tmp_path).stdout
+    (tmp_path / "questions.csv").unlink()
     assert json.loads(check(home, tmp_path / "answers.csv", "--json").stdout)["answers"] == 2
     assert list(home.path.iterdir()) == [home.settings_file]
 

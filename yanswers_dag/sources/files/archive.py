@@ -12,8 +12,8 @@ import py7zr
 from py7zr.io import NullIO, Py7zIO, WriterFactory
 
 from yanswers_dag.errors import YanswersError
-from yanswers_dag.sources.files.formats import NotPosts
 from yanswers_dag.sources.files.limits import check_expansion
+from yanswers_dag.sources.files.lookalikes import NotPosts
 from yanswers_dag.sources.files.streams import InputFile
 
 log = logging.getLogger(__name__)

@@ -2,18 +2,21 @@
 
 import logging
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 
 import polars as pl
 
 from yanswers_dag.errors import YanswersError
 from yanswers_dag.sources.files.limits import MAX_POST_BYTES, post_too_large
+from yanswers_dag.sources.files.repeats import Repeats
 from yanswers_dag.sources.files.table import FAULT
 from yanswers_dag.sources.files.values import ValueParser
 from yanswers_dag.sources.text import html_to_text
 from yanswers_dag.tables import Batch, conform_answers, conform_questions
 
 log = logging.getLogger(__name__)
+
+Parser = Callable[[pl.DataFrame, str], pl.Series]
 
 _NO_TIME = "without a readable time (such as 2021-03-04T05:06:07Z)"
 
@@ -34,12 +37,20 @@ def with_some_posts(batches: Iterable[Batch], name: str, allow_empty: bool) -> I
 
 
 class Cleaner:
-    """For one file. It counts the rows that it leaves out, and logs the first for each reason."""
+    """Counts the rows that it leaves out, and logs the place of the first for each reason."""
 
-    def __init__(self, parse: ValueParser, *, html: bool, lacks: frozenset[str]) -> None:
+    def __init__(
+        self,
+        parse: ValueParser,
+        *,
+        html: bool,
+        lacks: frozenset[str],
+        repeats: Repeats | None = None,
+    ) -> None:
         self.parse = parse
         self._lacks = lacks
         self._html = html
+        self._repeats = repeats
         self._skipped: Counter[str] = Counter()
         self._logged: set[str] = set()
 
@@ -78,7 +89,7 @@ class Cleaner:
     def _questions(self, frame: pl.DataFrame) -> pl.DataFrame:
         frame = self._with_id(frame, "question_id", "question without an id")
         frame = self._with_time(frame, "asked_at", f"question {_NO_TIME}")
-        parsers = {
+        parsers: dict[str, Parser] = {
             "asker_id": self.parse.ids,
             "category": self.parse.ids if frame["category"].dtype.is_float() else self.parse.text,
             "tags": self.parse.tags,
@@ -88,24 +99,23 @@ class Cleaner:
             "closed": self.parse.flags,
             "restricted": self.parse.flags,
         }
-        frame = frame.with_columns(
-            parse(frame, name) for name, parse in parsers.items() if name in frame
-        )
-        return conform_questions(self._with_body(frame))
+        return conform_questions(self._parsed("question", frame, parsers))
 
     def _answers(self, frame: pl.DataFrame) -> pl.DataFrame:
         frame = self._with_id(frame, "answer_id", "answer without an id")
         frame = self._with_id(frame, "question_id", "answer that names no question")
         frame = self._with_time(frame, "answered_at", f"answer {_NO_TIME}")
-        accepted_at = self.parse.times(frame, "accepted_at")
-        accepted = self.parse.flags(frame, "accepted").fill_null(accepted_at.is_not_null())
-        frame = frame.with_columns(
-            self.parse.ids(frame, "user_id"),
-            self.parse.optional(frame, "user_name"),
-            accepted,
-            accepted_at,
-        )
-        return conform_answers(self._with_body(frame))
+        parsers: dict[str, Parser] = {
+            "user_id": self.parse.ids,
+            "user_name": self.parse.optional,
+            "accepted": self.parse.flags,
+            "accepted_at": self.parse.times,
+            "links": self.parse.tags,
+        }
+        frame = self._parsed("answer", frame, parsers)
+        if "accepted_at" in frame:
+            frame = frame.with_columns(pl.coalesce("accepted", pl.col("accepted_at").is_not_null()))
+        return conform_answers(frame)
 
     def _with_id(self, frame: pl.DataFrame, column: str, reason: str) -> pl.DataFrame:
         ids = self.parse.ids(frame, column)
@@ -116,8 +126,13 @@ class Cleaner:
         usable = self.without(frame, times.is_null(), reason, shown=column)
         return usable.with_columns(times.drop_nulls())
 
-    def _with_body(self, frame: pl.DataFrame) -> pl.DataFrame:
-        frame = frame.with_columns(self.parse.text(frame, "body"))
+    def _parsed(self, kind: str, frame: pl.DataFrame, parsers: dict[str, Parser]) -> pl.DataFrame:
+        parsers = parsers | {"body": self.parse.text}
+        frame = frame.with_columns(
+            parse(frame, name) for name, parse in parsers.items() if name in frame
+        )
+        if self._repeats:
+            self._repeats.add(kind, frame, self.parse.unit)
         sizes = frame.select(pl.sum_horizontal(pl.col(pl.String).str.len_bytes())).to_series()
         if (too_large := sizes > MAX_POST_BYTES).any():
             raise post_too_large(self.parse.place(frame, too_large))

@@ -1,151 +1,167 @@
-"""Which files make up a source."""
+"""Opens each file of a source, and decides which may be passed over."""
 
 import logging
-import re
+from collections.abc import Iterable, Iterator
 from contextlib import ExitStack
 from pathlib import Path
 
 from yanswers_dag.errors import YanswersError
 from yanswers_dag.settings.files import FileSettings
-from yanswers_dag.sources.files.formats import SEVEN_ZIP, Kind, NotPosts, Recognised, recognise
+from yanswers_dag.sources.files import slack
+from yanswers_dag.sources.files.formats import Kind, Recognised, recognise
+from yanswers_dag.sources.files.json_table import JsonTable
+from yanswers_dag.sources.files.lookalikes import NotPosts
+from yanswers_dag.sources.files.mbox import is_mbox
+from yanswers_dag.sources.files.path import lookup_tables, parts_of, source_files
 from yanswers_dag.sources.files.streams import InputFile
 from yanswers_dag.sources.files.xml_table import XmlTable
+from yanswers_dag.sources.files.zips import zip_members
 
 log = logging.getLogger(__name__)
 
-_DATA_FILE = re.compile(
-    r"(?i)[^._~].*\.(csv|tsv|txt|jsonl|ndjson|json|parquet|xml|7z|xlsx?)"
-    r"(\.part\d+)?(\.(gz|gzip|zip|bz2|xz|zst))?"
-)
-# A file so named cannot be passed over as something else.
-_NAMED_AS_POSTS = re.compile(r"(?i)(questions|answers|posts)[\W\d_]*\.")
-_PART = re.compile(r"(?i)(.*)\.part(\d+)(\.gz)?")
+SEVEN_ZIP, ZIP = b"7z\xbc\xaf\x27\x1c", (b"PK\x03\x04", b"PK\x05\x06")
+_NOTES = 5
 
 
 def find_files(path: Path, settings: FileSettings, stack: ExitStack) -> list[Recognised]:
-    """`stack` keeps whatever had to be unpacked."""
-    if path.is_dir():
-        return _in_folder(path, settings, stack)
-    if not path.is_file():
+    """`stack` keeps the archives open, and whatever had to be unpacked."""
+    if not path.is_dir() and not path.is_file():
         why = "it is not an ordinary file" if path.exists() else "there is no such file or folder"
         raise YanswersError(f"{path}: {why}.")
-    found = _open(path, settings, stack)
-    kinds = {item.kind for item in found}
-    if kinds <= {Kind.USERS, Kind.TAGS}:
-        raise YanswersError(
-            f"{path}: it holds no posts. It is read along with the posts beside it."
+    source = _Source(path, settings, stack)
+    lookups = [] if path.is_dir() else lookup_tables(path)
+    files = source.files_in(each for each in source_files(path) if each not in lookups)
+    of_slack = slack.files_of_exports(files)
+    found = [Recognised(Kind.SLACK, file) for file in files if file in of_slack]
+    found += [item for file in files if file not in of_slack for item in source.recognised(file)]
+    if any(item.kind is Kind.STACK_EXCHANGE for item in found):
+        beside = [item for file in source.files_in(lookups) for item in source.recognised(file)]
+        found += [item for item in beside if not item.kind.has_posts]
+
+    for each in source.promised:
+        _check_has_posts(
+            each, [i for i in found if each in i.file.path.parents], source.passed_over
         )
-    if kinds == {Kind.POSTS}:
-        found += _companions(path, settings, stack)
-    return found
-
-
-def _in_folder(folder: Path, settings: FileSettings, stack: ExitStack) -> list[Recognised]:
-    found: list[Recognised] = []
-    passed_over: list[NotPosts] = []
-    for path, expected in _entries(folder):
-        try:
-            found += _open(path, settings, stack)
-        except NotPosts as error:
-            # JSON Lines has no header, so a table without rows is an empty file.
-            if expected and (path.stat().st_size or path.suffix.lower() != ".jsonl"):
-                raise
-            passed_over.append(error)
-        if path.suffix.lower() == ".7z":  # Before the next one is unpacked.
-            _check_one_dump(found)
+    _check_has_posts(path, found, source.passed_over)
     _check_one_dump(found)
-    if all(item.kind in (Kind.USERS, Kind.TAGS) for item in found):
-        causes = "".join(f"\n{error}" for error in passed_over[:5])
-        raise YanswersError(f"{folder}: no file in it holds questions or answers.{causes}")
-    for kind, mapped in (Kind.QUESTIONS, settings.questions), (Kind.ANSWERS, settings.answers):
-        if mapped:
-            _check_mapping(kind, found, passed_over)
-    for passed in passed_over:
+    _check_partitions(path, found)
+    for section in ("questions", "answers", "posts"):
+        if any(getattr(settings, section).values()):
+            _check_mapping(section, found, source.passed_over)
+    for passed in source.passed_over[:_NOTES]:
         log.info("Passed over %s", passed)
+    if len(source.passed_over) > _NOTES:
+        log.info("Passed over %s more files", f"{len(source.passed_over) - _NOTES:,}")
     return found
 
 
-def _entries(folder: Path) -> list[tuple[Path, bool]]:
-    """Each data file, and whether its name promises posts. A cut-up file is its first part."""
-    entries = []
-    for path in sorted(folder.iterdir()):
-        expected = bool(_NAMED_AS_POSTS.match(f"{path.name}."))
-        # Spark and DuckDB write a table as a folder of files.
-        members = sorted(path.iterdir()) if expected and path.is_dir() else [path]
-        if expected and any(member.is_dir() and "=" in member.name for member in members):
-            raise YanswersError(f"{path}: it is partitioned into subfolders. Write it without.")
-        entries += [(member, expected) for member in members]
-    return [
-        (path, expected)
-        for path, expected in entries
-        if _DATA_FILE.fullmatch(path.name)
-        and (expected or path.suffix.lower() != ".txt")
-        and path.is_file()
-        and _parts(path)[0] == path
-    ]
+class _Source:
+    def __init__(self, path: Path, settings: FileSettings, stack: ExitStack) -> None:
+        self._path, self._settings, self._stack = path, settings, stack
+        self._dumps: list[InputFile] = []
+        self.passed_over: list[NotPosts] = []
+        self.promised: list[Path] = []
+
+    def files_in(self, paths: Iterable[Path]) -> list[InputFile]:
+        """Each file, or those that it is an archive of. A cut-up file goes by its first part."""
+        files = []
+        for path in paths:
+            if (parts := parts_of(path))[0] == path:
+                file = InputFile(str(path), parts, self._settings.encoding)
+                try:
+                    files += self._unpacked(file, path)
+                except NotPosts as error:
+                    self._pass_over(file, error)
+        return files
+
+    def _unpacked(self, file: InputFile, path: Path) -> list[InputFile]:
+        if path.suffix == ".json":  # It may be a private channel's, which is never opened.
+            return [file]
+        if file.head().startswith(ZIP):
+            members = zip_members(path, file.encoding, self._stack)
+            # As with a file, a zip whose name promises posts must have some.
+            self.promised += [path] if self._is_expected(file) else []
+            return members
+        if not file.head().startswith(SEVEN_ZIP):
+            return [file]
+        from yanswers_dag.sources.files.archive import unpacked  # py7zr is slow to import.
+
+        members = self._stack.enter_context(unpacked(path, file.encoding))
+        self._dumps += [member for member in members if member.name.lower().endswith("posts.xml")]
+        if len(self._dumps) > 1:  # Before yet another is unpacked.
+            raise _two_sites(self._dumps)
+        return members
+
+    def recognised(self, file: InputFile) -> Iterator[Recognised]:
+        is_note = file.path.suffix.lower() == ".txt" and not self._is_expected(file)
+        if is_note and not is_mbox(file.opening()) and not file.is_named("categories"):
+            return
+        try:
+            yield recognise(file, self._settings, self._stack)
+        except NotPosts as error:
+            self._pass_over(file, error)
+
+    def _is_expected(self, file: InputFile) -> bool:
+        """Such a file cannot be passed over as something else."""
+        is_the_source = self._path.is_file() and file.parts == parts_of(self._path)
+        return is_the_source or file.is_named("questions", "answers", "posts")
+
+    def _pass_over(self, file: InputFile, error: NotPosts) -> None:
+        # JSON has no header, so a table without rows is an empty file or an empty array.
+        has_no_rows = ".json" in file.path.name.lower() and not file.opening().strip("[] \t\r\n")
+        is_empty_table = has_no_rows and file.path != self._path
+        if error.is_data or (self._is_expected(file) and not is_empty_table):
+            raise error
+        if not has_no_rows or not file.opening():
+            self.passed_over.append(error)
 
 
-def _check_mapping(kind: Kind, found: list[Recognised], passed_over: list[NotPosts]) -> None:
-    """A mistyped name must not lose a table, nor a common one such as `id` take in a stranger."""
-    by_header = {
-        frozenset(i.table.header): i.file.name for i in found if i.kind is kind and i.table
+def _check_has_posts(path: Path, found: list[Recognised], passed_over: list[NotPosts]) -> None:
+    if any(item.kind.has_posts for item in found):
+        return
+    causes = [f"\n{error}" for error in passed_over if str(error).startswith(str(path))]
+    if found and not causes:
+        raise YanswersError(f"{path}: it holds no posts. It is read with the posts beside it.")
+    raise YanswersError(
+        f"{path}: no file in it holds questions or answers.{''.join(causes[:_NOTES])}"
+    )
+
+
+def _check_partitions(source: Path, found: list[Recognised]) -> None:
+    """In `answers/year=2021/0.csv`, a column is in the path, and might be `restricted`."""
+    for item in found:
+        folder = item.file.path.parent
+        if item.table and "=" in folder.name and source in folder.parents:
+            raise YanswersError(f"{folder.parent}: it is partitioned. Write it without that.")
+
+
+def _check_mapping(section: str, found: list[Recognised], passed_over: list[NotPosts]) -> None:
+    """A mistyped name must not lose a table, nor a common one such as `id` take in another."""
+    by_columns = {
+        # JSON leaves out the fields that are empty, so two files of one table may differ.
+        frozenset(() if isinstance(item.table, JsonTable) else item.table.header): item.file.name
+        for item in found
+        for columns in item.matches
+        if item.table and columns.shape.name == section and columns.mapped
     }
-    if len(by_header) > 1:
+    if len(by_columns) > 1:
         raise YanswersError(
-            f"{' and '.join(by_header.values())} differ in their columns, yet each fits "
-            f"[files.{kind.name.lower()}]. Map a column that only the right one has."
+            f"{' and '.join(by_columns.values())} differ in their columns, yet each fits "
+            f"[files.{section}]. Map a column that only the right one has."
         )
-    for error in () if by_header else passed_over:
-        if error.closest is kind:
+    is_read = any(c.shape.name in (section, "posts") for item in found for c in item.matches)
+    for error in () if is_read else passed_over:
+        if error.closest == section and any(item.matches for item in found):
             raise error
 
 
 def _check_one_dump(found: list[Recognised]) -> None:
-    """Every site numbers its posts from 1, so two dumps would be read as edits of each other."""
-    posts = [item for item in found if item.kind is Kind.POSTS]
+    posts = [item for item in found if item.kind is Kind.STACK_EXCHANGE]
     if len(posts) > 1 and any(isinstance(item.table, XmlTable) for item in posts):
-        names = " and ".join(item.file.name for item in posts[:2])
-        raise YanswersError(f"{names} may be of two sites. Name one of them, not their folder.")
+        raise _two_sites([item.file for item in posts])
 
 
-def _companions(posts: Path, settings: FileSettings, stack: ExitStack) -> list[Recognised]:
-    """`Users.xml` for `Posts.xml`, `site-Users.7z` for `site-Posts.7z`, `Tags.csv` and the like."""
-    named = re.match(r"(?i)(.*)(posts|questions|answers)", posts.name)
-    if not named:
-        return []
-    pattern = re.escape(named[1]) + r"(users|tags)\.(xml|csv|parquet|7z)(\.gz)?"
-    found = []
-    for path in sorted(posts.parent.iterdir()):
-        if re.fullmatch(pattern, path.name, re.IGNORECASE) and path.is_file():
-            try:
-                found += [
-                    i for i in _open(path, settings, stack) if i.kind in (Kind.USERS, Kind.TAGS)
-                ]
-            except NotPosts:
-                continue
-    return found
-
-
-def _open(path: Path, settings: FileSettings, stack: ExitStack) -> list[Recognised]:
-    file = InputFile(str(path), _parts(path), settings.encoding)
-    if not file.head().startswith(SEVEN_ZIP):
-        return [recognise(file, settings)]
-    from yanswers_dag.sources.files.archive import unpacked  # py7zr is slow to import.
-
-    members = stack.enter_context(unpacked(path, settings.encoding))
-    return [recognise(member, settings) for member in members]
-
-
-def _parts(path: Path) -> tuple[Path, ...]:
-    """All the parts of `name.part1.gz`, given any one of them."""
-    if not (named := _PART.fullmatch(path.name)):
-        return (path,)
-    parts = {
-        int(match[2]): sibling
-        for sibling in sorted(path.parent.iterdir())
-        if (match := _PART.fullmatch(sibling.name)) and match[1] == named[1]
-    }
-    for number in range(1, max(parts)):
-        if number not in parts:
-            raise YanswersError(f"{path}: part {number} is missing from the same folder.")
-    return tuple(parts[number] for number in sorted(parts))
+def _two_sites(files: list[InputFile]) -> YanswersError:
+    """Every site numbers its posts from 1, so two dumps would be read as edits of each other."""
+    names = " and ".join(file.name for file in files[:2])
+    return YanswersError(f"{names} may be of two sites. Name one of them, not their folder.")

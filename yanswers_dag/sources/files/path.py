@@ -14,7 +14,8 @@ _DATA_FILE = re.compile(
 _NOT_DATA_FOLDER = re.compile(r"\..*|__MACOSX|_delta_log|_temporary|node_modules")
 _OF_A_HOME = {"raw", "builds", "dagster", "inbox"}
 _PART = re.compile(r"(?i)(.*)\.part(\d+)(\.gz)?")
-_TABLE_NAME = re.compile(r"(?i)(.*)(posts|questions|answers)([^.]*)(.*)")
+_TABLE_NAME = re.compile(r"(?i)(.*)(posts|questions|answers|issues)([^.]*).*")
+_OTHER_HALF = {"questions": "answers", "answers": "questions", "issues": "comments"}
 
 
 def existing_path(source: str) -> Path:
@@ -31,7 +32,8 @@ def source_files(path: Path) -> list[Path]:
     """Every file that reading this source may open. It has changed only if one of them has."""
     if path.is_dir():
         return sorted(_files_below(path))
-    return [part for file in (path, *companions(path)) for part in parts_of(file)]
+    files = [path, *other_half(path), *lookup_tables(path)]
+    return [part for file in files for part in parts_of(file)]
 
 
 def is_data_file(names: Sequence[str]) -> bool:
@@ -40,19 +42,25 @@ def is_data_file(names: Sequence[str]) -> bool:
     return bool(_DATA_FILE.fullmatch(name)) and not any(map(_NOT_DATA_FOLDER.fullmatch, folders))
 
 
-def companions(path: Path) -> list[Path]:
-    """`answers.csv` for `questions.csv`, `Users.xml` for `Posts.xml`, and the like."""
-    if not (named := _TABLE_NAME.fullmatch(path.name)):
+def other_half(path: Path) -> list[Path]:
+    """`answers-2024.csv` for `questions-2024.csv`, and the like."""
+    named = _TABLE_NAME.fullmatch(path.name)
+    if not named or not (other := _OTHER_HALF.get(named[2].lower())):
         return []
-    before, table, after, extension = named.groups()
-    other = {"questions": "answers", "answers": "questions"}.get(table.lower())
-    beside = [p for p in sorted(path.parent.iterdir()) if is_data_file([p.name]) and p.is_file()]
-    found = []
-    for stem in ("users", "tags", *([other + after] if other else [])):
-        fitting = [p for p in beside if p.name.lower().startswith(f"{before}{stem}.".lower())]
-        # One table may have been saved in two formats.
-        found += [p for p in fitting if p.name.endswith(extension)] or fitting
-    return found
+    return _beside(path, named[1] + other + named[3])
+
+
+def lookup_tables(path: Path) -> list[Path]:
+    """Stack Exchange's `Users.xml` for `Posts.xml`, its `site-Users.7z` and `Tags.csv`."""
+    named = _TABLE_NAME.fullmatch(path.name)
+    return [p for table in ("users", "tags") if named for p in _beside(path, named[1] + table)]
+
+
+def _beside(path: Path, stem: str) -> list[Path]:
+    named = [p for p in path.parent.iterdir() if p.name.lower().startswith(f"{stem.lower()}.")]
+    found = sorted(p for p in named if is_data_file([p.name]) and p.is_file())
+    # One table may have been saved in two formats.
+    return [p for p in found if p.suffix == path.suffix] or found
 
 
 def parts_of(path: Path) -> tuple[Path, ...]:

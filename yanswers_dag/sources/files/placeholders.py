@@ -6,9 +6,9 @@ from dataclasses import replace
 
 import polars as pl
 
+from yanswers_dag.sources.sites.thread import LeftOut
 from yanswers_dag.tables import PEOPLE, Batch
 
-BY_BOT = "written by a bot or the system"
 _DELETED = ["ghost", "[deleted]", "[removed]", "Deleted User"]
 # Sites number their own accounts -1, -2 and so on. A long negative id is somebody's hash.
 _SITE_ACCOUNT = r"^-\d\d?$"
@@ -28,7 +28,7 @@ def without_placeholders(batch: Batch, bots: Collection[str]) -> Batch:
         questions=_unnamed(questions, "asker_id", "asker_name"),
         answers=_unnamed(by_people, "user_id", "user_name"),
         people=pl.concat([PEOPLE.to_frame(), batch.people, accounts.unique()], how="diagonal"),
-        skipped=batch.skipped + Counter({BY_BOT: len(answers) - len(by_people)}),
+        skipped=batch.skipped + Counter({str(LeftOut.BOT): len(answers) - len(by_people)}),
     )
 
 

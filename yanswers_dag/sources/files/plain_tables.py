@@ -1,49 +1,160 @@
-"""Any site's `questions` and `answers` tables."""
+"""Any site's tables: of questions, of answers, of both joined, or of posts in threads."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import closing
+from dataclasses import dataclass, replace
 
+import polars as pl
+
+from yanswers_dag import tables
 from yanswers_dag.settings.files import FileSettings
 from yanswers_dag.sources.files.cleaning import Cleaner, with_some_posts
-from yanswers_dag.sources.files.table import Table
+from yanswers_dag.sources.files.columns import ANSWERS, POSTS, QUESTIONS, Columns, unused_columns
+from yanswers_dag.sources.files.lookup import Lookup, Spill
+from yanswers_dag.sources.files.repeats import Repeats
+from yanswers_dag.sources.files.rows import note_columns, rows_of, with_fault
+from yanswers_dag.sources.files.table import FAULT, FileTable
+from yanswers_dag.sources.files.threads import PRIVATE_REPLY, Threads, split
 from yanswers_dag.sources.files.values import ValueParser
-from yanswers_dag.tables import ANSWERS, QUESTIONS, Batch
+from yanswers_dag.sources.sites.thread import LeftOut
+from yanswers_dag.tables import Batch
+
+Matched = Sequence[tuple[FileTable, tuple[Columns, ...]]]
+
+_COLUMNS = {
+    "questions": tables.QUESTIONS.names(),
+    "answers": tables.ANSWERS.names(),
+    "posts": [*tables.QUESTIONS, *tables.ANSWERS],
+}
 
 
 @dataclass(frozen=True)
-class Layout:
-    name: str
-    columns: list[str]
-    required: list[str]
-    # The export's own names, from the settings.
-    renamed: dict[str, str]
+class _Group:
+    """Tables that are read alike, such as the shards of one."""
 
-    def names_in(self, table: Table) -> dict[str, str]:
-        """A file with the usual names still reads in a home that maps other ones."""
-        own = {column: name for column, name in self.renamed.items() if table.has(name)}
-        return {column: own.get(column, column) for column in self.columns}
+    tables: list[FileTable]
+    columns: Columns
+    is_joined: bool
+    cleaner: Cleaner
 
-    def missing_from(self, table: Table) -> list[str]:
-        names = self.names_in(table)
-        # In the export that the settings describe, a mapped column that is absent is a typo.
-        is_mapped = any(names[column] != column for column in self.columns)
-        needed = dict.fromkeys([*self.required, *(self.renamed if is_mapped else ())])
-        return [self.renamed.get(c, c) for c in needed if not table.has(names[c])]
+    def rows(self) -> Iterator[pl.DataFrame]:
+        return rows_of(self.tables, self.columns, self.cleaner.parse)
+
+    def checked(self, batches: Iterable[Batch]) -> Iterator[Batch]:
+        return with_some_posts(batches, self.tables[0].file.name, allow_empty=True)
 
 
-def layouts(settings: FileSettings) -> tuple[Layout, Layout]:
-    """Answers first: their table may repeat columns of the question."""
-    of_answers = ["answer_id", "question_id", "user_id", "answered_at"]
-    return (
-        Layout("answers", ANSWERS.names(), of_answers, settings.answers),
-        Layout("questions", QUESTIONS.names(), ["question_id", "asked_at"], settings.questions),
+def read_tables(matched: Matched, settings: FileSettings) -> Iterator[Batch]:
+    repeats = Repeats()
+    groups = _grouped(matched, settings, repeats)
+    questions, answers, posts = (
+        [group for group in groups if group.columns.shape is shape]
+        for shape in (QUESTIONS, ANSWERS, POSTS)
     )
+    with closing(Spill()) as spill, closing(Lookup()) as bodies, closing(Lookup()) as chosen:
+        threads = Threads(spill)
+        for group in posts:
+            threads.add(group.rows(), group.cleaner.parse, not _is_of_replies(group.tables[0]))
+        # A forum's table of topics says which threads there are. Its posts have their text.
+        for frame in threads.frames() if questions else ():
+            openings = frame.filter("opens", pl.col(FAULT).is_null())
+            bodies.add(openings["thread_id"], openings["body"].cast(pl.String))
+        for group in questions:
+            yield from group.checked(_questions(group, bodies, chosen))
+        for group in answers:
+            yield from group.checked(_answers(group, chosen))
+        if posts:
+            batches = _posts(threads, posts[0].cleaner, chosen, with_questions=not questions)
+            yield from posts[0].checked(batches)
+    repeats.check()
 
 
-def read_plain_table(table: Table, layout: Layout, settings: FileSettings) -> Iterator[Batch]:
-    parser = ValueParser(table.file.name, settings.date_order, table.unit)
-    names = layout.names_in(table)
-    lacks = frozenset(column for column, name in names.items() if not table.has(name))
-    cleaner = Cleaner(parser, html=settings.html_bodies, lacks=lacks)
-    batches = (cleaner.batch(**{layout.name: frame}) for frame in table.frames(names))
-    return with_some_posts(batches, table.file.name, allow_empty=True)
+def _grouped(
+    matched: Matched,
+    settings: FileSettings,
+    repeats: Repeats,
+) -> list[_Group]:
+    groups: dict[object, _Group] = {}
+    has_questions = any([c.shape for c in matches] == [QUESTIONS] for _, matches in matched)
+    for table, matches in matched:
+        unused = unused_columns(table, *matches)
+        if has_questions and _is_of_replies(table):  # It only repeats some of their columns.
+            matches = matches[-1:]
+        for columns in matches:
+            key = (table.unit, _is_of_replies(table), columns.shape.name, *columns.found.items())
+            if key not in groups:
+                note_columns(table, columns, unused if columns is matches[-1] else [])
+                parse = ValueParser(table.file.name, settings.date_order, table.unit)
+                html = settings.html_bodies or columns.is_html()
+                cleaner = Cleaner(parse, html=html, lacks=_lacks(columns), repeats=repeats)
+                groups[key] = _Group([], columns, len(matches) > 1, cleaner)
+            groups[key].tables.append(table)
+    return list(groups.values())
+
+
+def _is_of_replies(table: FileTable) -> bool:
+    return table.file.is_named("answers", "replies", "comments")
+
+
+def _lacks(columns: Columns) -> frozenset[str]:
+    given = {*columns.found, "accepted"} if "accepted_answer_id" in columns.found else columns.found
+    return frozenset(columns.shape.names.keys() - given).intersection(_COLUMNS[columns.shape.name])
+
+
+def _questions(group: _Group, bodies: Lookup, chosen: Lookup) -> Iterator[Batch]:
+    parse = group.cleaner.parse
+    for frame in group.rows():
+        ids = parse.ids(frame, "question_id")
+        if "accepted_answer_id" in group.columns.found:
+            chosen.add(ids, parse.ids(frame, "accepted_answer_id"))
+        if "body" not in group.columns.found:
+            frame = frame.with_columns(body=bodies.find(ids).list.last())
+        if group.is_joined:  # A question is repeated beside each of its answers.
+            columns = [name for name in group.columns.found if name in frame]
+            frame = frame.unique(columns, keep="first", maintain_order=True)
+        yield from _question_batches(frame, group.cleaner)
+
+
+def _posts(
+    threads: Threads, cleaner: Cleaner, chosen: Lookup, with_questions: bool
+) -> Iterator[Batch]:
+    for questions, answers in map(split, threads.frames()):
+        if with_questions:
+            yield from _question_batches(questions, cleaner)
+        yield cleaner.batch(answers=_with_chosen(answers, cleaner, chosen))
+
+
+def _question_batches(questions: pl.DataFrame, cleaner: Cleaner) -> Iterator[Batch]:
+    """An empty cell must not make public a question that the home knows to be restricted."""
+    is_blank = questions["restricted"].is_null()
+    if not is_blank.all():
+        yield cleaner.batch(questions.filter(~is_blank))
+    if is_blank.any():
+        batch = cleaner.batch(questions.filter(is_blank))
+        yield replace(batch, lacks=batch.lacks | {"restricted"})
+
+
+def _answers(group: _Group, chosen: Lookup) -> Iterator[Batch]:
+    parse = group.cleaner.parse
+    for frame in group.rows():
+        if group.is_joined:
+            answer_id, time = (parse.optional(frame, c) for c in ("answer_id", "answered_at"))
+            frame = frame.filter(answer_id.is_not_null() | time.is_not_null())
+        if "answer_id" not in group.columns.found:
+            parts = (parse.ids(frame, c).fill_null("") for c in ("question_id", "user_id"))
+            time = parse.times(frame, "answered_at").dt.epoch("ms")
+            frame = frame.with_columns(answer_id=pl.concat_str(*parts, time, separator="-"))
+        frame = with_fault(frame, pl.col("restricted"), PRIVATE_REPLY)
+        frame = with_fault(frame, pl.col("bot"), LeftOut.BOT)
+        batch = group.cleaner.batch(answers=_with_chosen(frame, group.cleaner, chosen))
+        yield batch if chosen.is_empty else replace(batch, lacks=batch.lacks - {"accepted"})
+
+
+def _with_chosen(answers: pl.DataFrame, cleaner: Cleaner, chosen: Lookup) -> pl.DataFrame:
+    """Accepts the answers that their questions name."""
+    if chosen.is_empty:
+        return answers
+    question_ids, ids = (cleaner.parse.ids(answers, name) for name in ("question_id", "answer_id"))
+    return answers.with_columns(
+        accepted=pl.max_horizontal("accepted", chosen.is_last(question_ids, ids))
+    )

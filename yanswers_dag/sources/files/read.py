@@ -1,20 +1,25 @@
-"""Reads a file or a folder, whatever its format."""
+"""Reads a file, a folder or an archive, whatever its format."""
 
 import logging
 import time
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack
 from pathlib import Path
 
 from yanswers_dag.settings.files import FileSettings
-from yanswers_dag.sources.files import stackexchange, yahoo
 from yanswers_dag.sources.files.cleaning import with_some_posts
+from yanswers_dag.sources.files.discourse import read_discourse
 from yanswers_dag.sources.files.folder import find_files
 from yanswers_dag.sources.files.formats import Kind, Recognised
+from yanswers_dag.sources.files.issues import read_issues
+from yanswers_dag.sources.files.mail import read_mail
 from yanswers_dag.sources.files.placeholders import without_placeholders
-from yanswers_dag.sources.files.plain_tables import layouts, read_plain_table
+from yanswers_dag.sources.files.plain_tables import read_tables
+from yanswers_dag.sources.files.slack import read_slack
+from yanswers_dag.sources.files.stackexchange import read_posts
 from yanswers_dag.sources.files.streams import InputFile
-from yanswers_dag.sources.files.table import Table
+from yanswers_dag.sources.files.table import FileTable
+from yanswers_dag.sources.files.yahoo import read_responses, read_webscope
 from yanswers_dag.tables import Batch
 
 log = logging.getLogger(__name__)
@@ -22,11 +27,11 @@ log = logging.getLogger(__name__)
 SECONDS_BETWEEN_NOTES = 5
 
 
-def read_files(path: Path, settings: FileSettings, bots: Collection[str] = ()) -> Iterator[Batch]:
+def read_files(path: Path, settings: FileSettings, bots: Sequence[str] = ()) -> Iterator[Batch]:
     """Bounded batches, in which an id may repeat and an answer's question may be absent."""
     posts, noted_at = 0, time.monotonic()
     with ExitStack() as stack:
-        batches = _batches(find_files(path, settings, stack), settings)
+        batches = _batches(find_files(path, settings, stack), settings, bots)
         for batch in with_some_posts(batches, str(path), allow_empty=False):
             yield without_placeholders(batch, bots)
             posts += len(batch.questions) + len(batch.answers)
@@ -35,18 +40,28 @@ def read_files(path: Path, settings: FileSettings, bots: Collection[str] = ()) -
                 noted_at = time.monotonic()
 
 
-def _batches(found: list[Recognised], settings: FileSettings) -> Iterator[Batch]:
+def _batches(
+    found: list[Recognised], settings: FileSettings, bots: Sequence[str]
+) -> Iterator[Batch]:
     def files(kind: Kind) -> list[InputFile]:
         return [item.file for item in found if item.kind is kind]
 
-    def tables(kind: Kind) -> list[Table]:
+    def tables(kind: Kind) -> list[FileTable]:
         return [item.table for item in found if item.kind is kind and item.table]
 
-    answers, questions = layouts(settings)
-    for kind, layout in (Kind.QUESTIONS, questions), (Kind.ANSWERS, answers):
-        for table in tables(kind):
-            yield from read_plain_table(table, layout, settings)
-    if posts := tables(Kind.POSTS):
-        yield from stackexchange.read_posts(posts, tables(Kind.USERS), tables(Kind.TAGS), settings)
-    yield from yahoo.read_responses(files(Kind.YAHOO_RESPONSE))
-    yield from yahoo.read_webscope(files(Kind.WEBSCOPE))
+    plain = [(item.table, item.matches) for item in found if item.table and item.matches]
+    readers: dict[Kind, Callable[[list[InputFile]], Iterator[Batch]]] = {
+        Kind.TABLE: lambda _: read_tables(plain, settings),
+        Kind.STACK_EXCHANGE: lambda _: read_posts(
+            tables(Kind.STACK_EXCHANGE), tables(Kind.USERS), tables(Kind.TAGS), settings
+        ),
+        Kind.YAHOO_RESPONSE: read_responses,
+        Kind.WEBSCOPE: read_webscope,
+        Kind.MAIL: read_mail,
+        Kind.ISSUES: lambda saved: read_issues(saved, bots),
+        Kind.DISCOURSE: lambda saved: read_discourse(saved, files(Kind.CATEGORIES), bots),
+        Kind.SLACK: read_slack,
+    }
+    for kind, read in readers.items():
+        if of_kind := files(kind):
+            yield from read(of_kind)

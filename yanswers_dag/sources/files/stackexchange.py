@@ -1,67 +1,86 @@
-"""Stack Exchange posts: a dump's `Posts.xml`, or any table with the same columns."""
+"""Stack Exchange posts: a dump's `Posts.xml`, a Teams export, or any table with their columns."""
 
-import tempfile
 from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, closing
-from typing import IO
+from contextlib import closing
 
 import polars as pl
 
 from yanswers_dag.settings.files import FileSettings
 from yanswers_dag.sources.files.cleaning import Cleaner
-from yanswers_dag.sources.files.lookup import Lookup
-from yanswers_dag.sources.files.table import Table
+from yanswers_dag.sources.files.columns import OF_ANY_POST, PRIVATE, Columns, Shape, match
+from yanswers_dag.sources.files.lookup import Lookup, Spill
+from yanswers_dag.sources.files.repeats import Repeats
+from yanswers_dag.sources.files.rows import NOTICE, rows_of
+from yanswers_dag.sources.files.table import FileTable
+from yanswers_dag.sources.files.threads import split
 from yanswers_dag.sources.files.values import ValueParser
+from yanswers_dag.sources.files.xml_table import XmlTable
 from yanswers_dag.tables import Batch
 
-POST_COLUMNS = {
-    "id": "Id",
-    "type": "PostTypeId",
+_DUMP_NAMES = {
+    "post_id": "Id",
+    "type": "PostTypeId PostType",
     "parent": "ParentId",
-    "accepted_answer": "AcceptedAnswerId",
-    "created": "CreationDate",
-    "closed_at": "ClosedDate",
-    "deleted_at": "DeletionDate",
-    "owner": "OwnerUserId",
-    "owner_name": "OwnerDisplayName",
+    "accepted_answer_id": "AcceptedAnswerId",
+    "posted_at": "CreationDate",
+    "closed": "ClosedDate",
+    "deleted": f"DeletionDate {OF_ANY_POST['deleted'].replace('deletion_date', '')}",
+    "user_id": "OwnerUserId",
+    "user_name": "OwnerDisplayName",
     "title": "Title",
-    "body": "Body",
+    "body": "Body BodyMarkdown",
     "tags": "Tags",
 }
-FLAG_COLUMNS = {"accepted": "AcceptedAnswerId", "closed": "ClosedDate"}
+DUMP_HEADER = [names.split()[0] for names in _DUMP_NAMES.values()]
+POSTS = Shape(
+    "stackexchange",
+    ("post_id", "posted_at", "user_id"),
+    _DUMP_NAMES | {"state": OF_ANY_POST["state"], "restricted": f"restricted {PRIVATE}"},
+)
 USER_COLUMNS = {"id": "Id", "value": "DisplayName"}
 # StackSample keeps tags apart, one pair a row.
 TAG_COLUMNS = {"id": "Id", "value": "Tag"}
 
-QUESTION, ANSWER = "1", "2"
 # Some releases hold these two made-up posts, owned by the Community account.
 PLANTED_IDS = ["1000000001", "1000000010"]
+_LINK = r'href="(?:(?:https?:)?//(?<host>[^/"]+))?/q(?:uestions)?/(?<id>\d+)(?:/(?<slug>[\w-]+))?'
+_SLUG_LETTERS = 20
 
 
-def missing_from_posts(table: Table) -> list[str]:
+def missing_from_posts(table: FileTable) -> list[str]:
     missing = [name for name in ("Id", "CreationDate", "OwnerUserId") if not table.has(name)]
-    tells_kind = any(table.has(name) for name in ("PostTypeId", "ParentId", "Title"))
+    tells_kind = any(map(table.has, ("PostTypeId", "PostType", "ParentId", "Title")))
     return missing if tells_kind else [*missing, "PostTypeId"]
 
 
 def read_posts(
-    posts: Sequence[Table], users: Sequence[Table], tags: Sequence[Table], settings: FileSettings
+    posts: Sequence[FileTable],
+    users: Sequence[FileTable],
+    tags: Sequence[FileTable],
+    settings: FileSettings,
 ) -> Iterator[Batch]:
     """The tables of one site, in any order of rows."""
-    with ExitStack() as stack:
-        site = stack.enter_context(closing(_Site()))
+    repeats = Repeats()
+    with closing(_Site()) as site:
         _fill(site.names, users, USER_COLUMNS)
         _fill(site.tags, tags, TAG_COLUMNS)
-        for table in posts:
-            parser = ValueParser(table.file.name, settings.date_order, table.unit)
-            lacks = {column for column, name in FLAG_COLUMNS.items() if not table.has(name)}
-            cleaner = Cleaner(parser, html=True, lacks=frozenset({"restricted", *lacks}))
-            for frame in table.frames(POST_COLUMNS):
-                yield site.batch(frame, cleaner, typed=table.has("PostTypeId"))
+        for table in sorted(posts, key=lambda table: not table.has("Title")):
+            columns = match(table, POSTS, {})
+            lacks = {"pinned", *({"closed", "restricted"} - columns.found.keys())}
+            cleaner = Cleaner(
+                ValueParser(table.file.name, settings.date_order, table.unit),
+                html=columns.found.get("body") != ("BodyMarkdown",),
+                lacks=frozenset(lacks if table.has("AcceptedAnswerId") else {*lacks, "accepted"}),
+                # A dump's ids are its database's keys, and there are too many to keep.
+                repeats=None if isinstance(table, XmlTable) else repeats,
+            )
+            for frame in rows_of([table], columns, cleaner.parse):
+                yield site.batch(frame, cleaner, columns)
         yield from site.held_back_answers()
+    repeats.check()
 
 
-def _fill(lookup: Lookup, tables: Sequence[Table], columns: dict[str, str]) -> None:
+def _fill(lookup: Lookup, tables: Sequence[FileTable], columns: dict[str, str]) -> None:
     for table in tables:
         parse = ValueParser(table.file.name, unit=table.unit)
         for frame in table.frames(columns):
@@ -72,79 +91,94 @@ class _Site:
     """What a post needs from other rows: its owner's name, its tags, whether it was accepted."""
 
     def __init__(self) -> None:
-        self.names, self.tags, self._accepted = Lookup(), Lookup(), Lookup()
+        self.names, self.tags, self._accepted, self._slugs = Lookup(), Lookup(), Lookup(), Lookup()
         # Answers that came before their question wait on disk: it says which one is accepted.
-        self._held_back: IO[bytes] = tempfile.TemporaryFile()  # noqa: SIM115
-        self._held_sizes: list[int] = []
+        self._held_back = Spill()
+        self._own_hosts = {""}
 
-    def batch(self, frame: pl.DataFrame, cleaner: Cleaner, typed: bool) -> Batch:
-        frame = self._posts(cleaner.without_faults(frame), cleaner, typed)
-        questions = self._questions(frame.filter(type=QUESTION), cleaner.parse)
-        answers = frame.filter(type=ANSWER).with_columns(
-            answer_id="id",
-            question_id="parent",
-            answered_at="created",
-            user_id="owner",
-            user_name="owner_name",
-            accepted=False,
-            accepted_at=None,
+    def batch(self, frame: pl.DataFrame, cleaner: Cleaner, columns: Columns) -> Batch:
+        parse = cleaner.parse
+        questions, answers = split(self._posts(frame, cleaner, "type" in columns.found))
+        ids = questions["post_id"]
+        if "accepted_answer_id" in columns.found:
+            self._accepted.add(ids, parse.ids(questions, "accepted_answer_id"))
+        self._slugs.add(ids, _slug(parse.text(questions, "title")))
+        tags = pl.coalesce(self.tags.find(ids), parse.tags(questions, "tags"))
+        batch = cleaner.batch(
+            questions.with_columns(category=None, tags=tags), self._with_links(answers)
         )
-        batch = cleaner.batch(questions, answers)
-        if "accepted" in batch.lacks:
+        if self._accepted.is_empty and "accepted" in batch.lacks:
             return batch
+        batch.lacks -= {"accepted"}  # Its questions may be in another table.
         answers = self._with_acceptance(batch.answers)
         batch.answers = answers.drop_nulls("accepted")
         if len(early := answers.filter(pl.col("accepted").is_null())):
-            self._held_sizes.append(self._held_back.write(early.write_ipc(None).getvalue()))
+            self._held_back.add(early)
         return batch
 
     def held_back_answers(self) -> Iterator[Batch]:
-        self._held_back.seek(0)
-        for size in self._held_sizes:
-            answers = self._with_acceptance(pl.read_ipc(self._held_back.read(size)))
+        for answers in map(self._with_acceptance, self._held_back):
             unknown = answers.filter(pl.col("accepted").is_null()).with_columns(accepted=False)
             yield Batch(answers=answers.drop_nulls("accepted"))
             yield Batch(answers=unknown, lacks=frozenset({"accepted"}))
 
     def close(self) -> None:
-        for resource in (self.names, self.tags, self._accepted, self._held_back):
+        for resource in (self.names, self.tags, self._accepted, self._slugs, self._held_back):
             resource.close()
 
     def _posts(self, frame: pl.DataFrame, cleaner: Cleaner, typed: bool) -> pl.DataFrame:
         parse = cleaner.parse
-        frame = frame.with_columns(parse.ids(frame, c) for c in ("id", "type", "parent", "owner"))
-        if not typed:
-            is_answer = pl.col("parent").is_not_null()
-            frame = frame.with_columns(
-                type=pl.when(is_answer).then(pl.lit(ANSWER)).otherwise(pl.lit(QUESTION))
-            )
-        untyped = ~frame["type"].str.contains(r"^\d+$").fill_null(False)
-        frame = cleaner.without(frame, untyped, "post without a readable PostTypeId", "type")
-        frame = frame.filter(pl.col("type").is_in([QUESTION, ANSWER]))
-        deleted = parse.optional(frame, "deleted_at").is_not_null()
-        frame = cleaner.without(frame, deleted, "deleted post")
-        planted = frame["id"].is_in(PLANTED_IDS) & (frame["owner"] == "-1")
+        frame = cleaner.without_faults(frame)
+        frame = frame.with_columns(
+            parse.ids(frame, name) for name in ("post_id", "type", "parent", "user_id")
+        )
+        if typed:
+            kind = frame["type"].str.to_lowercase().replace({"question": "1", "answer": "2"})
+            frame = frame.with_columns(kind)
+            untyped = ~kind.str.contains(r"^(\d+|[a-z ]+)$").fill_null(False)
+            frame = cleaner.without(frame, untyped, "post without a readable PostTypeId", "type")
+            frame = cleaner.without(frame, frame["type"].str.contains("^[a-z]"), NOTICE, "type")
+            frame = frame.filter(pl.col("type").is_in(["1", "2"]))
+        planted = frame["post_id"].is_in(PLANTED_IDS) & (frame["user_id"] == "-1")
         frame = cleaner.without(frame, planted, "made-up post planted in the dump")
-        # The Community account and bots have negative ids. They are nobody to ask.
-        frame = frame.with_columns(pl.when(~pl.col("owner").str.starts_with("-")).then("owner"))
-        names = self.names.find(frame["owner"]).list.last()
-        names = names.fill_null(parse.optional(frame, "owner_name"))
-        return frame.with_columns(owner_name=pl.when(pl.col("owner").is_not_null()).then(names))
-
-    def _questions(self, frame: pl.DataFrame, parse: ValueParser) -> pl.DataFrame:
-        self._accepted.add(frame["id"], parse.ids(frame, "accepted_answer"))
+        names = self.names.find(frame["user_id"]).list.last()
+        names = names.fill_null(parse.optional(frame, "user_name"))
+        opens = pl.col("type") == "1" if typed else pl.col("parent").is_null()
         return frame.with_columns(
-            question_id="id",
-            asked_at="created",
-            asker_id="owner",
-            asker_name="owner_name",
-            category=None,
-            tags=pl.coalesce(self.tags.find(frame["id"]), parse.tags(frame, "tags")),
-            closed=parse.optional(frame, "closed_at").is_not_null(),
+            opens=opens,
+            thread_id=pl.when(opens).then("post_id").otherwise("parent"),
+            user_name=pl.when(pl.col("user_id").is_not_null()).then(names),
         )
 
     def _with_acceptance(self, answers: pl.DataFrame) -> pl.DataFrame:
         """`accepted` is null where the question has not been read yet."""
-        chosen = pl.lit(self._accepted.find(answers["question_id"]))
-        is_chosen = chosen.list.last().eq_missing(pl.col("answer_id"))
-        return answers.with_columns(accepted=pl.when(chosen.is_not_null()).then(is_chosen))
+        chosen = self._accepted.is_last(answers["question_id"], answers["answer_id"])
+        return answers.with_columns(accepted=chosen)
+
+    def _with_links(self, answers: pl.DataFrame) -> pl.DataFrame:
+        """A dump does not name its site. A host is its own once a link there spells out a title."""
+        links = (
+            answers.select("answer_id", "question_id", link=pl.col("body").cast(pl.String))
+            .with_columns(pl.col("link").str.extract_all(_LINK))
+            .explode("link")
+            .drop_nulls("link")
+            .with_columns(pl.col("link").str.extract_groups(_LINK))
+            .unnest("link")
+            .with_columns(pl.col("host").fill_null(""))
+        )
+        slugs = _slug(links["slug"]).fill_null("-")
+        spells_title = self._slugs.is_last(links["id"], slugs)
+        self._own_hosts.update(links["host"].filter(spells_title))
+        number = pl.col("id", "answer_id").cast(pl.Int64, strict=False)
+        own = links.with_columns(number.name.suffix("_number")).filter(
+            spells_title.is_not_null(),
+            pl.col("host").is_in(list(self._own_hosts)),
+            pl.col("id") != pl.col("question_id"),
+            pl.col("id_number") < pl.col("answer_id_number"),  # An edit may link to a later one.
+        )
+        by_answer = own.group_by("answer_id").agg(links=pl.col("id").unique(maintain_order=True))
+        return answers.join(by_answer, "answer_id", "left", maintain_order="left")
+
+
+def _slug(titles: pl.Series) -> pl.Series:
+    return titles.str.to_lowercase().str.replace_all(r"[\W_]+", "").str.head(_SLUG_LETTERS)

@@ -1,31 +1,46 @@
-"""A file's bytes and text, whether it is plain, gzipped or cut into parts."""
+"""A file's bytes and text, whether it is plain, gzipped, in a zip or cut into parts."""
 
 import gzip
 import io
 import json
 import re
+import zipfile
 import zlib
 from collections.abc import Generator, Iterator
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
-from pathlib import Path
+from functools import lru_cache
+from pathlib import Path, PurePath
 from typing import IO, Any
 
 from yanswers_dag.errors import YanswersError
-from yanswers_dag.sources.files.limits import MAX_POST_BYTES, check_expansion, post_too_large
+from yanswers_dag.sources.files.limits import (
+    FREE_ARCHIVE_BYTES,
+    MAX_POST_BYTES,
+    check_expansion,
+    post_too_large,
+)
 
 BLOCK_BYTES = 1 << 18
 HEAD_BYTES = 1 << 14
 GZIP = b"\x1f\x8b"
+# As Spark, DuckDB and BigQuery name the files of one table.
+_SHARD = re.compile(r"(part|data)?[\W_]*\d")
 _XML_DECLARATION = re.compile(rb"""<\?xml[^>]*encoding=["']([\w.-]+)""")
 
 
 @dataclass(frozen=True)
+class ZipMember:
+    archive: zipfile.ZipFile
+    info: zipfile.ZipInfo
+
+
+@dataclass(frozen=True, eq=False)
 class InputFile:
     # What messages call it.
     name: str
     # One file, or the pieces that it was cut into, in order. An unpacked one has no path.
-    parts: tuple[Path | IO[bytes], ...]
+    parts: tuple[Path | ZipMember | IO[bytes], ...]
     # Used unless the file states its own.
     encoding: str = "utf-8"
 
@@ -33,18 +48,30 @@ class InputFile:
     def at(cls, path: Path, encoding: str = "utf-8") -> "InputFile":
         return cls(str(path), (path,), encoding)
 
+    @property
+    def path(self) -> PurePath:
+        """For a member of a zip, as if the zip were a folder."""
+        return PurePath(self.name)
+
+    def is_named(self, *words: str) -> bool:
+        """As `answers.csv`, `Answers (1).csv` and `answers/part-0.csv` are named `answers`."""
+        pattern = rf"(?i)({'|'.join(words)})[\W\d_]*\."
+        names = self.path.parts[-2 if _SHARD.match(self.path.name) else -1 :]
+        return any(re.match(pattern, f"{name}.") for name in names)
+
+    @lru_cache(maxsize=1)  # noqa: B019 (several readers in turn ask for the same file's)
     def head(self) -> bytes:
-        with closing(self._blocks()) as blocks:
+        with closing(self.blocks()) as blocks:
             return next(blocks, b"")[:HEAD_BYTES]
 
     def opening(self) -> str:
         """The first of its text, good enough to tell the format by."""
         return self.head().decode(self._stated_encoding() or "latin-1", "replace").lstrip()
 
-    def lines(self) -> Generator[str, None, None]:
+    def lines(self, errors: str = "strict") -> Generator[str, None, None]:
         """With every kind of line end turned into a newline, and no NUL padding."""
         number = 0
-        with self._text() as text:
+        with self._text(errors) as text:
             try:
                 while line := text.readline(MAX_POST_BYTES + 1):
                     number += 1
@@ -65,18 +92,25 @@ class InputFile:
                     pass
                 raise self._undecodable(error, 0) from None
 
-    def _blocks(self) -> Generator[bytes, None, None]:
+    def blocks(self) -> Generator[bytes, None, None]:
         for part in self.parts:
             try:
                 with _opened(part) as file:
                     stream = gzip.open(file) if file.peek(2)[:2] == GZIP else file  # noqa: SIM115
                     while block := stream.read(BLOCK_BYTES):
-                        check_expansion(self.name, file.tell(), stream.tell())
+                        self._check_expansion(part, file.tell(), stream.tell())
                         yield block
-            except (EOFError, zlib.error, gzip.BadGzipFile) as error:
+            except (EOFError, zlib.error, gzip.BadGzipFile, zipfile.BadZipFile) as error:
                 raise YanswersError(f"{self.name}: it is damaged or cut short ({error}).") from None
             except OSError as error:
                 raise YanswersError(f"{self.name}: {error.strerror}.") from None
+
+    def _check_expansion(self, part: object, packed: int, unpacked: int) -> None:
+        free = FREE_ARCHIVE_BYTES
+        if isinstance(part, ZipMember):  # Gzip inside a zip gets no second allowance.
+            free //= len(part.archive.filelist)
+            packed = part.info.compress_size if unpacked > packed else packed
+        check_expansion(self.name, packed, unpacked, free)
 
     def _stated_encoding(self) -> str | None:
         head = self.head()
@@ -94,10 +128,11 @@ class InputFile:
         return encoding
 
     @contextmanager
-    def _text(self) -> Iterator[io.TextIOWrapper]:
+    def _text(self, errors: str = "strict") -> Iterator[io.TextIOWrapper]:
         encoding = self._stated_encoding() or self.encoding
-        with closing(self._blocks()) as blocks:
-            yield io.TextIOWrapper(io.BufferedReader(_Joined(blocks), BLOCK_BYTES), encoding)
+        with closing(self.blocks()) as blocks:
+            stream = io.BufferedReader(_Joined(blocks), BLOCK_BYTES)
+            yield io.TextIOWrapper(stream, encoding, errors)
 
     def _undecodable(self, error: UnicodeError, lines_read: int) -> YanswersError:
         if isinstance(error, UnicodeDecodeError):
@@ -115,7 +150,9 @@ class InputFile:
         )
 
 
-def _opened(part: Path | IO[bytes]) -> io.BufferedReader:
+def _opened(part: Path | ZipMember | IO[bytes]) -> Any:
+    if isinstance(part, ZipMember):
+        return part.archive.open(part.info)
     if isinstance(part, Path):
         return part.open("rb")
     part.flush()

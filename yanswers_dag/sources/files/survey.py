@@ -6,6 +6,7 @@ from typing import Any
 
 import polars as pl
 
+from yanswers_dag.sources.files.repeats import REPEAT
 from yanswers_dag.tables import Batch
 
 NO_QUESTION = "answer to a question that is not in this source (kept if the home has it)"
@@ -25,7 +26,7 @@ def survey(batches: Iterable[Batch]) -> dict[str, Any]:
         skipped += batch.skipped
     questions = pl.concat(asked).unique("question_id", keep="last")
     answers = pl.concat(answered).unique("answer_id", keep="last")
-    skipped["repeat of an id"] = sum(map(len, asked + answered)) - len(questions) - len(answers)
+    skipped[REPEAT] += sum(map(len, asked + answered)) - len(questions) - len(answers)
     if len(questions):
         joined = answers.join(questions, "question_id", "semi")
         skipped[NO_QUESTION] = len(answers) - len(joined)

@@ -1,4 +1,4 @@
-"""What CSV, JSON Lines and Parquet files have in common: named columns, read a frame at a time."""
+"""What CSV, JSON, Parquet and XML tables have in common: named columns, read a frame at a time."""
 
 import re
 from abc import ABC, abstractmethod
@@ -15,7 +15,7 @@ from yanswers_dag.sources.files.streams import InputFile
 # Beside its own columns, every frame says where each row is, and why it is unusable if it is.
 LINE = "line"
 FAULT = "fault"
-# Only in a frame whose rows come from several files.
+# Added where a frame's rows may come from several files.
 FILE = "file"
 
 Row = TypeVar("Row")
@@ -27,7 +27,7 @@ def column_key(name: str) -> str:
     return re.sub(r"[\W_]+", "", name.casefold())
 
 
-class Table(ABC):
+class FileTable(ABC):
     # What a row's number counts.
     unit = "line"
 

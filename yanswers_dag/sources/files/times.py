@@ -16,8 +16,11 @@ LATEST = datetime(2200, 1, 1, tzinfo=UTC)
 # 21-03-04 is left out: its year could be at either end.
 YEAR_LAST = r"^(?<first>\d\d?)[/.-](?<second>\d\d?)(?<year>[/.-]\d{4}|[/.]\d\d)\b(?<clock>.*)"
 _ISO_DATE = "%Y-%m-%d"
-_NAMED_MONTH_DATES = ["%d %B %Y", "%B %d %Y", "%d-%B-%y", "%d-%B-%Y"]
+_NAMED_MONTH_DATES = ["%d %B %Y", "%B %d %Y", "%d-%B-%y", "%d-%B-%Y", "%d/%B/%y", "%d/%B/%Y"]
 _CLOCKS = ["%H:%M:%S%.f", "%H:%M:%S%.f%#z", "", "%H:%M", "%H:%M%#z", "%I:%M:%S %p", "%I:%M %p"]
+# In hours from UTC. BST, CST and IST are left out: each is the name of several zones.
+_ZONES = {"UTC": 0, "GMT": 0, "WET": 0, "WEST": 1, "CET": 1, "CEST": 2, "EET": 2, "EEST": 3}
+_ZONES |= {"JST": 9, "EDT": -4, "EST": -5, "CDT": -5, "MDT": -6, "MST": -7, "PDT": -7, "PST": -8}
 
 
 def to_times(values: pl.Series, order: DateOrder | None = None) -> pl.Series:
@@ -27,7 +30,6 @@ def to_times(values: pl.Series, order: DateOrder | None = None) -> pl.Series:
     if values.dtype.is_numeric():
         return _from_epoch(values)
     text = values.str.strip_suffix("Z").str.strip_suffix(" UTC").str.strip_suffix(" GMT")
-    text = text.str.replace("T", " ", literal=True)
     times = text.clear(len(text)).cast(TIME)
     for attempt in _attempts(text, order):
         times = times.fill_null(attempt)
@@ -39,12 +41,21 @@ def to_times(values: pl.Series, order: DateOrder | None = None) -> pl.Series:
 def _attempts(text: pl.Series, order: DateOrder | None) -> Iterator[pl.Series]:
     """The commonest forms first. Most files need only one."""
     yield _from_epoch(text)
-    yield from _with_each_clock(text, _ISO_DATE)
-    text = text.str.replace_all(",", "", literal=True)
+    yield from _with_each_clock(text.str.replace("T", " ", literal=True), _ISO_DATE)
+    text = _without_words(text.str.replace_all(",", "", literal=True))
     yield from _with_each_clock(_year_first(text, order), _ISO_DATE)
-    named = text.str.extract(r"^(.*\b[A-Za-z]{3,9}[ -].*)")
+    named = text.str.extract(r"^(.*\b[A-Za-z]{3,9}[ /-].*)")
     for date in _NAMED_MONTH_DATES if named.count() else ():
         yield from _with_each_clock(named, date)
+
+
+def _without_words(text: pl.Series) -> pl.Series:
+    """For times as mail writes them: `Thu Mar 14 02:07:59 2024`, or with `+0200 (CEST)`."""
+    text = text.str.replace(r"^(?i:mon|tue|wed|thu|fri|sat|sun)[a-z]* +", "")
+    text = text.str.replace(r"(\d{4}) \(.*\)$", "$1").str.replace(r"(\d)T(\d)", "$1 $2")
+    text = text.str.replace(r"^([A-Za-z]+ +\d+) (\d+:.*) (\d{4})$", "$1 $3 $2")
+    offsets = {f" {name}\n": f" {hours:+03}00" for name, hours in _ZONES.items()}
+    return (text + "\n").str.replace_many(offsets).str.strip_suffix("\n")
 
 
 def _with_each_clock(text: pl.Series, date: str) -> Iterator[pl.Series]:

@@ -24,12 +24,12 @@ class ValueParser:
 
     def __init__(self, name: str, date_order: DateOrder | None = None, unit: str = "line") -> None:
         self.name = name
-        self._unit = unit
+        self.unit = unit
         self._date_order = date_order
 
     def place(self, frame: pl.DataFrame, faulty: pl.Series) -> str:
         row = frame.filter(faulty).row(0, named=True)
-        return f"{row.get(FILE, self.name)}, {self._unit} {row[LINE]}"
+        return f"{row.get(FILE, self.name)}, {self.unit} {row[LINE]}"
 
     def text(self, frame: pl.DataFrame, column: str) -> pl.Series:
         """Trimmed, with each accented letter in one form."""
@@ -47,6 +47,9 @@ class ValueParser:
     def ids(self, frame: pl.DataFrame, column: str) -> pl.Series:
         """`7.0` is `7`, and `007` stays `007`."""
         ids = self.optional(frame, column)
+        if ids.str.starts_with("{").any():
+            remedy = "is an object, not an id. Export the id in it as a column of its own."
+            self._refuse(frame, column, ids.str.contains(r"^\{.*[:=]"), remedy)
         if not ids.str.contains_any([".", "+"]).any():
             return ids
         rounded = ids.str.contains(r"^\d(\.\d+)?[eE]\+[1-9]\d$")
@@ -60,7 +63,10 @@ class ValueParser:
         if frame[column].dtype == pl.Boolean:
             return frame[column]
         words = self.optional(frame, column).str.to_lowercase()
-        remedy = "is neither true nor false. Write true, yes or 1, or false, no or 0."
+        remedy = (
+            "is neither true nor false. Write true, yes or 1, or false, no or 0. To leave the "
+            f'column unread, map {column.split()[0]} = "" in yanswers.toml.'
+        )
         self._refuse(frame, column, ~words.is_in(list(_FLAGS)), remedy)
         return words.replace_strict(_FLAGS, default=None, return_dtype=pl.Boolean)
 
@@ -73,6 +79,8 @@ class ValueParser:
 
     def tags(self, frame: pl.DataFrame, column: str) -> pl.Series:
         tags = frame[column]
+        if tags.null_count() == len(tags):
+            return pl.Series(column, dtype=pl.List(pl.String)).clear(len(tags))
         if tags.dtype not in (pl.List, pl.Array):
             text = self.text(frame, column)
             self._refuse(frame, column, text.str.contains(r"^\[\s*[\[{]"), "is no list of text.")
@@ -89,7 +97,10 @@ class ValueParser:
                 return frame[column].cast(pl.String)
         except pl.exceptions.PolarsError:
             pass
-        raise YanswersError(f"{self.name}: {column} holds {frame[column].dtype}, not text.")
+        raise YanswersError(
+            f"{self.name}: {column} holds {frame[column].dtype}, not text. A field of an object "
+            'is mapped by its dotted name, such as "owner.id".'
+        )
 
     def _order_of_dates(self, frame: pl.DataFrame, text: pl.Series) -> DateOrder | None:
         """The setting, else what a day past the 12th shows. The rest of the file must agree."""

@@ -8,7 +8,7 @@ from typing import TypeAlias
 from lxml import etree
 
 from yanswers_dag.errors import YanswersError
-from yanswers_dag.sources.files.limits import MAX_POST_BYTES, MAX_XML_DEPTH, post_too_large
+from yanswers_dag.sources.files.limits import MAX_DEPTH, MAX_POST_BYTES, post_too_large
 from yanswers_dag.sources.files.streams import InputFile
 
 Element: TypeAlias = etree._Element
@@ -67,7 +67,7 @@ def _feed(parser: etree.XMLPullParser, data: bytes | None, file: InputFile) -> N
         place = f"{file.name}, line {error.lineno}"
         cause = re.sub(r",? line \d+, column \d+$", "", error.msg).strip()
         if "depth" in cause:
-            cause = f"it is nested past the limit of {MAX_XML_DEPTH} levels"
+            cause = f"it is nested past the limit of {MAX_DEPTH} levels"
         elif "XML_PARSE_HUGE" in cause or "too long" in cause:
             raise post_too_large(place) from None
         elif data is None:
@@ -109,5 +109,5 @@ def _declares_entities(record: Element) -> bool:
 def _doctype_refused(file: InputFile) -> YanswersError:
     return YanswersError(
         f"{file.name}: its DOCTYPE declares entities or names another file, which is refused. "
-        "No real export has one."
+        "Delete the DOCTYPE line: the posts do not need it."
     )

@@ -17,7 +17,7 @@ Post = dict[str, str | None]
 Thread = tuple[Post, list[Post]]
 
 # A response saved before an answer was chosen does not unchoose it.
-_LACKS = frozenset({"accepted", "restricted"})
+_LACKS = frozenset({"accepted", "restricted", "pinned"})
 
 
 def read_responses(files: Iterable[InputFile]) -> Iterator[Batch]:

@@ -1,7 +1,11 @@
 """What the tests of the file readers share."""
 
+import io
+import json
+import zipfile
 from collections import Counter
 from datetime import UTC, datetime
+from pathlib import Path
 
 import polars as pl
 
@@ -18,6 +22,25 @@ def write(path, content):
     path.parent.mkdir(parents=True, exist_ok=True)
     path.write_bytes(content if isinstance(content, bytes) else content.encode())
     return path
+
+
+def write_json(path, value):
+    return write(path, json.dumps(value, indent=1))
+
+
+def zipped(files, method=zipfile.ZIP_DEFLATED):
+    data = io.BytesIO()
+    with zipfile.ZipFile(data, "w", method) as archive:
+        for name, content in files.items():
+            archive.writestr(name, content)
+    return data.getvalue()
+
+
+def zip_of(folder):
+    """Beside it, with the folder itself inside, as file managers pack one."""
+    paths = filter(Path.is_file, folder.rglob("*"))
+    files = {str(path.relative_to(folder.parent)): path.read_bytes() for path in paths}
+    return write(folder.with_suffix(".zip"), zipped(files))
 
 
 def read(path, bots=(), **settings):

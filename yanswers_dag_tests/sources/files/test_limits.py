@@ -4,13 +4,14 @@ import gzip
 import json
 import subprocess
 import sys
+import zipfile
 
 import polars as pl
 import py7zr
 import pytest
 
 from yanswers_dag.sources.files.limits import MAX_POST_BYTES
-from yanswers_dag_tests.sources.files.reading import read, write
+from yanswers_dag_tests.sources.files.reading import read, write, zipped
 
 CAPPED_READER = """
 import json, pathlib, resource, sys
@@ -30,6 +31,8 @@ print(json.dumps(outcomes | {"peak kB": int(status.split("VmHWM:")[1].split()[0]
 """
 HEADER = "question_id,asked_at,body\n"
 POST_LIMIT, EXPANSION_LIMIT = "over the limit of 10 MB", "limit of 500 times"
+RECORD_LIMIT = "over the limit of 50 MB"
+MAIL = "From ada Mon Mar  4 09:15:00 2024\nSubject: Hops\n"
 OUTCOMES = {
     "long line.csv": POST_LIMIT,
     "long field.csv": POST_LIMIT,
@@ -38,7 +41,7 @@ OUTCOMES = {
     "long record.xml": POST_LIMIT,
     "long.parquet": POST_LIMIT,
     "deep.xml": "nested past the limit of 256",
-    "laughs.xml": "DOCTYPE",
+    "laughs.xml": "Delete the DOCTYPE line",
     "late laughs.xml": "entity amplification",
     "external.xml": "DOCTYPE",
     "deep.jsonl": "read 1",
@@ -47,6 +50,19 @@ OUTCOMES = {
     "bomb.7z": EXPANSION_LIMIT,
     "bomb.parquet": EXPANSION_LIMIT,
     "escape.7z": "leads out of the archive",
+    "long.json": POST_LIMIT,
+    "endless.json.gz": RECORD_LIMIT,
+    "deep.json": "nested past the limit of 256",
+    "deep field.json": "nested past the limit of 256",
+    "long issue.json": POST_LIMIT,
+    "long.mbox": POST_LIMIT,
+    "endless.mbox.gz": RECORD_LIMIT,
+    "deep.mbox": "nested past the limit of 256",
+    "markup.mbox": "read 1",
+    "bomb.zip": EXPANSION_LIMIT,
+    "gzipped bombs.zip": EXPANSION_LIMIT,
+    "bzip2.zip": "Unpack it yourself",
+    "escape.zip": "leads out of the archive",
 }
 
 
@@ -65,6 +81,9 @@ def outcomes(tmp_path_factory):
     laughs = f'<!DOCTYPE posts [<!ENTITY e0 "ha">{entities}]>'
     secret = write(folder.parent / "secret.txt", "secret")
     question = '{"question_id": 1, "asked_at": "2021-03-04"'
+    issue = {"number": 1, "title": "Hops", "user": None, "created_at": "2021-03-04T00:00:00Z"}
+    megabyte = gzip.compress((b"a" * 999 + b"\n") * 1000, compresslevel=1)
+    small_bomb = gzip.compress(HEADER.encode() + (b" " * 999_999 + b"\n") * 15)
     contents = {
         "long line.csv": f"{HEADER}1,2021-03-04,{long}",
         "long field.csv": f'{HEADER}1,2021-03-04,"' + f"{long[:9999]}\n" * 1100,
@@ -79,6 +98,19 @@ def outcomes(tmp_path_factory):
         "markup.xml": posts("&lt;!--&lt;script>&lt;/script>&lt;a " * 200_000),
         "bomb.csv.gz": gzip.compress(HEADER.encode())
         + gzip.compress((b" " * 999_999 + b"\n") * 10) * 1000,
+        "long.json": f'[{question}, "body": "{long}"}}]',
+        "endless.json.gz": gzip.compress(b'[{"body": "') + megabyte * 60,
+        "deep.json": "[" * 1_000_000,
+        "deep field.json": '{"a": ' * 1_000_000,
+        "long issue.json": json.dumps(issue | {"body": long}, indent=1),
+        "long.mbox": f"{MAIL}\n" + f"{long[:9999]}\n" * 1100,
+        "endless.mbox.gz": gzip.compress(f"{MAIL}\n".encode()) + megabyte * 60,
+        "deep.mbox": MAIL + "Content-Type: message/rfc822\n\n" * 100_000,
+        "markup.mbox": f"{MAIL}From: {'(<=?a?q?' * 50_000}\n\n" + "a.b at On 1 " * 100_000,
+        "bomb.zip": zipped({"questions.csv": HEADER + " " * 30_000_000}),
+        "gzipped bombs.zip": zipped({f"{n}.csv.gz": small_bomb for n in range(100)}),
+        "bzip2.zip": zipped({"questions.csv": HEADER}, zipfile.ZIP_BZIP2),
+        "escape.zip": zipped({"../questions.csv": HEADER}),
     }
     for name, content in contents.items():
         write(folder / name, content)

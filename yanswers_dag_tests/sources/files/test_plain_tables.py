@@ -280,7 +280,7 @@ def test_bodies_are_html_only_if_the_settings_say_so(tmp_path):
 
 def test_a_batch_says_which_columns_its_file_lacks(tmp_path):
     (batch,) = read_files(write(tmp_path / "a.csv", as_csv(ANSWERS)), FileSettings())
-    assert batch.lacks == {"accepted_at", "body", "user_name"}
+    assert batch.lacks == {"accepted_at", "body", "links", "user_name"}
 
 
 def test_a_folder_may_hold_shards_and_other_files(tmp_path):
@@ -314,10 +314,16 @@ def test_a_community_may_have_no_answers(tmp_path, name, content):
         (as_csv(ANSWERS).replace("accepted", "User ID"), "two columns named user_id"),
         (gzip.compress(as_csv(ANSWERS).encode())[:-12], "damaged or cut short"),
         (b"PAR1 and no more", "damaged or cut short"),
-        (b"PK\3\4", "Excel workbook"),
+        (b"PK\3\4", "damaged or cut short"),
+        (b"\xd0\xcf\x11\xe0", "workbook. Save it as CSV"),
         (b"\x89PNG\r\n\x1a\n\0\0\0\r", "not XML, CSV"),
-        ('[{"answer_id": 1}]', "one JSON array"),
-        ("<html><body>Log in</body></html>", "its root is <html>"),
+        ('[{"answer_id": 1}]', "no column question_id"),
+        ('[{"answer_id": 1},\n{"answer_id": 2', "line 2: .* cut short"),
+        ('[{"answer_id": 1},\n{answer_id: 2, "more": "text"}]', "line 2: .* property name"),
+        ("version https://git-lfs.github.com/spec/v1\nsize 9", "a Git LFS pointer"),
+        ("-- MySQL dump 10.13\n", "an SQL dump"),
+        ("<rss></rss>", "root is <rss>"),
+        ("<html><body>Log in</body></html>", "a web page"),
     ],
 )
 def test_a_bad_table_refuses_its_whole_folder(tmp_path, content, message):

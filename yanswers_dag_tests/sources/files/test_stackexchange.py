@@ -1,4 +1,5 @@
 import gzip
+import json
 from xml.sax.saxutils import quoteattr
 
 import polars as pl
@@ -172,7 +173,7 @@ def test_stacksample(tmp_path):
     write(tmp_path / "Answers.csv", answers)
     write(tmp_path / "Tags.csv", "Id,Tag\n11,sql\n9,java\n11,null\n")
     found = read(tmp_path, encoding="latin-1")
-    assert found.questions.drop("asked_at", "asker_name", "url", "restricted").rows() == [
+    assert found.questions.drop("asked_at", "asker_name", "url", "restricted", "pinned").rows() == [
         ("11", None, "sql", ["sql", "null"], "Café", 'It says "no".', False)
     ]
     assert found.answers.select("answer_id", "question_id", "user_id").rows() == [("12", "11", "8")]
@@ -191,6 +192,45 @@ def test_acceptance_reaches_across_batches_both_ways(tmp_path):
         ("5", False),
         ("6", False),
     ]
+
+
+def test_a_teams_export_needs_no_settings(tmp_path):
+    common = {"postState": "Published", "creationDate": AT, "ownerUserId": 8}
+    posts = [
+        {"id": 1, "postType": "question", "bodyMarkdown": "Is a<b?", "acceptedAnswerId": 2},
+        {"id": 2, "postType": "answer", "parentId": 1, "ownerUserId": 7},
+        {"id": 3, "postType": "question", "postState": "Deleted"},
+        {"id": 4, "postType": "article", "title": "On hops"},
+        {"id": 5, "postType": "answer", "parentId": 1, "postState": "Deleted"},
+    ]
+    write(tmp_path / "posts.json", json.dumps([common | post for post in posts], indent=1))
+    write(tmp_path / "users.json", '[{"id": 7, "displayName": "Mira"}]')
+    for source in tmp_path, tmp_path / "posts.json":
+        found = read(source)
+        assert found.questions.select("question_id", "body").rows() == [("1", "Is a<b?")]
+        assert found.answers.select("user_name", "accepted").rows() == [("Mira", True)]
+        assert sorted(found.skipped.values()) == [1, 2]
+
+
+def test_a_dump_that_has_its_deleted_posts(tmp_path):
+    path = write(tmp_path / "PostsWithDeleted.xml", as_xml("postswithdeleted", POSTS))
+    assert rows(read(path)) == expected(name=None)
+
+
+def test_links_count_only_to_earlier_threads_of_the_same_site(tmp_path):
+    def answer(number, *links):
+        body = "".join(f'<a href="{link}">here</a>' for link in links)
+        return {"Id": number, "PostTypeId": "2", "ParentId": "3", "Body": body}
+
+    titles = {"1": "Why won't it rise?", "2": "Flat beer", "3": "Hops", "9": "Later"}
+    posts = [{"Id": n, "PostTypeId": "1", "Title": title} for n, title in titles.items()]
+    posts += [
+        answer("4", "https://brew.example/questions/1/why-wont-it-rise", "//brew.example/q/2/77"),
+        answer("5", "https://other.example/questions/1/loop-never-ends", "/q/3", "/q/9", "/a/2"),
+        answer("6", "/questions/2", "/questions/2/flat-beer"),
+    ]
+    path = write(tmp_path / "Posts.xml", as_xml("posts", [p | {"CreationDate": AT} for p in posts]))
+    assert read(path).answers["links"].to_list() == [["1", "2"], [], ["2"]]
 
 
 def test_the_real_dump(shared):

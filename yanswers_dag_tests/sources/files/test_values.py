@@ -65,6 +65,13 @@ def test_one_column_may_mix_forms_of_time():
         "March 14, 2021 5:06 PM",
         "14-Mar-21 17:06",
         "14-Mar-2021 17:06",
+        "14/Mar/21 5:06 PM",
+        "Mar 14 2021  5:06PM",
+        "Sun, 14 Mar 2021 19:06:00 +0200 (EET)",
+        "Sunday, 14 March 2021 17:06:00 GMT",
+        "Sun Mar 14 17:06:00 2021",
+        "Sun Mar 14 10:06:00 PDT 2021",
+        "2021-03-14 18:06:00 CET",
     ]
     assert dict(zip(forms, parsed("times", *forms), strict=True)) == dict.fromkeys(
         forms, utc(2021, 3, 14, 17, 6)
@@ -73,7 +80,7 @@ def test_one_column_may_mix_forms_of_time():
 
 def test_what_only_looks_like_a_time_is_not_one():
     forms = ["0", "20210304", "44259.5", "9999-12-31", "2021-02-30", "21-03-04", "inf", "1e400"]
-    forms += ["2021-03-04 05:06:07 PST", "99/99/2021"]
+    forms += ["2021-03-04 05:06:07 IST", "99/99/2021"]
     assert parsed("times", *forms) == [None] * len(forms)
 
 

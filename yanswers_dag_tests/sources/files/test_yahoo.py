@@ -33,7 +33,7 @@ def answer(text, user, name, hours):
 def test_a_whole_thread_and_a_listing_agree_on_the_chosen_answer(tmp_path):
     answers = answer("No.", "ub", "Ben", 1) + answer("Yes.", "ub", "Ben", 2)
     thread = read(write(tmp_path / "thread.xml", response(answers)))
-    assert thread.questions.drop("tags", "closed", "restricted").rows() == [
+    assert thread.questions.drop("tags", "closed", "restricted", "pinned").rows() == [
         (
             "q1",
             utc(2009, 1, 5, 12),
@@ -45,7 +45,7 @@ def test_a_whole_thread_and_a_listing_agree_on_the_chosen_answer(tmp_path):
             "http://answers.example/q1",
         )
     ]
-    assert thread.answers.drop("answer_id").rows() == [
+    assert thread.answers.drop("answer_id", "links").rows() == [
         ("q1", "ub", utc(2009, 1, 5, 13), False, None, "No.", "Ben"),
         ("q1", "ub", utc(2009, 1, 5, 14), True, utc(2009, 1, 5, 21), "Yes.", "Ben"),
     ]
@@ -88,7 +88,7 @@ def test_webscope_knows_only_the_best_answerer(tmp_path):
         ("u7", "Sauces", ["Sauces", "Food & Drink"], "Crème?", "It splits.\nWhy?"),
         ("u8", "uncategorised", [], "Odd one", ""),
     ]
-    assert found.answers.drop("answer_id", "user_name").rows() == [
+    assert found.answers.drop("answer_id", "user_name", "links").rows() == [
         ("1", "u12", utc(2009, 1, 5, 13), True, utc(2009, 1, 5, 17), "Less heat."),
         ("1", None, utc(2009, 1, 5, 13), False, None, "Stir."),
         ("2", None, utc(2009, 1, 5, 15), True, None, "Not listed."),

@@ -1,0 +1,128 @@
+"""Threads of posts, where the first is the question and the others are its answers.
+
+A reader gives frames of posts with `thread_id`, `post_id`, `posted_at`, `user_id`, `user_name` and
+`opens`, beside any other columns of the two tables.
+"""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import Any
+
+import polars as pl
+
+from yanswers_dag.sources.files.lookup import Spill
+from yanswers_dag.sources.files.rows import NOTICE, with_fault
+from yanswers_dag.sources.files.table import FAULT, FILE, LINE
+from yanswers_dag.sources.files.values import ValueParser
+from yanswers_dag.sources.sites.thread import LeftOut
+
+PRIVATE_REPLY = "private reply to a public question"
+# The words of a column such as `post_type`. Any other marks a notice, such as a join.
+_QUESTION_TYPES = ["question", "topic", "thread"]
+_ANSWER_TYPES = ["answer", "reply", "comment"]
+_POST_TYPES = ["1", "2", "post", "message", "default", "regular", "stream"]
+
+_TEXTS = "thread_id post_id posted_at user_id user_name category title body links"
+_POST = pl.Schema(
+    dict.fromkeys([FILE, FAULT, *_TEXTS.split()], pl.String())
+    | dict.fromkeys(["opens", "bot", "closed", "pinned"], pl.Boolean())
+    | {LINE: pl.Int64()}
+)
+
+
+def posts_frame(posts: Sequence[Mapping[str, Any]]) -> pl.DataFrame:
+    """For readers that make their posts one by one. A field that is left out is null."""
+    return pl.DataFrame(
+        pl.Series(name, [post.get(name) for post in posts], kind) for name, kind in _POST.items()
+    )
+
+
+def split(posts: pl.DataFrame) -> tuple[pl.DataFrame, pl.DataFrame]:
+    """The questions and the answers, ready for a `Cleaner`."""
+    opens, by_bot = pl.col("opens").fill_null(False), pl.col("bot").fill_null(False)
+    questions = posts.filter(opens).with_columns(
+        question_id="thread_id",
+        asked_at="posted_at",
+        asker_id=pl.when(~by_bot).then("user_id"),
+        asker_name=pl.when(~by_bot).then("user_name"),
+    )
+    answers = with_fault(posts.filter(~opens), by_bot, LeftOut.BOT).with_columns(
+        answer_id="post_id", question_id="thread_id", answered_at="posted_at"
+    )
+    return questions, answers
+
+
+class Threads:
+    """Finds the post that opens each thread of a table. The rows wait on disk meanwhile."""
+
+    def __init__(self, spill: Spill) -> None:
+        self._spill = spill
+        self._outlines: list[pl.DataFrame] = []
+
+    def add(self, frames: Iterable[pl.DataFrame], parse: ValueParser, may_open: bool) -> None:
+        for frame in frames:
+            frame = _identified(frame, parse)
+            kind = pl.lit(parse.ids(frame, "type").str.to_lowercase())
+            is_notice = ~kind.is_in([*_QUESTION_TYPES, *_ANSWER_TYPES, *_POST_TYPES])
+            frame = with_fault(frame, is_notice, NOTICE)
+            self._spill.add(frame)
+            outline = frame.select(
+                "thread_id",
+                "post_id",
+                "restricted",
+                at=pl.lit(parse.times(frame, "posted_at")),
+                number=pl.lit(parse.ids(frame, "post_number")).cast(pl.Int64, strict=False),
+                untitled=pl.lit(parse.optional(frame, "title").is_null()),
+                chosen=pl.lit(parse.ids(frame, "accepted_answer_id")),
+                says_so=kind.is_in(_QUESTION_TYPES).fill_null(False),
+                # A deleted first post still opens its thread: no reply may take its place.
+                may_open=~kind.is_in(_ANSWER_TYPES).fill_null(False)
+                & pl.col(FAULT).ne_missing(NOTICE)
+                & may_open,
+            )
+            self._outlines.append(outline)
+
+    def frames(self) -> Iterator[pl.DataFrame]:
+        """The same rows, with `opens`."""
+        if not self._outlines:
+            return
+        roles, start = _roles(pl.concat(self._outlines)), 0
+        for frame in self._spill:
+            opens, is_chosen, is_private = roles.slice(start, len(frame))
+            start += len(frame)
+            frame = frame.with_columns(opens, accepted=pl.max_horizontal("accepted", is_chosen))
+            yield with_fault(frame, pl.lit(is_private), PRIVATE_REPLY)
+
+
+def _identified(frame: pl.DataFrame, parse: ValueParser) -> pl.DataFrame:
+    """Without an id, a post is known by its place in the thread, or by its author and time."""
+    ids = (parse.ids(frame, name) for name in ("thread_id", "post_id", "post_number", "user_id"))
+    frame = frame.with_columns(ids)
+    if not frame["post_id"].has_nulls():
+        return frame
+    time = pl.lit(parse.times(frame, "posted_at")).dt.epoch("ms")
+    place = pl.coalesce("post_number", pl.format("{}-{}", pl.col("user_id").fill_null(""), time))
+    return frame.with_columns(pl.coalesce("post_id", pl.format("{}-{}", "thread_id", place)))
+
+
+def _roles(posts: pl.DataFrame) -> pl.DataFrame:
+    """The first post is the one with the first number, else the question, else the earliest."""
+    first_number = 0 if (posts["number"] == 0).any() else 1
+    openings = (
+        posts.filter("may_open", pl.col("number").fill_null(first_number) == first_number)
+        .sort(
+            ~pl.col("says_so"),
+            "at",
+            "untitled",
+            pl.col("post_id").cast(pl.Int64, strict=False),
+            nulls_last=True,
+            maintain_order=True,
+        )
+        .unique("thread_id", keep="first")
+        .select("thread_id", opening="post_id", in_private="restricted", accepted_id="chosen")
+    )
+    opens = (pl.col("post_id") == pl.col("opening")).fill_null(False)
+    return posts.join(openings, "thread_id", "left", maintain_order="left").select(
+        opens=opens,
+        is_chosen=pl.col("post_id") == pl.col("accepted_id"),
+        is_private=pl.col("restricted") & ~opens & pl.col("in_private").ne_missing(True),
+    )

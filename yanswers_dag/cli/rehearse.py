@@ -82,7 +82,7 @@ def _show_samples(home: Home, rehearsal: "Rehearsal") -> None:
 
     messages, settings = rehearsal.messages(), load_settings(home).invitations
     for sample in messages[:: len(messages) // SAMPLES + 1]:
-        invitations = [rehearsal.with_reasons(one) for one in sample]
+        invitations = rehearsal.with_reasons(sample)
         message = compose(invitations, settings, made_up=rehearsal.router.made_up)
         click.secho(
             f"\nA message of {sample[0].at:%Y-%m-%d %H:%M} UTC: {message.subject}", bold=True

@@ -1,9 +1,7 @@
-"""The rules: when a waiting question is due, and whom it may get."""
+"""The rules for whom a question gets, once it is due."""
 
-import hashlib
-from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from datetime import datetime, timedelta
 from functools import cache, partial
 from math import ceil
@@ -14,6 +12,7 @@ from yanswers_dag.community.wishes import Wishes
 from yanswers_dag.errors import YanswersError
 from yanswers_dag.invitations.allowances import WEEK, Allowances
 from yanswers_dag.invitations.record import Attempt
+from yanswers_dag.invitations.rounds import Round, Rounds
 from yanswers_dag.invitations.solver import Opening, fill_seats
 from yanswers_dag.posts import Question
 from yanswers_dag.settings.invitations import InvitationSettings
@@ -21,8 +20,6 @@ from yanswers_dag.settings.invitations import InvitationSettings
 if TYPE_CHECKING:
     from yanswers_dag.router import Suggestion
 
-# The limits on the usual wait. With hourly runs, a question is still sent within its first day.
-SOONEST, LATEST = timedelta(minutes=30), timedelta(hours=23)
 # A question that one round did not help is seldom answered, so later rounds ask for a chance that
 # is this many times `min_chance`.
 LATER_ROUNDS = 10
@@ -54,24 +51,6 @@ class Invitation:
         )
 
 
-@dataclass
-class Round:
-    """A question's present round of invitations."""
-
-    question: Question
-    number: int
-    opens_at: datetime
-    free_seats: int
-    candidates: "dict[str, Suggestion]" = field(default_factory=dict)
-    seated: list[str] = field(default_factory=list)
-
-
-def is_held_back(question_id: str, share: float) -> bool:
-    """A fair draw with the same result in a plan as in the run that sends it."""
-    digest = hashlib.sha256(f"hold back {question_id}".encode()).digest()
-    return int.from_bytes(digest[:8]) < share * 2**64
-
-
 class Planner:
     """Applies the rules at any moment, given the attempts that it has been told of."""
 
@@ -83,7 +62,7 @@ class Planner:
         reachable: Callable[[str], bool] = lambda _: True,
     ) -> None:
         self.allowances = Allowances(settings, wishes, activity)
-        self.invited: dict[str, list[Attempt]] = defaultdict(list)
+        self.rounds = Rounds(settings, activity)
         self._settings, self._activity, self._reachable = settings, activity, reachable
         self._sent: list[Attempt] = []
 
@@ -91,34 +70,12 @@ class Planner:
         for attempt in attempts:
             self.allowances.add(attempt)
             if attempt.status.may_have_arrived:
-                self.invited[attempt.question_id].append(attempt)
+                self.rounds.invited[attempt.question_id].append(attempt)
                 self._sent.append(attempt)
-
-    def due_after(self, now: datetime) -> timedelta:
-        """The age at which a question is due."""
-        if self._settings.min_age_minutes is not None:
-            return timedelta(minutes=self._settings.min_age_minutes)
-        usual = max(self._activity.habits(now).usual_wait, SOONEST)
-        return min(usual, LATEST, timedelta(days=self._settings.max_age_days / 2))
-
-    def due(self, waiting: Iterable[Question], now: datetime) -> list[Question]:
-        youngest, oldest = self.due_after(now), timedelta(days=self._settings.max_age_days)
-        return [each for each in waiting if youngest <= now - each.asked_at <= oldest]
-
-    def round_of(self, question: Question, now: datetime) -> Round:
-        settings, invited = self._settings, self.invited[question.question_id]
-        seats, gap = settings.people_per_round, timedelta(hours=settings.hours_between_rounds)
-        if not invited:
-            return Round(question, 1, question.asked_at + self.due_after(now), seats)
-        latest = max(attempt.round for attempt in invited)
-        times = [attempt.invited_at for attempt in invited if attempt.round == latest]
-        if latest < settings.rounds and now >= min(times) + gap:
-            return Round(question, latest + 1, min(times) + gap, seats)
-        return Round(question, latest, min(times), max(0, seats - len(times)))
 
     def plan(self, due: Iterable[Question], suggest: Suggest, now: datetime) -> list[Invitation]:
         """People outside the core first. The core gets only questions for which that has failed."""
-        rounds = [each for question in due if (each := self.round_of(question, now)).free_seats]
+        rounds = [each for question in due if (each := self.rounds.of(question, now)).free_seats]
         room = cache(partial(self.allowances.room, now=now))
         for each in rounds:
             each.candidates = {
@@ -142,7 +99,9 @@ class Planner:
         person = next((each for each in suggest(question) if each.user_id == user_id), None)
         if user_id == question.asker_id:
             fault = "asked this question"
-        elif any(attempt.user_id == user_id for attempt in self.invited[question.question_id]):
+        elif any(
+            attempt.user_id == user_id for attempt in self.rounds.invited[question.question_id]
+        ):
             fault = "has already been invited to this question"
         elif person is None:
             fault = "is not among those who may be suggested for this question"
@@ -153,7 +112,7 @@ class Planner:
         elif self._is_quiet(user_id, now):
             fault = "is in their quiet hours: they hardly ever post at this time of day"
         else:
-            return Invitation(question, person, self.round_of(question, now).number)
+            return Invitation(question, person, self.rounds.of(question, now).number)
         raise YanswersError(f"{person.name if person else f'User {user_id}'} {fault}.")
 
     def _spared(self, now: datetime) -> frozenset[str]:
@@ -168,7 +127,10 @@ class Planner:
     ) -> "list[Suggestion]":
         settings, question = self._settings, round_.question
         least = settings.min_chance * (LATER_ROUNDS if round_.number > 1 else 1)
-        barred = {question.asker_id, *(a.user_id for a in self.invited[question.question_id])}
+        barred = {
+            question.asker_id,
+            *(a.user_id for a in self.rounds.invited[question.question_id]),
+        }
         silent_since = now - timedelta(days=settings.silent_days)
         keeps_seats = now < round_.opens_at + SEAT_KEPT
         return [
@@ -207,7 +169,7 @@ class Planner:
         core = self._spared(now)
         last_resorts, second_tries = [], []
         for each in rounds:
-            invited = self.invited[each.question.question_id]
+            invited = self.rounds.invited[each.question.question_id]
             if (
                 len(each.seated) == each.free_seats
                 or not core & each.candidates.keys()

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime, timedelta
 from functools import cache
 from typing import TYPE_CHECKING
@@ -13,8 +13,9 @@ from yanswers_dag.community.activity import Activity
 from yanswers_dag.community.roster import wishes_of
 from yanswers_dag.errors import YanswersError
 from yanswers_dag.home import Home
-from yanswers_dag.invitations.plan import Invitation, Planner, is_held_back
+from yanswers_dag.invitations.plan import Invitation, Planner
 from yanswers_dag.invitations.record import Record
+from yanswers_dag.invitations.trial import is_held_back
 from yanswers_dag.invitations.waiting import Posts
 from yanswers_dag.posts import Question
 from yanswers_dag.settings import Settings
@@ -92,21 +93,15 @@ def make_plan(
     if not waiting:
         if only:
             raise YanswersError(f"Question {only[0]} is not public and waiting, or was dismissed.")
-        return Plan(
-            [], {}, Invited(now, 0, 0, [], notes + _note_on_old_data(home, posts, is_recent))
-        )
+        notes += _note_on_old_data(home, posts, is_recent)
+        return Plan([], {}, Invited(now, 0, 0, [], notes))
 
     planner = Planner(rules, Activity(posts.questions, posts.answers), wishes, reachable)
     planner.add(record.attempts())
-    due = waiting if only else planner.due(waiting, now)
-    earlier_draws, draws = record.draws(), {}
-    for question_id in (question.question_id for question in due):
-        if question_id in earlier_draws:
-            draws[question_id] = earlier_draws[question_id]
-        elif rules.hold_back and not planner.invited[question_id]:
-            draws[question_id] = is_held_back(question_id, rules.hold_back)
+    due = waiting if only else planner.rounds.due(waiting, now)
+    draws = _draws(due, record.draws(), planner, rules.hold_back)
     if early := len(waiting) - len(due):
-        hours = planner.due_after(now) / timedelta(hours=1)
+        hours = planner.rounds.due_after(now) / timedelta(hours=1)
         notes.append(
             f"Not due yet: {early}. A question is due once it has waited {hours:.1f} hours."
         )
@@ -116,7 +111,7 @@ def make_plan(
     router = cache(lambda: load_router(home).fitted_before(now))
 
     def suggest(question: Question) -> "list[Suggestion]":
-        return router().route(question, k=None, at=now)
+        return router().route(question, k=None, at=now, explain=False)
 
     if not only:
         invitations = planner.plan(due, suggest, now)
@@ -124,15 +119,27 @@ def make_plan(
         invitations = [planner.choose(due[0], only[1], suggest, now)]
     else:
         raise YanswersError(f"Question {only[0]} is held back, to measure what inviting adds.")
+    invitations = with_reasons(invitations, router(), now) if invitations else []
     served = {one.question.question_id for one in invitations}
     if left_out := sum(
-        not planner.invited[q.question_id] and q.question_id not in served for q in due
+        not planner.rounds.invited[q.question_id] and q.question_id not in served for q in due
     ):
         notes.append(f"Nobody is free for {left_out} of the questions. The next run tries again.")
     if invitations and router().made_up:
         notes.append("This community is made up.")
     lines = [_line(invitation) for invitation in invitations]
     return Plan(invitations, draws, Invited(now, len(waiting), sum(draws.values()), lines, notes))
+
+
+def _draws(
+    due: list[Question], earlier: dict[str, bool], planner: Planner, share: float
+) -> dict[str, bool]:
+    """A first draw stands, and a question that already has invitations takes no part."""
+    return {
+        id_: earlier.get(id_, is_held_back(id_, share))
+        for id_ in (question.question_id for question in due)
+        if id_ in earlier or (share and not planner.rounds.invited[id_])
+    }
 
 
 def load_router(home: Home) -> "Router":
@@ -144,6 +151,22 @@ def load_router(home: Home) -> "Router":
             f"The model in {home.path} is of another community. Rebuild it: {home.command('run')}"
         )
     return router
+
+
+def with_reasons(invitations: list[Invitation], router: "Router", at: datetime) -> list[Invitation]:
+    """Reasons take time, so they are worked out only for the questions that got someone."""
+    questions = {one.question.question_id: one.question for one in invitations}
+    explained = {
+        (question_id, person.user_id): person
+        for question_id, question in questions.items()
+        for person in router.route(question, k=None, at=at)
+    }
+    # Someone who has opted out since the first ranking is missing now, and is left out.
+    return [
+        replace(one, person=person)
+        for one in invitations
+        if (person := explained.get((one.question.question_id, one.person.user_id)))
+    ]
 
 
 def _note_on_old_data(home: Home, posts: Posts, is_recent: pl.Expr) -> list[str]:

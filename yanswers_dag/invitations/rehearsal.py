@@ -7,7 +7,7 @@ and each run sees only the posts before it.
 import logging
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from functools import partial
 
@@ -20,8 +20,9 @@ from yanswers_dag.errors import YanswersError
 from yanswers_dag.home import Home
 from yanswers_dag.invitations.allowances import WEEK
 from yanswers_dag.invitations.channels import reachable_by_channel
-from yanswers_dag.invitations.plan import Invitation, Planner, is_held_back
-from yanswers_dag.invitations.planning import load_router
+from yanswers_dag.invitations.plan import Invitation, Planner
+from yanswers_dag.invitations.planning import load_router, with_reasons
+from yanswers_dag.invitations.trial import is_held_back
 from yanswers_dag.invitations.waiting import Posts, questions_in
 from yanswers_dag.posts import Question
 from yanswers_dag.router import Router, Suggestion
@@ -82,12 +83,12 @@ class Rehearsal:
         )
         return [(name, count) for (_, name), count in counts.most_common(people)]
 
-    def with_reasons(self, one: Rehearsed) -> Invitation:
-        """Reasons take time, so they are worked out only for the invitations that are shown."""
-        invitation = one.invitation
-        ranked = self.router.route(invitation.question, k=None, at=one.ranked_at)
-        people = {person.user_id: person for person in ranked}
-        return replace(invitation, person=people[invitation.person.user_id])
+    def with_reasons(self, message: list[Rehearsed]) -> list[Invitation]:
+        return [
+            explained
+            for one in message
+            for explained in with_reasons([one.invitation], self.router, one.ranked_at)
+        ]
 
 
 def rehearse(home: Home, start: datetime | None = None, end: datetime | None = None) -> Rehearsal:
@@ -121,7 +122,7 @@ def rehearse(home: Home, start: datetime | None = None, end: datetime | None = N
 
     sent, ever_due = [], set()
     for now, waiting in _runs(questions, end, timedelta(days=settings.max_age_days)):
-        due = planner.due(waiting, now)
+        due = planner.rounds.due(waiting, now)
         due = [each for each in due if not is_held_back(each.question_id, settings.hold_back)]
         ever_due.update(question.question_id for question in due)
         for question_id in rankings.keys() - {question.question_id for question in due}:

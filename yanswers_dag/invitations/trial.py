@@ -1,5 +1,6 @@
 """The hold-back as a randomised trial: what inviting changes, and when that will be known."""
 
+import hashlib
 import math
 from dataclasses import dataclass
 from datetime import timedelta
@@ -11,6 +12,12 @@ LONGEST_WAIT = timedelta(days=7)
 # A verdict is due once a gain of this size in the share answered would show four times in five.
 GAIN_TO_DETECT = 0.10
 _Z_95, _Z_POWER = 1.96, 0.84
+
+
+def is_held_back(question_id: str, share: float) -> bool:
+    """A fair draw with the same result in a plan as in the run that sends it."""
+    digest = hashlib.sha256(f"hold back {question_id}".encode()).digest()
+    return int.from_bytes(digest[:8]) < share * 2**64
 
 
 @dataclass(frozen=True)

@@ -10,8 +10,9 @@ from yanswers_dag import Answer, Question, YanswersError
 from yanswers_dag.community.activity import Activity
 from yanswers_dag.community.wishes import Wishes
 from yanswers_dag.invitations.allowances import DAY, WEEK
-from yanswers_dag.invitations.plan import Planner, is_held_back
+from yanswers_dag.invitations.plan import Planner
 from yanswers_dag.invitations.record import Attempt, Status
+from yanswers_dag.invitations.trial import is_held_back
 from yanswers_dag.settings.invitations import InvitationSettings
 from yanswers_dag.tables import Batch
 from yanswers_dag_tests.invitations.suggestions import NOW, suggestion
@@ -56,7 +57,10 @@ def planner(attempts=(), wishes=None, answers=(), wait=HOUR, **settings):
 
 def plan(waiting, attempts=(), now=NOW, people=PEOPLE, **rest):
     rules = planner(attempts, **rest)
-    return [one.attempt(now) for one in rules.plan(rules.due(waiting, now), lambda _: people, now)]
+    return [
+        one.attempt(now)
+        for one in rules.plan(rules.rounds.due(waiting, now), lambda _: people, now)
+    ]
 
 
 def who(attempts):
@@ -92,7 +96,7 @@ def sent_to(user_id, number, ago, probability=0.0):
 def test_a_question_is_due_after_the_usual_wait(usual_wait, settings, due):
     ages = {"early": due - HOUR / 60, "due": due, "too old": WEEK + HOUR}
     waiting = [question(name, age=age) for name, age in ages.items()]
-    found = planner(answers=CORE, wait=usual_wait, **settings).due(waiting, NOW)
+    found = planner(answers=CORE, wait=usual_wait, **settings).rounds.due(waiting, NOW)
     assert [each.question_id for each in found] == ["due"]
 
 

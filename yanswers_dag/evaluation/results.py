@@ -43,17 +43,17 @@ def evaluate(whole: Past) -> tuple[Results, dict[str, Task]]:
     _ = past.embeddings  # Made once, before the threads that share them start.
 
     log.info(f"Evaluating: replaying {len(main.truth.questions):,} later questions")
-    new = replay(past, scorers, main.truth, 0, DEPTH)
-    tasks = {"new": new}
+    tasks = {"new": (new := Task(main.truth, depth=DEPTH))}
     for hours in settings.wait_hours:
         name = "waiting" if hours == settings.wait_hours[0] else f"waiting {hours:g} hours"
-        waiting = still_waiting(index, main.truth, hours * HOUR)
-        tasks[name] = replay(past, scorers, waiting, hours * HOUR, 0)
+        tasks[name] = Task(still_waiting(index, main.truth, hours * HOUR), hours * HOUR)
+    replay(past, scorers, tasks.values())
     tasks["relief"] = without_regulars(new)
     tasks = {name: t for name, t in tasks.items() if len(t.truth.questions) >= FEWEST_QUESTIONS}
     scores = {name: _scores(task) for name, task in tasks.items()}
 
     truth, ranks = main.truth, new.ranks[DEFAULT]
+    chances = [new.chances[place] for place in sorted(new.chances)]
     asked_at = index.questions.store["at"][truth.questions][truth.lists]
     ranking = {
         "cut": datetime.fromtimestamp(main.cut, UTC).isoformat(),
@@ -68,8 +68,8 @@ def evaluate(whole: Past) -> tuple[Results, dict[str, Task]]:
         ),
         "methods": _methods(new, scores["new"]["methods"]),
         "tasks": scores,
-        "calibration": calibration.of_people(new.chances, ranks, truth.lists),
-        "pools": calibration.of_pools(new.chances, ranks, truth.lists),
+        "calibration": calibration.of_people(chances, ranks, truth.lists),
+        "pools": calibration.of_pools(chances, ranks, truth.lists),
     }
     log.info("Evaluating: the cascade, by clusters and levels")
     trials = [

@@ -3,6 +3,7 @@
 import copy
 import math
 import os
+from collections.abc import Iterable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
@@ -23,7 +24,7 @@ from yanswers_dag.posts import Question
 DEPTH = 1000
 # The relief task strikes out this many people from the top of this method's list.
 REGULARS, REGULARS_BY = 5, "active this month"
-NOBODY = -1
+NOBODY, NO_ORDER = -1, np.zeros(0, int)
 
 
 @dataclass
@@ -31,47 +32,58 @@ class Task:
     """Some questions, who answered them, and whom each method named."""
 
     truth: Truth
-    wait: float
+    wait: float = 0
+    depth: int = 0  # How long a list the ranker is asked for, beyond its usual candidates.
     # By method: the first people named for each question, without its asker,
-    named: dict[str, np.ndarray]
+    named: dict[str, np.ndarray] = field(default_factory=dict)
     # and the rank of each of the truth's answerers, from 1, or infinite.
-    ranks: dict[str, np.ndarray]
-    chances: list[Ranking] = field(default_factory=list)  # The ranker's, for each question.
+    ranks: dict[str, np.ndarray] = field(default_factory=dict)
+    chances: dict[int, Ranking] = field(default_factory=dict)  # The ranker's, by question.
+
+    def route(self, place: int, past: Past, scorers: dict[str, Scorer]) -> None:
+        """Asks each scorer one of the questions, `wait` seconds after it was asked."""
+        row = int(self.truth.questions[place])
+        query = Query.of_stored(past.index, row, self.wait)
+        if self.wait:  # As in `Router.route`, the posts of that very moment are known.
+            query = query._replace(now=math.nextafter(query.now, math.inf))
+        asked_at = datetime.fromtimestamp(query.asked_at, UTC)
+        question = Question(question_id=past.index.catalogue[row][0], asked_at=asked_at)
+        request = Request(past, question, query, row=row, depth=self.depth)
+        answers = slice(*self.truth.lists.searchsorted((place, place + 1)).tolist())
+        answerers = self.truth.answerers[answers]
+        for name, scorer in scorers.items():
+            ranked = scorer.rank(request)
+            people = ranked.people.astype(np.int32, copy=False)
+            _note(
+                people, query.asker, answerers, self.named[name][place], self.ranks[name][answers]
+            )
+            if name == DEFAULT and ranked.pool_chances is not None:
+                self.chances[place] = Ranking(NO_ORDER, ranked.scores, ranked.pool_chances)
 
 
-def replay(past: Past, scorers: dict[str, Scorer], truth: Truth, wait: float, depth: int) -> Task:
-    """Routes each question `wait` seconds after it was asked, in time order."""
-    index, size = past.index, len(truth.questions)
-    named = {name: np.full((size, CUTOFF + REGULARS), NOBODY, np.int32) for name in scorers}
-    ranks = {name: np.full(len(truth.lists), np.inf) for name in scorers}
-    bounds, chances = truth.lists.searchsorted(np.arange(size + 1)).tolist(), {}
+def replay(past: Past, scorers: dict[str, Scorer], tasks: Iterable[Task]) -> None:
+    """Fills in the tasks in one pass through time, so that no scorer has to go back."""
+    turns = []
+    for task in tasks:
+        moments = past.index.questions.store["at"][task.truth.questions] + task.wait
+        turns += [(at, task.wait, place, task) for place, at in enumerate(moments.tolist())]
+        for name in scorers:
+            task.named[name] = np.full((len(moments), CUTOFF + REGULARS), NOBODY, np.int32)
+            task.ranks[name] = np.full(len(task.truth.lists), np.inf)
+    turns.sort(key=lambda turn: turn[:3])
 
-    def route(places: np.ndarray, scorers: dict[str, Scorer]) -> None:
-        for place, row in zip(places.tolist(), truth.questions[places].tolist(), strict=True):
-            query = Query.of_stored(index, row, wait)
-            if wait:  # As in `Router.route`, the posts of that very moment are known.
-                query = query._replace(now=math.nextafter(query.now, math.inf))
-            asked_at = datetime.fromtimestamp(query.asked_at, UTC)
-            question = Question(question_id=index.catalogue[row][0], asked_at=asked_at)
-            request = Request(past, question, query, row=row, depth=depth)
-            answers = slice(bounds[place], bounds[place + 1])
-            answerers = truth.answerers[answers]
-            for name, scorer in scorers.items():
-                ranked = scorer.rank(request)
-                people = ranked.people.astype(np.int32, copy=False)
-                _note(people, query.asker, answerers, named[name][place], ranks[name][answers])
-                if name == DEFAULT and ranked.pool_chances is not None:
-                    chances[place] = Ranking(people[:0], ranked.scores, ranked.pool_chances)
+    def route(numbers: Iterable[int], scorers: dict[str, Scorer]) -> None:
+        for *_, place, task in map(turns.__getitem__, numbers):
+            task.route(place, past, scorers)
 
+    if others := {name: scorer for name, scorer in scorers.items() if name not in METHODS}:
+        route(range(len(turns)), others)
     # Our own scorers can each be copied to share the questions among threads. The lines of Python
     # between the compiled loops leave nothing for more than four to gain.
-    parts = np.array_split(np.arange(size), min(os.cpu_count() or 1, 4))
+    parts = np.array_split(np.arange(len(turns)), min(os.cpu_count() or 1, 4))
     ours = [{name: copy.copy(scorers[name]) for name in METHODS} for _ in parts]
     with threadpool_limits(1), ThreadPoolExecutor(len(parts)) as pool:
         list(pool.map(route, parts, ours))
-    if others := {name: scorer for name, scorer in scorers.items() if name not in METHODS}:
-        route(np.arange(size), others)
-    return Task(truth, wait, named, ranks, [chances[place] for place in range(size)])
 
 
 def without_regulars(task: Task) -> Task:
@@ -87,7 +99,7 @@ def without_regulars(task: Task) -> Task:
         named[name] = np.take_along_axis(others, struck.argsort(axis=1, kind="stable"), axis=1)
         found = named[name][truth.lists, :CUTOFF] == truth.answerers[:, None]
         ranks[name] = np.where(found.any(axis=1), found.argmax(axis=1) + 1, np.inf)
-    return Task(truth, task.wait, named, ranks)
+    return Task(truth, named=named, ranks=ranks)
 
 
 @kernel

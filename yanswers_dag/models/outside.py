@@ -11,12 +11,13 @@ from yanswers_dag.index.containers import GrowableArray
 from yanswers_dag.index.frames import name_people, tokenise_tables
 from yanswers_dag.index.post_index import PostIndex
 from yanswers_dag.index.query import Query
+from yanswers_dag.index.text import keys_of
 from yanswers_dag.index.tokenised import Tokenised, text_of
 from yanswers_dag.models import timeline
 from yanswers_dag.models.plugins import by_name, load_class, reporting_faults
 from yanswers_dag.models.registry import METHODS
 from yanswers_dag.models.scorer import Past, Post, Ranked, Request, Scorer
-from yanswers_dag.posts import Question
+from yanswers_dag.posts import Answer, Question
 
 
 def outside_scorer(method: str, registered: Sequence[str]) -> Scorer:
@@ -51,6 +52,7 @@ class Sealed(Scorer):
         self._questions = {
             post.question_id: post for *_, post in self._coming if isinstance(post, Question)
         }
+        self._expected = {post.answer_id for *_, post in self._coming if isinstance(post, Answer)}
         self._now = past.until
         with reporting_faults(self._name):
             self._scorer = self._make()
@@ -58,8 +60,17 @@ class Sealed(Scorer):
         self.scores_are_chances = self._scorer.scores_are_chances
 
     def observe(self, post: Post) -> None:
-        for event in timeline.events_of(post):
+        events = list(timeline.events_of(post))
+        if isinstance(post, Answer):
+            if post.accepted and self._has_come(post):
+                del events[0]  # Only the acceptance is news.
+            self._expected.add(post.answer_id)
+        for event in events:
             bisect.insort_left(self._coming, event, key=lambda each: (-each.at, -each.kind))
+
+    def _has_come(self, answer: Answer) -> bool:
+        is_shown = self._own.index.answer_rows.find(keys_of([answer.answer_id]))[0] >= 0
+        return is_shown or answer.answer_id in self._expected
 
     def score(self, request: Request) -> Ranked:
         now = request.query.now

@@ -1,7 +1,7 @@
 """Plain posts in the order in which a live site would have shown them."""
 
 from collections.abc import Iterator
-from dataclasses import fields, replace
+from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 from typing import NamedTuple
 
@@ -10,7 +10,7 @@ import polars as pl
 from yanswers_dag.index.tokenised import ACCEPT_DELAY, seconds
 from yanswers_dag.models.scorer import Post, Tables
 from yanswers_dag.posts import Answer, Question
-from yanswers_dag.tables import Batch
+from yanswers_dag.tables import ANSWERS, QUESTIONS, Batch
 
 ASKED, ANSWERED, ACCEPTED = range(3)
 
@@ -23,17 +23,10 @@ class Event(NamedTuple):
 
 def with_posts(questions: pl.LazyFrame, answers: pl.LazyFrame, posts: list[Post]) -> Tables:
     """The tables with these posts added, or put in place of those with the same ids."""
-    batch = Batch.of(
-        [post for post in posts if isinstance(post, Question)],
-        [post for post in posts if isinstance(post, Answer)],
-    )
-
-    def joined(table: pl.LazyFrame, new: pl.DataFrame, key: str) -> pl.LazyFrame:
-        return pl.concat([table.select(new.columns), new.lazy()]).unique(key, keep="last")
-
-    return joined(questions, batch.questions, "question_id"), joined(
-        answers, batch.answers, "answer_id"
-    )
+    new = Batch.of(*([p for p in posts if isinstance(p, kind)] for kind in (Question, Answer)))
+    questions = pl.concat([questions.select(new.questions.columns), new.questions.lazy()])
+    answers = pl.concat([answers.select(new.answers.columns), new.answers.lazy()])
+    return questions.unique("question_id", keep="last"), answers.unique("answer_id", keep="last")
 
 
 def with_known_times(questions: pl.LazyFrame, answers: pl.LazyFrame) -> Tables:
@@ -48,14 +41,10 @@ def with_known_times(questions: pl.LazyFrame, answers: pl.LazyFrame) -> Tables:
         accepted_at=pl.when("accepted").then(pl.max_horizontal(accepted_at, answered_at)),
     )
     return (
-        _columns_of(Question, questions).with_columns(closed=False).sort("asked_at", "question_id"),
-        _columns_of(Answer, answers).sort("answered_at", "answer_id"),
-    )
-
-
-def _columns_of(kind: type, table: pl.LazyFrame) -> pl.LazyFrame:
-    return table.select(
-        pl.selectors.by_name([each.name for each in fields(kind)], require_all=False)
+        questions.select(QUESTIONS.names())
+        .with_columns(closed=False)
+        .sort("asked_at", "question_id"),
+        answers.select(ANSWERS.names()).sort("answered_at", "answer_id"),
     )
 
 

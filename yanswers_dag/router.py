@@ -16,6 +16,7 @@ from yanswers_dag.embeddings.encoder import encoder_in, passage
 from yanswers_dag.embeddings.encoder_files import ENCODER_FOLDER
 from yanswers_dag.errors import YanswersError
 from yanswers_dag.home import Home
+from yanswers_dag.index.core import core_before
 from yanswers_dag.index.post_index import INDEX_FOLDER, PostIndex
 from yanswers_dag.index.query import Query
 from yanswers_dag.index.text import keys_of
@@ -34,6 +35,7 @@ from yanswers_dag.store import builds
 from yanswers_dag.store.raw import check_format
 
 NO_EMBEDDING = np.zeros(0, np.int8)
+NOBODY = np.zeros(0, np.int32)
 HomeLike = str | os.PathLike[str] | Home | None
 
 
@@ -176,12 +178,14 @@ class Router:
         method: str = DEFAULT,
         at: datetime | None = None,
         explain: bool = True,
+        spare_core: bool = False,
     ) -> list[Suggestion]:
         """The `k` likeliest answerers, or the smallest pool with that `chance` of holding one.
 
         `k=None` gives the whole pool. Nothing is used that came after `at`, by default the
         question's own time, so for a past moment earlier models are fitted first. Bots, suspended
         or deleted accounts, and people who have opted out or are away are never named.
+        `spare_core` also leaves out the few who gave half of the last 90 days' answers.
         """
         if k is not None and k < 0:
             raise YanswersError(f"k must not be negative, and is {k}.")
@@ -191,8 +195,9 @@ class Router:
         query = self._query(question, tokenised, seconds(at or question.asked_at))
         is_past = query.now < self.past.until
         scorers = self._fits.at_checkpoint(query.now) if is_past else self._scorers
-        scorer, barred = scorers[method], len(self._barred.refreshed())
-        may_name = partial(self._may_be_named, now=query.now)
+        spared = core_before(self._index, query.now) if spare_core else NOBODY
+        scorer, barred = scorers[method], len(self._barred.refreshed()) + len(spared)
+        may_name = partial(self._may_be_named, now=query.now, spared=spared)
         request = Request(scorers.past, question, query, 0 if chance else k or 0, may_name, barred)
         request.tokenised = tokenised
         # On a busy machine, waiting for a second thread takes far longer than these small products.
@@ -230,13 +235,16 @@ class Router:
             return query._replace(now=at)
         return query
 
-    def _may_be_named(self, people: np.ndarray, now: float) -> np.ndarray:
+    def _may_be_named(
+        self, people: np.ndarray, now: float, spared: np.ndarray = NOBODY
+    ) -> np.ndarray:
+        allowed = ~np.isin(people, spared) if len(spared) else np.ones(len(people), bool)
         if not (barred := self._barred.refreshed()):
-            return np.ones(len(people), bool)
+            return allowed
         # Someone who is away today is not named for a question of last week either.
         now = max(now, time.time())
         named = zip(self._index.ids_of(people), self._index.names_of(people), strict=True)
-        return np.array([not barred.includes(id_, name, now) for id_, name in named], bool)
+        return allowed & ~np.array([barred.includes(id_, name, now) for id_, name in named], bool)
 
     def _embedding(self, question: Question) -> np.ndarray:
         if self._encoder is None:

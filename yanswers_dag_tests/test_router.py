@@ -12,12 +12,14 @@ from click.testing import CliRunner
 
 from yanswers_dag import Answer, Question, Router, YanswersError
 from yanswers_dag.cli import main
+from yanswers_dag.community.answers import core, first_replies
 from yanswers_dag.home import Home
 from yanswers_dag.invitations.invite import invite
 from yanswers_dag.models.registry import MODELS
 from yanswers_dag.raw.merge import merge
 from yanswers_dag.router import ChanceOutOfReach
 from yanswers_dag.sources.demo import demo_batch
+from yanswers_dag.store.raw import RawCrawl
 from yanswers_dag.tables import Batch
 from yanswers_dag_tests.building import update_router
 from yanswers_dag_tests.communities import answer, at, batch_of, publish, question
@@ -88,6 +90,16 @@ def test_lacking_a_category_does_not_make_two_questions_alike(router):
         each.user_id: each.probability for each in router.route(replace(NEW, tags=None), k=None)
     }
     assert chances["new"] < 0.5
+
+
+@pytest.mark.parametrize("method", ["ranker", "active this week"])
+def test_sparing_the_core_leaves_the_others_as_they_were(router, built, method):
+    raw = RawCrawl(built)
+    spared = core(first_replies(raw.questions(), raw.answers()), END)
+    everyone = router.route(NEW, None, method=method)
+    others = [each for each in everyone if each.user_id not in spared]
+    assert others[:5] != everyone[:5]
+    assert router.route(NEW, method=method, spare_core=True) == others[:5]
 
 
 def test_a_longer_list_starts_with_the_shorter_one(router):
@@ -270,6 +282,9 @@ def test_the_command_prints_what_the_router_gives(built, router):
         each.user_id for each in expected
     ]
     assert expected[0].reasons[0] in route(built, "--tag", "hops").stdout
+    spared = json.loads(route(built, "--tag", "hops", "--spare-core", "--json").stdout)
+    assert spared[0]["user_id"] == router.route(NEW, spare_core=True)[0].user_id
+    assert spared[0]["user_id"] != expected[0].user_id
 
 
 def test_the_command_explains_what_it_cannot_do(built, home):

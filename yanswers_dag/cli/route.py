@@ -26,6 +26,11 @@ from yanswers_dag.models.registry import DEFAULT, METHODS
     show_default=True,
     help=f"One of: {', '.join(METHODS)}. Or your own, as MODULE:NAME.",
 )
+@click.option(
+    "--spare-core",
+    is_flag=True,
+    help="Leave out the few who gave half of the last 90 days' answers.",
+)
 @json_option
 @home_option
 def route(
@@ -37,6 +42,7 @@ def route(
     k: int | None,
     chance: float | None,
     method: str,
+    spare_core: bool,
     as_json: bool,
     home: Home,
 ) -> None:
@@ -49,7 +55,9 @@ def route(
     router = Router.load(home)
     question, notes = typed_question(router, title, body, category, tags, asker)
     print_lines(*router.notes(method), *notes, err=True)
-    suggestions = router.route(question, k or 5, chance=chance, method=method)
+    suggestions = router.route(
+        question, k or 5, chance=chance, method=method, spare_core=spare_core
+    )
     if as_json:
         print_json(suggestions)
         return

@@ -9,7 +9,7 @@ PRIOR_ANSWERS = 10
 
 def no_projection(width: int) -> np.ndarray:
     """A projection is a matrix, with a last row to add to the product."""
-    return np.zeros((width + 1, min(width, WIDTH)))
+    return np.zeros((width + 1, WIDTH if width else 0))
 
 
 def fit_projection(embeddings: np.ndarray, people: np.ndarray) -> np.ndarray:
@@ -28,6 +28,7 @@ def fit_projection(embeddings: np.ndarray, people: np.ndarray) -> np.ndarray:
     between = totals[answers > 1] @ whitening
     strengths, directions = np.linalg.eigh(between.T @ between)
     matrix = whitening @ (directions * strengths.clip(0) ** 0.25)[:, -WIDTH:]
+    matrix = np.pad(matrix, ((0, 0), (0, WIDTH - matrix.shape[1])))
     return np.vstack([matrix, -mean @ matrix])
 
 

@@ -2,11 +2,14 @@
 
 import numpy as np
 
-from yanswers_dag.embeddings.space import LENGTH
+from yanswers_dag.embeddings.space import LENGTH, SIZE
+from yanswers_dag.features.history import Histories
 from yanswers_dag.features.presence import fade
 from yanswers_dag.index.columns import AS_IS, Columns
 from yanswers_dag.index.containers import before
 from yanswers_dag.index.kernel import kernel
+from yanswers_dag.index.post_index import Posts
+from yanswers_dag.index.query import Query
 from yanswers_dag.index.records import NOT_COUNTED
 
 # Closeness is read from this many of a candidate's latest answers,
@@ -14,38 +17,35 @@ LATEST = 200
 # and from this many each of the asker's questions and answers.
 LATEST_OF_ASKER = 20
 
-_COSINES = {
-    "close_mean": AS_IS,
-    "close_to_centre": AS_IS,
-    "close_lately": AS_IS,
-    "close_today": AS_IS,
-    "very_close": 1e-4,
-    "very_close_lately": 0.01,
-    "closest": AS_IS,
-    "focus": AS_IS,
-    "asker_mean": AS_IS,
-    "asker_to_centre": AS_IS,
-}
-CLOSENESS = Columns(**_COSINES, to_user=AS_IS, distinctness=AS_IS)
-# The same cosines between sentence embeddings, where there are any.
-TEXT_CLOSENESS = Columns(**_COSINES)
+COSINES = Columns(
+    close_mean=AS_IS,
+    close_to_centre=AS_IS,
+    close_lately=AS_IS,
+    close_today=AS_IS,
+    very_close=1e-4,
+    very_close_lately=0.01,
+    closest=AS_IS,
+    focus=AS_IS,
+    asker_mean=AS_IS,
+    asker_to_centre=AS_IS,
+)
+CLOSENESS = Columns(COSINES, to_user=AS_IS, distinctness=AS_IS)
 
 
 @kernel
-def threads_of_asker(
-    questions_by: tuple,
-    answers_by: tuple,
-    questions: np.ndarray,
-    answers: np.ndarray,
-    asker: int,
-    asked_at: float,
-) -> np.ndarray:
+def threads_of_asker(posts: Posts, query: Query) -> np.ndarray:
     """What they asked and answered before: it tells their field and level, as a title cannot."""
+    questions, answers, asker, asked_at = (
+        posts.questions,
+        posts.answers,
+        query.asker,
+        query.asked_at,
+    )
     threads, size = np.empty(2 * LATEST_OF_ASKER, np.int32), 0
-    for question in before(questions_by, asker, questions, asked_at)[-LATEST_OF_ASKER:]:
+    for question in before(posts.questions_by, asker, questions, asked_at)[-LATEST_OF_ASKER:]:
         threads[size] = question
         size += 1
-    for answer in before(answers_by, asker, answers, asked_at)[-LATEST_OF_ASKER:]:
+    for answer in before(posts.answers_by, asker, answers, asked_at)[-LATEST_OF_ASKER:]:
         threads[size] = answers[answer].thread
         size += answers[answer].place != NOT_COUNTED
     return threads[:size]
@@ -53,27 +53,36 @@ def threads_of_asker(
 
 @kernel
 def closeness(
-    sizes: np.ndarray,
-    ages: np.ndarray,
-    threads: np.ndarray,
+    past: Histories,
     of_asker: np.ndarray,
     embeddings: np.ndarray,
     embedding: np.ndarray,
     out: np.ndarray,
 ) -> None:
-    one, zero, width = np.float32(1), np.float32(0), len(embedding)
-    total, asker = np.zeros(width, np.int32), np.zeros(width, np.float32)
+    one, zero, sizes, ages, threads = (
+        np.float32(1),
+        np.float32(0),
+        past.sizes,
+        past.ages,
+        past.threads,
+    )
+    total, asker = np.zeros(SIZE, np.int16), np.zeros(SIZE, np.float32)
     cosines = np.zeros(LATEST, np.float32)
     for thread in of_asker:
-        for k in range(width):
+        for k in range(SIZE):
             asker[k] += embeddings[thread, k] / (len(of_asker) + 2) / LENGTH**2
     for c in range(len(out)):
         row, size, age, closest = out[c], min(sizes[c], LATEST), ages[c], np.float32(-0.2)
         for i in range(size):
-            other, product = embeddings[threads[c, i]], np.int32(0)
-            for k in range(width):
-                product = np.int32(product + np.int32(other[k]) * np.int32(embedding[k]))
-                total[k] += other[k]
+            thread = np.uint32(threads[c, i])
+            for k in range(SIZE):
+                total[k] += embeddings[thread, k]
+        for i in range(size):
+            thread, product = np.uint32(threads[c, i]), np.int32(0)
+            for k in range(SIZE):
+                product = np.int32(
+                    product + np.int32(embeddings[thread, k]) * np.int32(embedding[k])
+                )
             cosines[i] = np.float32(product) / np.float32(LENGTH**2)
             closest = max(closest, cosines[i])
         plain = lately = recent = today = todays = sharp = sharp_lately = squares = to_asker = zero
@@ -87,7 +96,7 @@ def closeness(
             )
             lately, recent = lately + fresh * cosines[i], recent + fresh
             today, todays = today + very_fresh * cosines[i], todays + very_fresh
-        for k in range(width):
+        for k in range(SIZE):
             squares += np.float32(total[k]) ** 2
             to_asker += np.float32(total[k]) * asker[k]
             total[k] = 0

@@ -1,30 +1,42 @@
-"""The ranker's training set: for past questions, the candidates and which of them answered."""
+"""The ranker's training set: past questions routed again, with the candidates who then answered.
 
+A question is routed as it was asked, and again at a few later moments while it was still waiting.
+"""
+
+import os
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from yanswers_dag.embeddings.space import QuestionEmbeddings, embed_questions
 from yanswers_dag.embeddings.space_fitting import FEWEST_ANSWERS, fit_space
 from yanswers_dag.features.extractor import FEATURES, FeatureExtractor
-from yanswers_dag.features.replay import answered_questions, replay, timely_answers
 from yanswers_dag.index.post_index import EVERYONE, PostIndex
 from yanswers_dag.index.query import Query
-from yanswers_dag.index.records import HORIZON
+from yanswers_dag.index.records import HORIZON, NOT_COUNTED
+from yanswers_dag.index.tokenised import DAY
 from yanswers_dag.retrieval.candidates import CANDIDATES
 
 MOST_QUESTIONS = 16_000
+# The waits at which a question is routed, in days: one is drawn from each band. The longer ones are
+# whole days, since some archives keep only the date of a post.
+WAITS = ((0,), (1 / 64, 1 / 32, 1 / 16, 1 / 8), (1 / 4, 1 / 2), (1,), (2, 4))
 # The term space is fitted again each time the answers have grown by this factor.
 GROWTH = 1.3
 # Every other one of the latest questions keeps all its candidates, for calibration. Communities
 # change, so these reach back no further than a third of the way.
-WHOLE_LISTS = 1_500
-# The others keep their answerers and a sample of the rest: about this many rows in all.
-ROWS = 300_000
+WHOLE_QUESTIONS = 1_500
+# The networks learn from each list's answerers and a sample of negatives: about this many in all.
+ROWS, MOST_NEGATIVES = 300_000, 40
 # The sample is drawn mostly from the top, where the ranker's choices lie.
 _ODDS = 1 / (np.arange(CANDIDATES) + 10)
+_LISTS_A_TASK = 500
+_LIST = np.dtype([("question", "i4"), ("wait", "f8"), ("whole", "?"), ("sampled", "?", CANDIDATES)])
 
 
 @dataclass
@@ -37,11 +49,11 @@ class Examples:
     whole: np.ndarray  # and whether every candidate is there.
     people: np.ndarray
     features: np.ndarray
-    answered: np.ndarray
-    weights: np.ndarray  # How many candidates the row stands for.
+    answered: np.ndarray  # Within seven days of the moment.
+    weights: np.ndarray  # How many candidates the row stands for; 0 if it is not in the sample.
 
-    def rows_of(self, question: int) -> slice:
-        return slice(self.bounds[question], self.bounds[question + 1])
+    def rows_of(self, number: int) -> slice:
+        return slice(self.bounds[number], self.bounds[number + 1])
 
     def save(self, path: Path) -> None:
         np.savez(path, **vars(self))
@@ -54,73 +66,99 @@ class Examples:
 
 def examples_of(index: PostIndex, until: float = np.inf) -> Examples:
     """From the latest answered questions. Nothing from `until` on is used, not even as a label."""
-    timely = timely_answers(index, until)
-    questions = answered_questions(index, timely)[-MOST_QUESTIONS:]
-    whole = np.zeros(index.questions.size, bool)
+    lists = _lists_to_replay(index, until)
+    times = index.questions.store["at"][lists["question"]]
+    chances = _chances(len(np.unique(lists["question"])))
+    # Seeded by position, so that the sample does not depend on the order of arrival.
+    lists["sampled"] = np.random.default_rng(0).random(lists["sampled"].shape, np.float32) < chances
+    periods = list(_periods(index, times))
+    replay = partial(_replay, until=until, weights=(1 / chances).astype(np.float32))
+    # The lines of Python between the compiled loops leave nothing for more threads to gain.
+    with threadpool_limits(1), ThreadPoolExecutor(min(os.cpu_count() or 1, 4)) as pool:
+        spaces = pool.map(lambda period: fit_space(index, times[period.start]), periods)
+        tasks = []
+        for period, space in zip(periods, spaces, strict=True):
+            embeddings = embed_questions(index, space)
+            for piece in np.array_split(lists[period], len(lists[period]) // _LISTS_A_TASK + 1):
+                tasks.append(pool.submit(replay, embeddings, piece))
+        results = [result for task in tasks for result in task.result()]
+    kinds = (0, np.int32), ((0, len(FEATURES)), np.float16), (0, bool), (0, np.float32)
+    columns = zip(*results or [[np.zeros(*kind) for kind in kinds]], strict=True)
+    return Examples(
+        np.cumsum([0, *(len(people) for people, *_ in results)]),
+        lists["question"].copy(),
+        times + lists["wait"],
+        lists["whole"].copy(),
+        *map(np.concatenate, columns),
+    )
+
+
+def _chances(questions: int) -> np.ndarray:
+    """For each place in a list, the chance that a negative there is sampled."""
+    return np.minimum(min(ROWS / max(questions, 1), MOST_NEGATIVES) * _ODDS / _ODDS.sum(), 1)
+
+
+def _lists_to_replay(index: PostIndex, until: float) -> np.ndarray:
+    """Each question at those of its waits after which someone answered, the oldest first."""
+    answers = index.answers.rows
+    counted = np.flatnonzero((answers["place"] != NOT_COUNTED) & (answers["at"] < until))
+    threads, delays = answers["thread"][counted], answers["delay"][counted]
+    questions = index.all_questions[EVERYONE]
+    questions = questions[np.isin(questions, threads)][-MOST_QUESTIONS:]
+    position = np.full(index.questions.size, -1)
+    position[questions] = np.arange(len(questions))
+    positions, delays = position[threads][position[threads] >= 0], delays[position[threads] >= 0]
+
+    random, lists = np.random.default_rng(0), np.zeros((len(questions), len(WAITS)), _LIST)
+    kept = np.zeros(lists.shape, bool)
+    first = np.full(len(questions), np.inf)
+    np.minimum.at(first, positions, delays)
+    for band, days in enumerate(WAITS):
+        waits = lists["wait"][:, band] = DAY * random.choice(days, len(questions))
+        after = delays - waits[positions]
+        kept[positions[((after > 0) | (band == 0)) & (after <= HORIZON)], band] = True
+        if band:
+            kept[:, band] &= first > waits
+    lists["question"] = questions[:, None]
     # The very latest have had only their quickest answers, which are the easiest to foresee.
     times = index.questions.store["at"][questions]
-    settled = max(
-        int((times <= times.max(initial=0) - HORIZON / 2).sum()), len(questions) * 9 // 10
-    )
-    whole[questions[:settled][::-2][: min(WHOLE_LISTS, len(questions) // 6)]] = True
-    chances = np.minimum(ROWS / max(len(questions), 1) * _ODDS / _ODDS.sum(), 1)
-    # Seeded by position, so that the sample does not depend on the order of arrival.
-    draws = np.random.default_rng(0).random((len(questions), CANDIDATES), np.float32) < chances
-    position = np.zeros(index.questions.size, np.int32)
-    position[questions] = np.arange(len(questions))
-
-    def ask(extractor: FeatureExtractor, question: int) -> tuple[np.ndarray, ...]:
-        query = Query.of_stored(index, question)
-        people, votes = extractor.candidates(query)
-        replies = index.answers_to[question]
-        answerers = index.answers.store["author"][replies[timely[replies]]]
-        answered = (people[:, None] == answerers).any(axis=1)
-        weights = np.ones(len(people), np.float32)
-        if not whole[question]:
-            # A list without an answerer teaches no order.
-            kept = answered | (draws[position[question], : len(people)] & answered.any())
-            weights = np.where(answered, weights, 1 / chances[: len(people)])[kept]
-            people, votes, answered = people[kept], votes[kept], answered[kept]
-        return (
-            extractor.extract(query, people, votes).features.astype(np.float16),
-            answered,
-            weights,
-            people,
-        )
-
-    results = [
-        result
-        for embeddings, part in _periods(index, questions)
-        for result in replay(embeddings, part, ask)
-    ]
-    empty = np.zeros((0, len(FEATURES)), np.float16), np.zeros(0, bool), np.zeros(0, np.float32)
-    features, answered, weights, people = zip(
-        *results or [(*empty, np.zeros(0, np.int32))], strict=True
-    )
-    return Examples(
-        bounds=np.cumsum([0, *(len(rows) for rows, *_ in results)]),
-        questions=questions,
-        moments=times,
-        whole=whole[questions],
-        people=np.concatenate(people),
-        features=np.concatenate(features),
-        answered=np.concatenate(answered),
-        weights=np.concatenate(weights, dtype=np.float32),
-    )
+    settled = max(int((times <= times.max(initial=0) - HORIZON / 2).sum()), len(times) * 9 // 10)
+    lists["whole"][:settled][::-2][: min(WHOLE_QUESTIONS, len(times) // 6)] = True
+    return lists[kept]
 
 
-def _periods(
-    index: PostIndex, questions: np.ndarray
-) -> Iterator[tuple[QuestionEmbeddings, np.ndarray]]:
-    """The questions in runs, each with a term space fitted just before it.
+def _periods(index: PostIndex, times: np.ndarray) -> Iterator[slice]:
+    """Runs of questions, each of which gets a term space fitted just before it.
 
     A space that had seen a question's answers would give them away, and the ranker would learn
     to trust it too far.
     """
-    times = index.questions.store["at"][questions]
     answers_before = index.answers.store["at"][index.all_answers[EVERYONE]].searchsorted(times)
     start = 0
-    while start < len(questions):
-        end = answers_before.searchsorted(GROWTH * answers_before[start] + FEWEST_ANSWERS)
-        yield embed_questions(index, fit_space(index, times[start])), questions[start:end]
+    while start < len(times):
+        end = int(answers_before.searchsorted(GROWTH * answers_before[start] + FEWEST_ANSWERS))
+        yield slice(start, end)
         start = end
+
+
+def _replay(
+    embeddings: QuestionEmbeddings, lists: np.ndarray, until: float, weights: np.ndarray
+) -> list[tuple[np.ndarray, ...]]:
+    """For each list: its people, their features, whether they answered, and their weights."""
+    index, extractor, results = embeddings.index, FeatureExtractor(embeddings), []
+    for question, wait, whole, sampled in lists.tolist():
+        query = Query.of_stored(index, question, wait)
+        people, votes = extractor.candidates(query)
+        replies = index.answers.store.take(index.answers_to[question])
+        answered = np.zeros(len(people), bool)
+        for person, at in zip(replies["author"].tolist(), replies["at"].tolist(), strict=True):
+            if at < until and at <= query.now + HORIZON:
+                answered |= people == person
+        # A list without an answerer teaches no order.
+        stands_for = np.where(answered, 1, (weights * sampled)[: len(people)] * answered.any())
+        rows = np.flatnonzero(stands_for + whole)
+        features = extractor.extract(query, people[rows], votes.take(rows, axis=0)).features
+        results.append(
+            (people[rows], features.astype(np.float16), answered[rows], stands_for[rows])
+        )
+    return results

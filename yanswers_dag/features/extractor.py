@@ -6,33 +6,37 @@ import numpy as np
 
 from yanswers_dag.embeddings.space import QuestionEmbeddings
 from yanswers_dag.features import habits, presence, topic
-from yanswers_dag.features.closeness import CLOSENESS, TEXT_CLOSENESS, closeness, threads_of_asker
+from yanswers_dag.features.answer_text import ANSWER_TEXT, answer_text
+from yanswers_dag.features.closeness import CLOSENESS, COSINES, closeness, threads_of_asker
 from yanswers_dag.features.context import CONTEXT, context
-from yanswers_dag.features.history import Histories
-from yanswers_dag.index.columns import AS_IS
-from yanswers_dag.index.query import Query
-from yanswers_dag.retrieval.candidates import CANDIDATES, VOTES, CandidateGenerator
-from yanswers_dag.retrieval.matching import Matcher
+from yanswers_dag.features.history import Histories, read_histories
+from yanswers_dag.features.wait import WAIT, wait_features
+from yanswers_dag.index.columns import Columns
+from yanswers_dag.index.kernel import kernel
+from yanswers_dag.index.post_index import Posts
+from yanswers_dag.index.query import Query, days_waited
+from yanswers_dag.retrieval.candidates import CANDIDATES, SOURCES, VOTES, generate, top
+from yanswers_dag.retrieval.matching import Matcher, Matches
 
-GROUPS = {
-    "votes": VOTES,
-    "activity": presence.ACTIVITY,
-    "rhythm": presence.RHYTHM,
-    "terms": topic.TERMS,
-    "closeness": CLOSENESS,
-    "habits": habits.HABITS,
-    "asking": habits.ASKING,
-    "context": CONTEXT,
-}
-FEATURES = [name for group in GROUPS.values() for name in group.names]
+COLUMNS = Columns(
+    VOTES,
+    presence.ACTIVITY,
+    presence.RHYTHM,
+    WAIT,
+    topic.TERMS,
+    CLOSENESS,
+    ANSWER_TEXT,
+    habits.HABITS,
+    habits.ASKING,
+    CONTEXT,
+)
+# With text embeddings, their `COSINES` follow these.
+FEATURES = COLUMNS.names
 
 
 class Extracted(NamedTuple):
     people: np.ndarray
     features: np.ndarray
-    groups: dict[str, np.ndarray]  # The features by name, before any logarithm.
-    term_counts: np.ndarray  # For each candidate and term, the questions that they answered,
-    since_term: np.ndarray  # and the days since the last.
 
 
 class FeatureExtractor:
@@ -40,87 +44,79 @@ class FeatureExtractor:
 
     def __init__(self, embeddings: QuestionEmbeddings) -> None:
         self.index, self.embeddings = embeddings.index, embeddings
-        self.matcher, self._generator = Matcher(), CandidateGenerator()
-        self.histories = Histories.room_for(CANDIDATES)
-        # It comes last, so that `FEATURES` names the same columns with or without it.
-        self._groups = GROUPS | ({"text_closeness": TEXT_CLOSENESS} if embeddings.has_text else {})
-        floors = np.concatenate([group.floors for group in self._groups.values()])
-        self._logged, self._floors = floors != AS_IS, np.maximum(floors, np.float32(1e-6))
+        self.matcher, self.histories = Matcher(), Histories.room_for(CANDIDATES)
+        # Zeros for each person and each term, which kernels borrow as look-up tables.
+        self._marks, self._term_weights = np.zeros(0, np.int32), np.zeros(0, np.float32)
 
     def candidates(self, query: Query, size: int = CANDIDATES) -> tuple[np.ndarray, np.ndarray]:
         """The candidates, likeliest first, and their votes."""
-        self.matcher.match(self.index, query)
-        return self._generator.pick(self.index, query, self.matcher, size)
+        index = self.index
+        if len(self._marks) < index.people.size:
+            self._marks = np.zeros(len(index.people.store), np.int32)
+        if len(self._term_weights) < index.term_rows.keys.size:
+            self._term_weights = np.zeros(len(index.term_rows.keys.store), np.float32)
+        matches = self.matcher.match(index, query)
+        people, votes = generate(index.posts, query, matches, self._marks)
+        best = top(votes[:, -1], size)
+        return people[best], votes.take(best, axis=0)
 
     def extract(self, query: Query, people: np.ndarray, votes: np.ndarray) -> Extracted:
         """The features of any part of the last `candidates`."""
-        index, matcher = self.index, self.matcher
         if len(people) > len(self.histories.sizes):
             self.histories = Histories.room_for(len(people))
-        past = self.histories
-        past.read(index, people, query.now, matcher)
-
-        out = {name: group.blank(len(people)) for name, group in self._groups.items()}
-        counts = np.zeros((len(people), len(query.terms)), np.int32)
-        since = np.zeros(counts.shape, np.float32)
-        by = index.questions_by.arrays, index.answers_by.arrays
-        posts = index.questions.store, index.answers.store
-        VOTES.matrix(out["votes"])[:] = votes
-        presence.activity(past.sizes, past.totals, past.ages, out["activity"])
-        presence.rhythm(past.sizes, past.ages, out["rhythm"])
-        topic.terms(
-            past.sizes,
-            past.ages,
-            past.shared,
-            query.kinds,
-            matcher.frequency,
-            matcher.searched,
-            counts,
-            since,
-            out["terms"],
-        )
-        self._closeness(
-            query, people, threads_of_asker(*by, *posts, query.asker, query.asked_at), out
-        )
-        habits.habits(
-            *posts,
-            index.debuts.store,
-            query.now,
-            query.asked_at,
-            query.asker,
-            query.words,
-            past.sizes,
-            past.answers,
-            out["habits"],
-        )
-        habits.asking(
-            *by,
-            index.answers_to.arrays,
-            *posts,
-            query.now,
-            matcher.shared,
-            matcher.weights,
-            people,
-            out["asking"],
-        )
-
-        CONTEXT.matrix(out["context"])[:] = context(index, query, matcher)
-
-        raw = np.concatenate(
-            [group.matrix(out[name]) for name, group in self._groups.items()], axis=1
-        )
-        features = np.where(self._logged, np.log(np.abs(raw) + self._floors), raw)
-        return Extracted(people, features, out, counts, since)
-
-    def _closeness(
-        self, query: Query, people: np.ndarray, of_asker: np.ndarray, out: dict[str, np.ndarray]
-    ) -> None:
-        embeddings, past = self.embeddings, self.histories
-        threads = past.sizes, past.ages, past.threads, of_asker
+        embeddings, past, out = self.embeddings, self.histories, COLUMNS.blank(len(people))
         embedding, direction = embeddings.of_terms(query.terms, query.kinds)
-        closeness(*threads, embeddings.by_terms.store, embedding, out["closeness"])
-        out["closeness"]["to_user"] = (embeddings.of_users(people) * direction).sum(axis=1)
-        out["closeness"]["distinctness"] = (direction @ direction) ** 0.5
+        out["to_user"] = np.einsum("ij,j->i", embeddings.of_users(people), direction)
+        out["distinctness"] = (direction @ direction) ** 0.5
+        of_asker = _extract(
+            self.index.posts,
+            query,
+            self.matcher.matches,
+            people,
+            votes,
+            embeddings.by_terms.store,
+            embedding,
+            past,
+            self._marks,
+            self._term_weights,
+            out,
+        )
+        features = COLUMNS.matrix(out)
         if embeddings.has_text:
-            of_text = embeddings.of_text(query.embedding)
-            closeness(*threads, embeddings.by_text.store, of_text, out["text_closeness"])
+            out, embedding = COSINES.blank(len(people)), embeddings.of_text(query.embedding)
+            closeness(past, of_asker, embeddings.by_text.store, embedding, out)
+            features = np.hstack([features, COSINES.matrix(out)])
+        return Extracted(people, features)
+
+
+@kernel
+def _extract(
+    posts: Posts,
+    query: Query,
+    matches: Matches,
+    people: np.ndarray,
+    votes: np.ndarray,
+    embeddings: np.ndarray,
+    embedding: np.ndarray,
+    past: Histories,
+    marks: np.ndarray,
+    term_weights: np.ndarray,
+    out: np.ndarray,
+) -> np.ndarray:
+    """One call for all groups, so that the GIL is free throughout. Returns the asker's threads."""
+    for c in range(len(out)):
+        for source in range(SOURCES):
+            out[c].votes[source] = votes[c, source]
+        out[c].blend = votes[c, SOURCES]
+    read_histories(posts, people, query.now, matches.shared, past)
+    of_asker = threads_of_asker(posts, query)
+    presence.activity(past, out)
+    presence.rhythm(past, out)
+    wait_features(past, days_waited(query), out)
+    topic.terms(past, query.kinds, matches, out)
+    closeness(past, of_asker, embeddings, embedding, out)
+    answer_text(posts, query.terms, matches, past, term_weights, out)
+    habits.habits(posts.answers, query.now, past, out)
+    habits.asking(posts, query.now, matches, people, out)
+    context(posts, query, matches, marks, out)
+    return of_asker

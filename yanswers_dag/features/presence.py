@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from yanswers_dag.features.history import Histories
 from yanswers_dag.index.columns import Columns
 from yanswers_dag.index.kernel import kernel
 
@@ -39,7 +40,8 @@ def fade(age: np.float32, scale: np.float32) -> np.float32:
 
 
 @kernel
-def activity(sizes: np.ndarray, totals: np.ndarray, ages: np.ndarray, out: np.ndarray) -> None:
+def activity(past: Histories, out: np.ndarray) -> None:
+    sizes, totals, ages = past.sizes, past.totals, past.ages
     for c in range(len(out)):
         row, size, age = out[c], sizes[c], ages[c]
         row.answers = totals[c]
@@ -65,9 +67,9 @@ def activity(sizes: np.ndarray, totals: np.ndarray, ages: np.ndarray, out: np.nd
 
 
 @kernel
-def rhythm(sizes: np.ndarray, ages: np.ndarray, out: np.ndarray) -> None:
+def rhythm(past: Histories, out: np.ndarray) -> None:
     """Shares of their answers near this time of day and week. Few answers count as no pattern."""
-    one = np.float32(1)
+    one, sizes, ages = np.float32(1), past.sizes, past.ages
     weight, behind = np.empty(ages.shape[1], np.float32), np.empty(ages.shape[1], np.float32)
     for c in range(len(out)):
         row, size, age = out[c], sizes[c], ages[c]

@@ -3,9 +3,11 @@
 import numpy as np
 from numba.cpython.unsafe.numbers import trailing_zeros
 
+from yanswers_dag.features.history import Histories
 from yanswers_dag.features.presence import MINUTE, NEVER
 from yanswers_dag.index.columns import AS_IS, Columns
 from yanswers_dag.index.kernel import kernel
+from yanswers_dag.retrieval.matching import Matches
 
 # A person's lift on a term is the log of their share of answers with it, over everyone's share.
 # It is smoothed towards 0 by this many imagined average answers.
@@ -28,31 +30,20 @@ TERMS = Columns(
 
 
 @kernel
-def terms(
-    sizes: np.ndarray,
-    ages: np.ndarray,
-    shared: np.ndarray,
-    kinds: np.ndarray,
-    frequency: np.ndarray,
-    searched: int,
-    counts: np.ndarray,
-    since: np.ndarray,
-    out: np.ndarray,
-) -> None:
-    """Also fills in, for each candidate and term, how many they answered and how long ago."""
-    lately, idf, weights = (
-        np.zeros(len(kinds), np.float32),
-        np.zeros(len(kinds), np.float32),
-        np.zeros(3, np.float32),
-    )
-    for t in range(len(kinds)):
+def terms(past: Histories, kinds: np.ndarray, matches: Matches, out: np.ndarray) -> None:
+    sizes, ages, shared = past.sizes, past.ages, past.shared
+    frequency, searched, width = matches.frequency, matches.searched, len(matches.weights)
+    idf, weights = np.zeros(width, np.float32), np.zeros(3, np.float32)
+    # For each term: how many the candidate answered, the same with decay, and how long ago.
+    counts, lately, since = np.zeros(width, np.int32), idf.copy(), idf.copy()
+    for t in range(width):
         if frequency[t]:
             idf[t] = np.log((searched + 1.0) / frequency[t])
             weights[min(kinds[t], 2)] += idf[t]
     for c in range(len(out)):
         row, size, recent = out[c], sizes[c], np.float32(0)
-        for t in range(len(kinds)):
-            lately[t] = 0
+        for t in range(width):
+            counts[t] = lately[t] = 0
         for i in range(size - 1, -1, -1):
             fresh = np.float32(1) / (np.float32(1) + ages[c, i] / np.float32(14))
             recent += fresh
@@ -60,9 +51,9 @@ def terms(
             while bits:
                 t = trailing_zeros(bits)  # type: ignore[call-arg]
                 bits &= bits - np.uint64(1)
-                counts[c, t] += 1
+                counts[t] += 1
                 lately[t] += fresh
-                since[c, t] = ages[c, i]
+                since[t] = ages[c, i]
         plain = np.log(PRIOR_ANSWERS / (size + PRIOR_ANSWERS))
         plain_lately = np.log(PRIOR_ANSWERS / (recent + PRIOR_ANSWERS))
         plain_sure = np.log(10 * PRIOR_ANSWERS / (size + 10 * PRIOR_ANSWERS))
@@ -70,10 +61,10 @@ def terms(
             row.since_term[group] = NEVER
             if weights[group]:
                 row.best_lift[group], row.worst_lift[group] = plain, 10.0
-        for t in range(len(kinds)):
+        for t in range(width):
             if not frequency[t]:
                 continue
-            group, count = min(kinds[t], 2), counts[c, t]
+            group, count = min(kinds[t], 2), counts[t]
             part = idf[t] / weights[group]
             lift, lift_lately, lift_sure = plain, plain_lately, plain_sure
             if count:
@@ -87,7 +78,7 @@ def terms(
                 row.answered_lately[group] += part * lately[t]
                 row.share[group] += part * share
                 row.best_share[group] = max(row.best_share[group], share)
-                row.since_term[group] = min(row.since_term[group], since[c, t])
+                row.since_term[group] = min(row.since_term[group], since[t])
             row.lift[group] += part * lift
             row.lift_lately[group] += part * lift_lately
             row.lift_sure[group] += part * lift_sure

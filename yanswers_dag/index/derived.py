@@ -15,20 +15,20 @@ def place_answers(
     last_thread: np.ndarray,
     changed: np.ndarray,
 ) -> None:
-    """Sets each answer's delay and place. Marks people whose answers start or stop counting."""
+    """Sets each answer's delay and place. Marks the people for whom either changes."""
     spans, items = answers_to
     for thread in threads:
         place = 0
         for at in range(spans[thread].start, spans[thread].start + spans[thread].size):
             answer = answers[items[at]]
-            answer.delay = max(answer.at - questions[thread].at, 0.0)
-            counted, answer.place = answer.place != NOT_COUNTED, NOT_COUNTED
+            former = answer.place, answer.delay
+            answer.place, answer.delay = NOT_COUNTED, max(answer.at - questions[thread].at, 0.0)
             other = answer.author >= 0 and answer.author != questions[thread].author
             if other and last_thread[answer.author] != thread + 1:
                 last_thread[answer.author] = thread + 1
                 answer.place = place
                 place += 1
-            changed[answer.author] |= counted != (answer.place != NOT_COUNTED)
+            changed[answer.author] |= former[0] != answer.place or former[1] != answer.delay
 
 
 @kernel
@@ -47,9 +47,6 @@ def update_people(
         debuts[person].asked = questions[questions_by[1][asked.start]].at if asked.size else np.inf
         for at in range(answered.start, answered.start + answered.size):
             answer, entry = answers[answers_by[1][at]], timelines[at]
-            entry.at, entry.thread, entry.counted = (
-                answer.at,
-                answer.thread,
-                answer.place != NOT_COUNTED,
-            )
+            entry.at, entry.thread = answer.at, answer.thread
+            entry.delay, entry.place = answer.delay, answer.place
         debuts[person].answered = timelines[answered.start].at if answered.size else np.inf

@@ -9,6 +9,7 @@ import json
 import time
 from collections.abc import Iterable, Iterator
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
@@ -22,6 +23,21 @@ from yanswers_dag.index.tokenised import DAY, Tokenised
 
 INDEX_FOLDER = "index"  # In a build.
 EVERYONE = 0  # The owner of the lists of all posts.
+
+
+class Posts(NamedTuple):
+    """An index's arrays, as one argument for compiled code. Adding posts may replace them."""
+
+    questions: np.ndarray
+    answers: np.ndarray
+    timelines: np.ndarray
+    answer_terms: np.ndarray
+    questions_by: tuple
+    questions_with: tuple
+    all_questions: tuple
+    answers_by: tuple
+    answers_to: tuple
+    all_answers: tuple
 
 
 class PostIndex:
@@ -50,6 +66,21 @@ class PostIndex:
         self.catalogue = Catalogue()
         self.all_questions.spans.grow_to(1)
         self.all_answers.spans.grow_to(1)
+
+    @property
+    def posts(self) -> Posts:
+        return Posts(
+            self.questions.store,
+            self.answers.store,
+            self.timelines.store,
+            self.answer_terms.store,
+            self.questions_by.arrays,
+            self.questions_with.arrays,
+            self.all_questions.arrays,
+            self.answers_by.arrays,
+            self.answers_to.arrays,
+            self.all_answers.arrays,
+        )
 
     def add(self, tokenised: Tokenised) -> None:
         """Takes in new posts and replaces known ones. Each answer's question must be known."""

@@ -1,14 +1,18 @@
 """A question in the index's own numbers, and the moment at which it is routed."""
 
+import math
 from typing import NamedTuple
 
 import numpy as np
 
+from yanswers_dag.index.kernel import kernel
 from yanswers_dag.index.post_index import PostIndex
 from yanswers_dag.index.text import keys_of
-from yanswers_dag.index.tokenised import Tokenised
+from yanswers_dag.index.tokenised import DAY, Tokenised
 from yanswers_dag.posts import UNCATEGORISED
 
+# In days. The ranker treats a longer wait as this one, the longest that it learns from.
+LONGEST_WAIT = 4
 _NO_CATEGORY = keys_of([UNCATEGORISED])[0]  # A category's key is that of its name.
 
 
@@ -22,6 +26,7 @@ class Query(NamedTuple):
     terms: np.ndarray
     kinds: np.ndarray
     embedding: np.ndarray
+    row: int = -1  # The question's own, if the index has it.
 
     @classmethod
     def of_new(
@@ -31,7 +36,10 @@ class Query(NamedTuple):
         _, asked_at, _, _, words, sentences, _ = tokenised.questions[0].item()
         asker = int(index.person_rows.find(tokenised.questions["author"])[0])
         terms = _topic(index, index.term_rows.find(tokenised.terms["key"]))
-        just_after = float(np.nextafter(now, np.inf))
+        row = int(index.question_rows.find(tokenised.questions["key"])[0])
+        if index.questions.store[row]["at"] != asked_at:  # A caller may reuse an id as a stand-in.
+            row = -1
+        just_after = math.nextafter(now, math.inf)
         return cls(
             just_after,
             min(asked_at, just_after),
@@ -41,16 +49,24 @@ class Query(NamedTuple):
             *terms,
             tokenised.terms["kind"].copy(),
             embedding,
+            row,
         )
 
     @classmethod
     def of_stored(cls, index: PostIndex, question: int, wait: float = 0.0) -> "Query":
-        """For replaying it `wait` seconds after it was asked, before any post of that moment."""
+        """For replaying it as it was asked, before any post of that moment, or `wait` s later."""
         at, _, first, asker, size, words, sentences = index.questions.store[question].item()
         span = slice(first, first + size)
         terms = _topic(index, index.terms.store[span].copy())
         kinds, embedding = index.term_kinds.store[span], index.text_embeddings.store[question]
-        return cls(at + wait, at, asker, words, sentences, *terms, kinds, embedding)
+        now = math.nextafter(at + wait, math.inf) if wait else at
+        return cls(now, at, asker, words, sentences, *terms, kinds, embedding, int(question))
+
+
+@kernel
+def days_waited(query: Query) -> np.float32:
+    wait = query.now - query.asked_at
+    return np.float32(min(wait / DAY, LONGEST_WAIT) if wait > 1e-3 else 0)
 
 
 def _topic(index: PostIndex, terms: np.ndarray) -> tuple[int, np.ndarray]:

@@ -39,7 +39,7 @@ HORIZON = 7 * DAY
 PERSON = np.dtype([("id", "i8", 2), ("name", "i8", 2)])  # Bounds in `letters`.
 DEBUT = np.dtype([("asked", "f8"), ("answered", "f8")])  # When they first did, or infinity.
 # The most read columns of each answer, copied so that one person's answers lie together in memory.
-TIMELINE = np.dtype([("at", "f8"), ("thread", "i4"), ("counted", "?")], align=True)
+TIMELINE = np.dtype([("at", "f8"), ("thread", "i4"), ("delay", "f4"), ("place", "i4")], align=True)
 
 
 def is_timely(answers: np.ndarray) -> np.ndarray:

@@ -79,8 +79,8 @@ class SimilarText(Scorer):
     """Answers to the questions that share the most rare terms with this one."""
 
     def score(self, request: Request) -> Ranked:
-        matcher = request.matcher
-        return _answerers_of(request, matcher.neighbours, matcher.similarity, np.inf)
+        matches = request.matches
+        return _answerers_of(request, matches.neighbours, matches.similarity, np.inf)
 
 
 class Expertise(Scorer):

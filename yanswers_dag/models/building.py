@@ -45,7 +45,8 @@ def build_ranker_features(folder: Path, post_index: Build, embeddings: Build) ->
     rows, features = examples.features.shape
     return {
         "encoder": embeddings.summary["encoder"],
-        "questions": len(examples.whole),
+        "questions": len(set(examples.questions.tolist())),
+        "lists": len(examples.questions),
         "rows": rows,
         "features": features,
     }
@@ -59,6 +60,7 @@ def build_ranker(folder: Path, ranker_features: Build) -> Summary:
     return {
         "encoder": ranker_features.summary["encoder"],
         "learned": ranker.learned,
+        "held_out_mrr": ranker.held_out_mrr,
         "questions": ranker_features.summary["questions"],
         "fitted_at": datetime.now(UTC).isoformat(timespec="seconds"),
     }

@@ -14,12 +14,13 @@ from yanswers_dag.retrieval.candidates import CANDIDATES, RECENT
 START = FEATURES.index("blend")
 ACTIVITY = FEATURES.index(f"votes_{RECENT}")
 REPEAT_RATE = FEATURES.index("repeat_answer_rate")
+WAIT = FEATURES.index("wait")
 # No larger pool is offered: writing to more people would be a mailing list.
 LARGEST_POOL = 100
 
 
 class Ranking(NamedTuple):
-    """Chances are for a question that someone other than its asker answers within seven days."""
+    """Chances hold if someone other than the asker answers in the seven days from now."""
 
     order: np.ndarray
     probabilities: np.ndarray  # That each one answers, in that order.
@@ -39,11 +40,13 @@ class Ranker:
     scaling: np.ndarray
     person_curve: np.ndarray
     pool_curve: np.ndarray
+    # On recent new questions, each scored by a network that did not see it. It is not saved.
+    held_out_mrr: float | None = None
 
     @classmethod
     def unlearned(cls) -> "Ranker":
         # With nothing to calibrate on, a large share of a few answers must not pass for certainty.
-        return cls([], np.zeros(0), np.array([0.7, 0.0, -1.3]), np.array([1.0, 0.0, 0.0]))
+        return cls([], np.zeros(0), np.array([0.7, 0.0, 0.0, -1.3]), np.array([1.0, 0.0, 0.0]))
 
     @property
     def learned(self) -> bool:
@@ -100,17 +103,18 @@ def logistic(evidence: np.ndarray, curve: np.ndarray) -> np.ndarray:
 
 
 def person_evidence(scores: np.ndarray, features: np.ndarray) -> np.ndarray:
-    """The log odds of each one's softmax share times the repeat-answer rate, and the entropy.
+    """The log odds of each softmax share times the repeat-answer rate; the entropy; the wait.
 
     The rate has no weight of its own. It varies too little within one fit to learn a weight, and
     matters most once the community has changed since the fit.
     """
     relative = scores - scores.max()
     logs = relative - np.log(np.exp(relative[:CANDIDATES]).sum())
-    evidence, shares = np.empty((len(scores), 2)), np.exp(logs)
+    evidence, shares = np.empty((len(scores), 3)), np.exp(logs)
     evidence[:, 0] = logs - np.log1p(-0.95 * shares)  # Even a lone candidate is not certain.
     evidence[:, 0] += features[0, REPEAT_RATE]
     evidence[:, 1] = -shares[:CANDIDATES] @ logs[:CANDIDATES]
+    evidence[:, 2] = features[0, WAIT]
     return evidence
 
 

@@ -43,7 +43,7 @@ class RankerScorer(Scorer):
         def explain(places: np.ndarray) -> list[list[str]]:
             chosen = extracted.people[ranking.order[places]]
             question, index = (request.question, request.tokenised), request.past.index
-            return reasons_for(*question, index, request.query, request.matcher, chosen)
+            return reasons_for(*question, index, request.query, request.matches, chosen)
 
         people = np.append(extracted.people[ranking.order], unscored)
         return Ranked(people, ranking.probabilities, explain, ranking.pool_chances)

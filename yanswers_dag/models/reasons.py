@@ -10,11 +10,12 @@ from yanswers_dag.index.containers import before
 from yanswers_dag.index.kernel import kernel
 from yanswers_dag.index.post_index import PostIndex
 from yanswers_dag.index.query import Query
+from yanswers_dag.index.records import NOT_COUNTED
 from yanswers_dag.index.text import BODY, CATEGORY, TAG, TITLE, TITLE_AGAIN
 from yanswers_dag.index.tokenised import DAY, Tokenised, labels_of, text_of
 from yanswers_dag.plurals import count
 from yanswers_dag.posts import Question
-from yanswers_dag.retrieval.matching import MATCHED_TERMS, WINDOW, Matcher, weight_of
+from yanswers_dag.retrieval.matching import MATCHED_TERMS, WINDOW, Matches, weight_of
 from yanswers_dag.retrieval.stop_words import is_stop
 from yanswers_dag.retrieval.threads import hidden_categories
 
@@ -60,14 +61,14 @@ def reasons_for(
     tokenised: Tokenised,
     index: PostIndex,
     query: Query,
-    matcher: Matcher,
+    matches: Matches,
     people: np.ndarray,
 ) -> list[list[str]]:
-    """One to three reasons for each person. The matcher's last match must be of this query."""
-    terms, frequency = tokenised.terms[:MATCHED_TERMS], matcher.frequency[:MATCHED_TERMS]
-    idf = np.log((matcher.searched + 1) / np.maximum(frequency, 1))
+    """One to three reasons for each person."""
+    terms, frequency = tokenised.terms[:MATCHED_TERMS], matches.frequency[:MATCHED_TERMS]
+    idf = np.log((matches.searched + 1) / np.maximum(frequency, 1))
     passed_over = (frequency == 0) & (query.terms[:MATCHED_TERMS] >= 0)
-    is_common = passed_over | (frequency > COMMON * matcher.searched)
+    is_common = passed_over | (frequency > COMMON * matches.searched)
     idf[(is_common & (terms["kind"] > TAG)) | is_stop(terms["key"])] = 0
     subjects = _subjects(question, terms, idf > 0)
     evidence = np.zeros(len(people), EVIDENCE)
@@ -79,7 +80,7 @@ def reasons_for(
         index.terms.store,
         index.term_kinds.store,
         hidden_categories(index, query.category if question.restricted else -1),
-        matcher.shared,
+        matches.shared,
         index.question_rows.find(tokenised.questions["key"])[0],
         query,
         idf,
@@ -101,7 +102,7 @@ def reasons_for(
             reasons.append(f"answered “{title}” on {day.day} {day:%B %Y}")
         if number:
             # In a large community, older questions were not searched.
-            noun = "recent question" if matcher.searched == WINDOW else "question"
+            noun = "recent question" if matches.searched == WINDOW else "question"
             reasons.append(
                 f"answered {count(number, noun)} {subjects[subject]}, {since(subject_at, number)}"
             )
@@ -171,7 +172,7 @@ def _gather(
         found, start, best = evidence[p], answers_by[0][people[p]].start, LEAST_CLOSENESS
         counts[:], end = 0, start + len(before(answers_by, people[p], answers, query.now))
         for step in timelines[start:end][::-1]:
-            if not step.counted:
+            if step.place == NOT_COUNTED:
                 continue
             found.total += 1
             found.week += query.now - step.at <= 7 * DAY

@@ -19,7 +19,7 @@ from yanswers_dag.index.text import keys_of
 from yanswers_dag.index.tokenised import Tokenised
 from yanswers_dag.posts import Answer, Question
 from yanswers_dag.retrieval.candidates import CANDIDATES, top
-from yanswers_dag.retrieval.matching import Matcher
+from yanswers_dag.retrieval.matching import Matches
 
 if TYPE_CHECKING:
     import polars as pl
@@ -114,10 +114,10 @@ class Request:
         return self.past.extractor.candidates(self.query, size)
 
     @property
-    def matcher(self) -> Matcher:
-        """Holds the earlier questions that are most like this one."""
+    def matches(self) -> Matches:
+        """The earlier questions that are most like this one."""
         _ = self.candidates  # Finding them matches the question.
-        return self.past.extractor.matcher
+        return self.past.extractor.matcher.matches
 
     @cached_property
     def allowed(self) -> np.ndarray:

@@ -12,13 +12,14 @@ from yanswers_dag.models.ranker import (
     LARGEST_POOL,
     REPEAT_RATE,
     START,
+    WAIT,
     Ranker,
     logistic,
     person_evidence,
     pool_evidence,
 )
 
-NETWORKS = 4
+NETWORKS = 2
 FEWEST_QUESTIONS = 100
 
 
@@ -35,16 +36,22 @@ def train_ranker(examples: Examples) -> Ranker:
     # The repeat-answer rate is for calibration alone: it drifts, so a network would learn the date.
     seen[:, REPEAT_RATE] = 0
     ranker.scaling = np.vstack([mean, scale, seen.clip(-6, 6)])
-    inputs = ranker.inputs(examples.features)
-    offsets = examples.features[:, START] + np.log(examples.weights)
+    sampled = examples.weights > 0
+    bounds = np.append(0, np.cumsum(sampled))[examples.bounds]
+    features, answered = examples.features[sampled], examples.answered[sampled]
+    inputs, offsets = (
+        ranker.inputs(features),
+        features[:, START] + np.log(examples.weights[sampled]),
+    )
 
-    # Each whole list is kept from one network, whose scores on it are then fit to calibrate on.
+    # Cross-fitting: a question's whole lists are kept from one network, which then scores them.
     whole = np.flatnonzero(examples.whole & (np.diff(examples.bounds) > 0))
-    unseen = [whole[i::NETWORKS] for i in range(NETWORKS)]
+    asked = np.cumsum(np.diff(examples.questions[whole], prepend=-1) != 0)
+    unseen = [whole[asked % NETWORKS == i] for i in range(NETWORKS)]
 
     def train_one(i: int) -> list[np.ndarray]:
         lists = np.setdiff1d(useful, unseen[i])
-        return train(inputs, offsets, examples.answered, examples.bounds, lists, seed=i)
+        return train(inputs, offsets, answered, bounds, lists, seed=i)
 
     with threadpool_limits(1), ThreadPoolExecutor(NETWORKS) as pool:
         networks = list(pool.map(train_one, range(NETWORKS)))
@@ -54,13 +61,17 @@ def train_ranker(examples: Examples) -> Ranker:
 
 
 def _calibrate(ranker: Ranker, examples: Examples, unseen: list[np.ndarray]) -> None:
-    evidence, answered = [], []
-    for network, questions in enumerate(unseen):
-        for rows in map(examples.rows_of, questions):
+    evidence, answered, reciprocal_ranks = [], [], []
+    no_wait = examples.features[:, WAIT].min()
+    for network, lists in enumerate(unseen):
+        for rows in map(examples.rows_of, lists):
             scores = ranker.scores(examples.features[rows])[network].astype(float)
             order = np.argsort(-scores)
             evidence.append(person_evidence(scores[order], examples.features[rows]))
             answered.append(examples.answered[rows][order])
+            if examples.features[rows.start, WAIT] == no_wait:
+                reciprocal_ranks.append(answered[-1][:50].any() / (answered[-1].argmax() + 1))
+    ranker.held_out_mrr = float(np.mean(reciprocal_ranks))
     ranker.person_curve = _curve(evidence, answered, ranker.person_curve)
     pools = [pool_evidence(logistic(each[:LARGEST_POOL], ranker.person_curve)) for each in evidence]
     held = [np.maximum.accumulate(each[:LARGEST_POOL]) for each in answered]

@@ -1,7 +1,8 @@
 """Candidate generation: the people whom the ranker will score.
 
 Each source votes for people: those who answered lately, who answered under the question's category
-and tags, who answered similar questions, and who answered this asker.
+and tags, who answered similar questions, who answered this asker, and who answer after a wait as
+long as this question's.
 """
 
 import numpy as np
@@ -9,55 +10,27 @@ import numpy as np
 from yanswers_dag.index.columns import Columns
 from yanswers_dag.index.containers import before
 from yanswers_dag.index.kernel import kernel
-from yanswers_dag.index.post_index import EVERYONE, PostIndex
-from yanswers_dag.index.query import Query
+from yanswers_dag.index.post_index import EVERYONE, Posts
+from yanswers_dag.index.query import Query, days_waited
 from yanswers_dag.index.records import NOT_COUNTED
 from yanswers_dag.index.text import TAG
-from yanswers_dag.retrieval.matching import Matcher
+from yanswers_dag.index.tokenised import DAY
+from yanswers_dag.retrieval.matching import Matches
 
 CANDIDATES = 120
-RECENT, LABELS, SIMILAR, TIE = range(4)
-# How much of the vote each source has.
-BLEND = np.array([1.0, 0.3, 0.2, 0.02], np.float32)
-VOTES = Columns(votes=(1e-4,) * len(BLEND), blend=1e-4)
+SOURCES = 5
+RECENT, LABELS, SIMILAR, TIE, LATE = range(SOURCES)
+# How much of the vote each source has, for a new question and for one that has waited long.
+NEW_BLEND = np.array([1.0, 0.3, 0.2, 0.02, 0.0], np.float32)
+WAITED_BLEND = np.array([0.3, 0.3, 0.2, 0.02, 0.7], np.float32)
+HALF_WAY = 0.1  # The wait, in days, at which the blend is half way between them.
+VOTES = Columns(votes=(1e-4,) * SOURCES, blend=1e-4)
 LATEST_ANSWERS, LATEST_LABELLED, LATEST_OF_ASKER = 2000, 200, 10
 # A thread with hundreds of replies says little about any one of them.
 REPLIES = 20
 
-
-# A vote for a question, for an answer or, in the end, for a person.
-VOTE = np.dtype([("choice", "i4"), ("source", "i4"), ("weight", "f4")])
-
-
-class CandidateGenerator:
-    """Its working memory is reused, so each thread needs its own."""
-
-    def __init__(self) -> None:
-        self._rows = np.zeros(0, np.int32)
-
-    def pick(
-        self, index: PostIndex, query: Query, matcher: Matcher, size: int
-    ) -> tuple[np.ndarray, np.ndarray]:
-        """People, best first, and their `VOTES`."""
-        if len(self._rows) < index.people.size:
-            self._rows = np.zeros(len(index.people.store), np.int32)
-        questions, answers, now = index.questions.store, index.answers.store, query.now
-        labels = query.terms[(query.kinds <= TAG) & (matcher.frequency > 0)]
-        threads = _for_threads(
-            index.questions_with.arrays,
-            index.questions_by.arrays,
-            questions,
-            now,
-            labels,
-            query.asker,
-            matcher.neighbours,
-            matcher.similarity,
-        )
-        latest_answers = before(index.all_answers.arrays, EVERYONE, answers, now)[-LATEST_ANSWERS:]
-        ballots = _for_people(*index.answers_to.arrays, answers, now, threads, latest_answers)
-        people, votes = _count(ballots, query.asker, self._rows)
-        best = top(votes[:, -1], size)
-        return people[best], votes[best]
+# A vote for a thread, and then for each of its replies.
+VOTE = np.dtype([("post", "i4"), ("source", "i4"), ("weight", "f4")])
 
 
 def top(scores: np.ndarray, size: int) -> np.ndarray:
@@ -68,83 +41,107 @@ def top(scores: np.ndarray, size: int) -> np.ndarray:
 
 
 @kernel
-def _for_threads(
-    questions_with: tuple,
-    questions_by: tuple,
-    questions: np.ndarray,
-    now: float,
-    labels: np.ndarray,
-    asker: int,
-    neighbours: np.ndarray,
-    similarity: np.ndarray,
-) -> np.ndarray:
-    """Weights fall with a post's rank from the latest, so they suit a community of any pace."""
-    ballots = np.empty(len(labels) * LATEST_LABELLED + LATEST_OF_ASKER + len(neighbours), VOTE)
-    used = 0
-    for t in range(len(labels) + 1):
-        if t < len(labels):
-            source, listed = (
+def lateness(delay: np.float32, wait: np.float32) -> np.float32:
+    """Near 0 for an answer that came far sooner than `wait`, near 1 for one that took as long."""
+    square = np.float32(4) * delay * delay + np.float32(1e-12)
+    return square / (square + wait * wait)
+
+
+@kernel
+def generate(
+    posts: Posts, query: Query, matches: Matches, marks: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """Everyone with a vote, and their `VOTES`: their share of each source's, then the blend.
+
+    The asker and those who have replied already get none. `marks` has a 0 for everyone, and is
+    left so.
+    """
+    answers, now, wait = posts.answers, query.now, days_waited(query)
+    latest = before(posts.all_answers, EVERYONE, answers, now)[-LATEST_ANSWERS:]
+    replies = _replies_to(posts, _threads(posts, query, matches))
+    people, found = np.empty(len(latest) + len(replies), np.int32), 0
+    votes = np.zeros((min(len(people), len(marks)), SOURCES + 1), np.float32)
+    _mark_those_present(posts, query, marks, -1)
+    for i in range(len(people)):
+        answer = answers[latest[-1 - i] if i < len(latest) else replies[i - len(latest)].post]
+        if answer.at >= now or answer.place == NOT_COUNTED or marks[answer.author] < 0:
+            continue
+        if not marks[answer.author]:
+            people[found], marks[answer.author] = answer.author, found + 1
+            found += 1
+        row = marks[answer.author] - 1
+        if i < len(latest):
+            late = lateness(answer.delay / np.float32(DAY), wait)
+            votes[row, RECENT] += np.float32(1) / np.float32(i + 100)
+            votes[row, LATE] += late / np.float32(i + 400)
+        else:
+            votes[row, replies[i - len(latest)].source] += replies[i - len(latest)].weight
+    _mark_those_present(posts, query, marks, 0)
+    for row in range(found):
+        marks[people[row]] = 0
+    for source in range(SOURCES):
+        total = np.float32(1e-12)
+        for row in range(found):
+            total += votes[row, source]
+        part = (NEW_BLEND[source] * HALF_WAY + WAITED_BLEND[source] * wait) / (HALF_WAY + wait)
+        for row in range(found):
+            votes[row, source] /= total
+            votes[row, SOURCES] += np.float32(part) * votes[row, source]
+    return people[:found], votes[:found]
+
+
+@kernel
+def _mark_those_present(posts: Posts, query: Query, marks: np.ndarray, mark: int) -> None:
+    if query.asker >= 0:
+        marks[query.asker] = mark
+    for reply in before(posts.answers_to, query.row, posts.answers, query.now):
+        if posts.answers[reply].author >= 0:
+            marks[posts.answers[reply].author] = mark
+
+
+@kernel
+def _threads(posts: Posts, query: Query, matches: Matches) -> np.ndarray:
+    """Weights fall with a thread's rank from the latest, so they suit a community of any pace."""
+    labels = 0
+    for kind in query.kinds:
+        labels += kind <= TAG
+    room = labels * LATEST_LABELLED + LATEST_OF_ASKER + len(matches.neighbours)
+    votes, used = np.empty(room, VOTE), 0
+    for t in range(labels + 1):  # Labels come first among the terms.
+        if t == labels:
+            source, most, lists, owner = TIE, LATEST_OF_ASKER, posts.questions_by, query.asker
+        elif matches.frequency[t]:
+            source, most, lists, owner = (
                 LABELS,
-                before(questions_with, labels[t], questions, now)[-LATEST_LABELLED:],
+                LATEST_LABELLED,
+                posts.questions_with,
+                query.terms[t],
             )
         else:
-            source, listed = TIE, before(questions_by, asker, questions, now)[-LATEST_OF_ASKER:]
+            continue
+        listed = before(lists, owner, posts.questions, query.now)[-most:]
         for rank in range(len(listed)):
-            vote = ballots[used + rank]
-            vote.choice, vote.source, vote.weight = listed[-1 - rank], source, 1 / (rank + 20)
+            vote = votes[used + rank]
+            vote.post, vote.source, vote.weight = listed[-1 - rank], source, 1 / (rank + 20)
         used += len(listed)
-    for i in range(len(neighbours)):
-        vote = ballots[used + i]
-        vote.choice, vote.source, vote.weight = neighbours[i], SIMILAR, similarity[i] ** 2
-    return ballots[: used + len(neighbours)]
+    for i in range(len(matches.neighbours)):
+        vote = votes[used + i]
+        vote.post, vote.source = matches.neighbours[i], SIMILAR
+        vote.weight = matches.similarity[i] ** 2
+    return votes[: used + len(matches.neighbours)]
 
 
 @kernel
-def _for_people(
-    spans: np.ndarray,
-    items: np.ndarray,
-    answers: np.ndarray,
-    now: float,
-    threads: np.ndarray,
-    latest: np.ndarray,
-) -> np.ndarray:
-    """Each loop follows one kind of link, so that its reads from memory can overlap."""
-    room = used = len(latest)
+def _replies_to(posts: Posts, threads: np.ndarray) -> np.ndarray:
+    """A loop of its own for each kind of link lets the reads from memory overlap."""
+    (spans, items), room, used = posts.answers_to, 0, 0
     for thread in threads:
-        room += min(spans[thread.choice].size, REPLIES)
-    ballots: np.ndarray = np.empty(room, VOTE)
-    for rank in range(len(latest)):
-        vote = ballots[rank]
-        vote.choice, vote.source, vote.weight = latest[-1 - rank], RECENT, 1 / (rank + 100)
+        room += min(spans[thread.post].size, REPLIES)
+    votes: np.ndarray = np.empty(room, VOTE)
     for thread in threads:
-        span = spans[thread.choice]
+        span = spans[thread.post]
         for at in range(span.start, span.start + min(span.size, REPLIES)):
-            vote = ballots[used]
-            vote.choice, vote.source, vote.weight = items[at], thread.source, thread.weight
+            vote = votes[used]
+            vote.post, vote.source, vote.weight = items[at], thread.source, thread.weight
             used += 1
-    for vote in ballots:
-        answer = answers[vote.choice]
-        vote.choice = answer.author if (answer.at < now) & (answer.place != NOT_COUNTED) else -1
-    return ballots
-
-
-@kernel
-def _count(ballots: np.ndarray, asker: int, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Each person's share of each source's votes. People come in the order of their first vote."""
-    people, totals, found = np.empty(len(ballots), np.int32), np.zeros(len(BLEND), np.float32), 0
-    for vote in ballots:
-        if vote.choice >= 0 and vote.choice != asker:
-            totals[vote.source] += vote.weight
-            if not rows[vote.choice]:
-                people[found] = vote.choice
-                found += 1
-                rows[vote.choice] = found
-    votes = np.zeros((found, len(BLEND) + 1), np.float32)
-    for vote in ballots:
-        if vote.choice >= 0 and vote.choice != asker:
-            share = vote.weight / (totals[vote.source] + np.float32(1e-12))
-            votes[rows[vote.choice] - 1, vote.source] += share
-            votes[rows[vote.choice] - 1, len(BLEND)] += share * BLEND[vote.source]
-    for row in range(found):
-        rows[people[row]] = 0
-    return people[:found], votes
+    return votes

@@ -89,7 +89,11 @@ def _endpoints(live: LiveRouter) -> APIRouter:
         )
         try:
             people = router.route(
-                question, request.k or DEFAULT_PEOPLE, chance=request.chance, method=request.method
+                question,
+                request.k or DEFAULT_PEOPLE,
+                chance=request.chance,
+                method=request.method,
+                spare_core=request.spare_core,
             )
         except YanswersError as error:
             raise HTTPException(422, str(error)) from None

@@ -66,6 +66,9 @@ class RouteRequest(_Request):
         description="Instead of k: the smallest pool with this chance of holding an answerer.",
     )
     method: Literal[tuple(MODELS)] = DEFAULT  # type: ignore[valid-type]
+    spare_core: bool = Field(
+        False, description="Leave out the few who gave half of the last 90 days' answers."
+    )
 
     @model_validator(mode="after")
     def _has_one_size(self) -> Self:

@@ -13,12 +13,12 @@ def test_the_projection_finds_what_sets_people_apart_under_louder_noise(seed):
     embeddings[:, -1] += 20 * people
     embeddings = embeddings.clip(-127, 127).astype(np.int8)
     projection = fit_projection(embeddings[:400], people[:400])
-    embeddings = project(embeddings[400:], projection, 127).astype(float)
+    narrowed = project(embeddings[400:], projection, 127).astype(float)
     same = people[400:, None] == people[400:]
     centred = embeddings[400:] - embeddings.mean(axis=0)
-    plain, projected = (((rows @ rows.T > 0) == same).mean() for rows in (centred, embeddings))
+    plain, projected = (((rows @ rows.T > 0) == same).mean() for rows in (centred, narrowed))
     assert plain < 0.6 < 0.8 < projected
-    np.testing.assert_array_equal(project(embeddings[400], projection, 127), embeddings[0])
+    np.testing.assert_array_equal(project(embeddings[400], projection, 127), narrowed[0])
 
 
 def test_embeddings_that_are_all_alike_lie_nowhere():

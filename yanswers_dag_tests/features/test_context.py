@@ -1,3 +1,5 @@
+import numpy as np
+import pytest
 from hypothesis import given
 
 from yanswers_dag.features.context import repeat_answer_rate
@@ -17,4 +19,6 @@ def test_the_repeat_answer_rate_is_the_repeat_answers_for_each_answered_question
     }
     repeats = len(pairs) - len({user for _, user in pairs})
     expected = (repeats + 1) / (len({thread for thread, _ in pairs}) + 1)
-    assert repeat_answer_rate(index_of([*questions, *answers]), seconds(now)) == expected
+    index, marks = index_of([*questions, *answers]), np.zeros(16, np.int32)
+    assert repeat_answer_rate(index.posts, seconds(now), marks) == pytest.approx(expected)
+    assert not marks.any()

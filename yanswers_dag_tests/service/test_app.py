@@ -37,6 +37,14 @@ def test_a_route_names_people_with_their_chances_and_reasons(service):
     assert all(1 <= len(person["reasons"]) <= 3 for person in people)
 
 
+def test_a_route_can_spare_the_core(service):
+    usual, spared = (
+        service.post("/route", {"title": TITLE, "k": 50, "spare_core": spare}).json()["suggestions"]
+        for spare in (False, True)
+    )
+    assert spared and {each["user_id"] for each in usual} - {each["user_id"] for each in spared}
+
+
 def test_the_options_of_a_route(service):
     best = service.people(title=TITLE, body="Bitter.", category="hops", tags=["ipa"], k=2)
     assert len(best) == 2

@@ -1,5 +1,6 @@
 """Writes the same threads in each file format."""
 
+import json
 from pathlib import Path
 
 import polars as pl
@@ -22,6 +23,8 @@ def write_formats(home: Path, threads: int, copies: int, folder: Path) -> tuple[
     threads_as_xml = _yahoo_threads(questions, answers)
     _write_xml(folder / "Yahoo XML" / "response.xml", "ResultSet", threads_as_xml)
 
+    _write_threads(_posts(questions, answers), folder)
+
     posts_xml = folder / "Posts.xml" / "Posts.xml"
     _write_xml(posts_xml, "posts", _dump_rows(questions, answers, 0))
     rows = pl.concat(_dump_rows(questions, answers, copy) for copy in range(copies))
@@ -32,6 +35,62 @@ def write_formats(home: Path, threads: int, copies: int, folder: Path) -> tuple[
     with py7zr.SevenZipFile(folder / "7z" / "site.7z", "w", filters=quick) as archive:
         archive.write(posts_xml, posts_xml.name)
     return len(questions), len(answers)
+
+
+def _posts(questions: pl.DataFrame, answers: pl.DataFrame) -> pl.DataFrame:
+    """One row a post, numbered in order of time, with its thread's title."""
+    opening = questions.select("question_id", "body", user_id="asker_id", posted_at="asked_at")
+    replies = answers.select("question_id", "body", "user_id", posted_at="answered_at")
+    return (
+        pl.concat([opening, replies])
+        .with_columns(post_number=pl.int_range(1, pl.len() + 1).over("question_id"))
+        .join(questions.select("question_id", "title"), "question_id")
+        .sort("posted_at")
+        .with_row_index("post_id", offset=1)
+        .with_columns(
+            thread_id=pl.col("post_id").sort_by("post_number").first().over("question_id"),
+            user_id=pl.col("user_id").rank("dense"),
+        )
+        .drop("question_id")
+    )
+
+
+def _write_threads(posts: pl.DataFrame, folder: Path) -> None:
+    """Each in as many files as its tools write: one a month, an issue, a post or a day."""
+    posts.lazy().sink_csv(folder / "table of posts" / "posts.csv", mkdir=True)
+    mails, days, issues = {}, {}, {}
+    stamps = {n: f"{at:%s}.{n % 10**6:06}" for n, at in posts["post_id", "posted_at"].rows()}
+    for post in posts.sort(pl.col("post_number") > 1, maintain_order=True).iter_rows(named=True):
+        number, thread, at = post["post_id"], post["thread_id"], post["posted_at"]
+        user, title, body = post["user_id"] or 1, " ".join(post["title"].split()), post["body"]
+        parent = f"In-Reply-To: <{thread}@example.org>\n" if number != thread else ""
+        mails.setdefault(f"{at:%Y-%B}", []).append(
+            f"From u{user} at example.org  {at.ctime()}\nFrom: u{user} at example.org (U{user})\n"
+            f"Subject: {title}\nMessage-ID: <{number}@example.org>\n{parent}\n{body}\n\n"
+        )
+        message = {"user": f"U{user}", "text": body, "ts": stamps[number]}
+        days.setdefault(f"{at:%F}", []).append(message | {"thread_ts": stamps[thread]})
+        common = {"id": number, "created_at": at.isoformat()}
+        comment = common | {"body": body, "user": {"id": user, "login": f"u{user}"}}
+        if number == thread:
+            issues[thread] = comment | {"number": thread, "title": title, "comment_data": []}
+        else:
+            issues[thread]["comment_data"].append(comment)
+        saved = common | {"topic_id": thread, "topic_title": title, "cooked": f"<p>{body}</p>"}
+        saved |= {"post_number": post["post_number"], "post_type": 1, "user_id": user}
+        _write(folder / "Discourse" / f"{at:%Y-%m}" / f"{number}.json", json.dumps(saved))
+    for month, texts in mails.items():
+        _write(folder / "mbox" / f"{month}.txt", "".join(texts))
+    for thread, issue in issues.items():
+        _write(folder / "issues" / f"{thread}.json", json.dumps(issue, indent=2))
+    for day, messages in days.items():
+        _write(folder / "Slack" / "help" / f"{day}.json", json.dumps(messages, indent=4))
+    _write(folder / "Slack" / "channels.json", '[{"id": "C1", "name": "help"}]')
+
+
+def _write(path: Path, text: str) -> None:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text(text, "utf-8")
 
 
 def _write_xml(path: Path, root: str, records: pl.Series) -> None:

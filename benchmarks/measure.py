@@ -31,6 +31,7 @@ class Row:
 class Ran:
     seconds: float
     peak_mb: float
+    cpu_seconds: float
     output: str
     # Each line of stderr, after the seconds at which it came.
     progress: list[tuple[float, str]]
@@ -57,10 +58,14 @@ def _peak_mb(usage: resource.struct_rusage) -> float:
     return usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024) / 1e6
 
 
-def wait_for_peak_mb(process: subprocess.Popen) -> float:
+def _wait(process: subprocess.Popen) -> resource.struct_rusage:
     _, status, usage = os.wait4(process.pid, 0)
     process.returncode = os.waitstatus_to_exitcode(status)
-    return _peak_mb(usage)
+    return usage
+
+
+def wait_for_peak_mb(process: subprocess.Popen) -> float:
+    return _peak_mb(_wait(process))
 
 
 def run(program: str, *arguments: object, **environment: str) -> Ran:
@@ -73,12 +78,13 @@ def run(program: str, *arguments: object, **environment: str) -> Ran:
             progress = [
                 (time.perf_counter() - start, line.strip()) for line in process.stderr or ()
             ]
-            peak_mb = wait_for_peak_mb(process)
+            usage = _wait(process)
         seconds = time.perf_counter() - start
         said = "\n".join(line for _, line in progress)
         require(process.returncode == 0, f"{' '.join(command)} failed:\n{said}")
         output.seek(0)
-        return Ran(seconds, peak_mb, output.read(), progress)
+        cpu_seconds = usage.ru_utime + usage.ru_stime
+        return Ran(seconds, _peak_mb(usage), cpu_seconds, output.read(), progress)
 
 
 def median_of_three(once: Callable[[], Ran]) -> Ran:

@@ -21,6 +21,7 @@ NEW_THREADS = 100
 THREADS_IN_FILES = 30_000
 POSTS_XML_COPIES = 4
 FORMATS = ("Parquet", "CSV", "JSON Lines", "Yahoo XML", "Posts.xml", "7z")
+FORMATS += ("table of posts", "mbox", "issues", "Discourse", "Slack")
 
 
 class Bench:
@@ -97,7 +98,7 @@ def formats(bench: Bench) -> Iterator[Row]:
     )
 
     def megabytes(name: str) -> float:
-        return sum(file.stat().st_size for file in (folder / name).iterdir()) / 1e6
+        return sum(file.stat().st_size for file in (folder / name).rglob("*.*")) / 1e6
 
     for name in FORMATS:
         ran = bench.yanswers("check", folder / name, "--json")
@@ -106,8 +107,9 @@ def formats(bench: Bench) -> Iterator[Row]:
         whole = found["questions"] == questions and found["answers"] >= 0.99 * answers
         require(whole, f"{name} was not read whole: {found}")
         size, of = (megabytes("Posts.xml"), " unpacked") if name == "7z" else (megabytes(name), "")
+        cpu = f"{ran.cpu_seconds:,.1f} CPU seconds"
         what = f"`yanswers check`, {name} ({questions + answers:,} posts, {size:,.1f} MB{of})"
-        yield Row(what, f"{size / ran.seconds:,.1f} MB/s", peak_mb=ran.peak_mb)
+        yield Row(what, f"{size / ran.seconds:,.1f} MB/s", cpu, ran.peak_mb)
 
     # `check` keeps every id to count repeats, so the reader's memory is measured without it.
     first_peak_mb = None

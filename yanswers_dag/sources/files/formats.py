@@ -96,6 +96,8 @@ def recognise(file: InputFile, settings: FileSettings, stack: ExitStack) -> Reco
         raise NotPosts(f"{file.name}: it is not XML, CSV, JSON, Parquet, mbox, zip or 7z.")
     if _JSON.match(opening) or file.name.lower().endswith(".jsonl"):
         return _by_first_record(file, settings)
+    if file.name.lower().endswith(".json") and re.search(r"(?m)^\s*[\[{]", opening):
+        raise NotPosts(f"{file.name}: it has text above its JSON: {opening[:20]!r}. Delete that.")
     mapped = names_in(settings.questions, settings.answers, settings.posts)
     return _by_columns(CsvTable(file, [*_USUAL_COLUMNS, *mapped]), settings)
 

@@ -11,6 +11,7 @@ from typing import Any
 import polars as pl
 from pydantic import BaseModel
 
+from yanswers_dag.errors import YanswersError
 from yanswers_dag.posts import Person, PersonStatus
 from yanswers_dag.sources.files.addresses import without_addresses
 from yanswers_dag.sources.files.cleaning import Cleaner
@@ -123,6 +124,8 @@ def _posts(
         person = people.get(markup[1].removeprefix("@"))
         return f"@{person.name}" if person and person.name else markup[2] or markup[1]
 
+    if not file.opening():
+        raise YanswersError(f"{file.name}: it is empty. Export or copy it again.")
     for size, line, fields in json_records(file):
         post = {FILE: file.name, LINE: line}
         if fields is None:

@@ -16,10 +16,11 @@ from yanswers_dag.sources.files.values import ValueParser
 from yanswers_dag.sources.sites.thread import LeftOut
 
 PRIVATE_REPLY = "private reply to a public question"
-# The words of a column such as `post_type`. Any other marks a notice, such as a join.
+# The words of a column such as `post_type`. A post with any other is left out.
 _QUESTION_TYPES = ["question", "topic", "thread"]
 _ANSWER_TYPES = ["answer", "reply", "comment"]
 _POST_TYPES = ["1", "2", "post", "message", "default", "regular", "stream"]
+_NOTICE_TYPES = r"^[34]$|notice|system|whisper|join|created|starter|pinned|change|add|remove"
 
 _TEXTS = "thread_id post_id posted_at user_id user_name category title body links"
 _POST = pl.Schema(
@@ -65,6 +66,7 @@ class Threads:
             is_notice = ~kind.is_in([*_QUESTION_TYPES, *_ANSWER_TYPES, *_POST_TYPES])
             frame = with_fault(frame, is_notice, NOTICE)
             self._spill.add(frame)
+            is_later = kind.is_in(_ANSWER_TYPES) | kind.str.contains(_NOTICE_TYPES)
             outline = frame.select(
                 "thread_id",
                 "post_id",
@@ -74,10 +76,8 @@ class Threads:
                 untitled=pl.lit(parse.optional(frame, "title").is_null()),
                 chosen=pl.lit(parse.ids(frame, "accepted_answer_id")),
                 says_so=kind.is_in(_QUESTION_TYPES).fill_null(False),
-                # A deleted first post still opens its thread: no reply may take its place.
-                may_open=~kind.is_in(_ANSWER_TYPES).fill_null(False)
-                & pl.col(FAULT).ne_missing(NOTICE)
-                & may_open,
+                # A first post that is left out still opens its thread: no reply takes its place.
+                may_open=~is_later.fill_null(False) & may_open,
             )
             self._outlines.append(outline)
 

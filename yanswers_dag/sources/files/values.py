@@ -32,8 +32,11 @@ class ValueParser:
         return f"{row.get(FILE, self.name)}, {self.unit} {row[LINE]}"
 
     def text(self, frame: pl.DataFrame, column: str) -> pl.Series:
-        """Trimmed, with each accented letter in one form."""
-        text = self._strings(frame, column).str.strip_chars()
+        """Trimmed, with plain spaces, and with each accented letter in one form."""
+        text = self._strings(frame, column)
+        if text.str.contains("[\0\xa0]").any():
+            text = text.str.replace_many({"\0": "", "\xa0": " "})
+        text = text.str.strip_chars()
         # Normalising is slow, and few texts need it.
         beyond_ascii = text.filter(text.str.len_bytes() != text.str.len_chars())
         has_marks = beyond_ascii.str.contains("[\u0300-\u036f\u3099\u309a\u1160-\u11ff]").any()

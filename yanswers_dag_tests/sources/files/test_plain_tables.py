@@ -85,6 +85,7 @@ ANY_TEXT_FILE = {
     "gzip": lambda text: gzip.compress(text.encode()),
     "blank lines": lambda text: f"\n{text}  \n\n",
     "no last newline": lambda text: text.rstrip(),
+    "no-break spaces": lambda text: text.replace(" IPA", "\xa0IPA"),
     "accent apart": lambda text: text.replace("é", "e\u0301"),
 }
 CSV_FORMS = {
@@ -131,7 +132,9 @@ def test_every_column_survives_each_format(tmp_path, suffix):
 
 
 @given(
-    st.text(st.characters(exclude_categories=["Cs", "M"], exclude_characters="\0\r"), max_size=30)
+    st.text(
+        st.characters(exclude_categories=["Cs", "M"], exclude_characters="\0\r\xa0"), max_size=30
+    )
 )
 def test_any_text_survives_csv(tmp_path_factory, text):
     body = f"a{text}z"

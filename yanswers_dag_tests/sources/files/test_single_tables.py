@@ -62,6 +62,11 @@ def test_a_table_of_topics_takes_its_text_from_the_opening_posts(tmp_path):
     }
 
 
+def test_no_reply_takes_the_place_of_a_first_post_of_an_unknown_type(tmp_path):
+    table = "thread_id,type,user_id,date,text\n1,poll,7,2024-03-04,Vote\n1,post,8,2024-03-05,Yes"
+    assert read(write(tmp_path / "forum.csv", table)).questions.is_empty()
+
+
 def test_replies_alone_are_never_taken_for_questions(tmp_path):
     table = "id,topic_id,user_id,created_at,raw\n51,1,11,2024-03-04,Warm it"
     for settings in {}, MAPPED:

@@ -81,7 +81,10 @@ def test_without_the_list_of_channels_nothing_is_taken_for_public(export, part):
         read(export / part)
 
 
-def test_a_message_without_a_time_is_located(export):
-    write_json(export / "cafe\u0301" / "2024-03-06.json", [{"text": "Hello"}])
-    with pytest.raises(YanswersError, match=r"2024-03-06\.json, line 2: ts: Field required"):
+@pytest.mark.parametrize(
+    ("day", "cause"), [('[\n{"a": 1}]', "line 2: ts: Field"), ("", "is empty")]
+)
+def test_a_day_that_cannot_be_read_is_named(export, day, cause):
+    write(export / "cafe\u0301" / "2024-03-06.json", day)
+    with pytest.raises(YanswersError, match=rf"2024-03-06\.json.*{cause}"):
         read(export)

@@ -6,7 +6,7 @@ import re
 import dagster as dg
 
 from yanswers_dag.defs import schedules, sensors
-from yanswers_dag.defs.assets import crawl, models, results
+from yanswers_dag.defs.assets import crawl, models, results, topics
 from yanswers_dag.defs.assets.fan_out import fanned_out_raw_crawl
 from yanswers_dag.defs.assets.invitations import invitations_asset
 from yanswers_dag.defs.assets.tables import tables_asset
@@ -21,7 +21,7 @@ from yanswers_dag.settings import load_settings
 
 STAGES = [
     value
-    for module in (models, results)
+    for module in (models, topics, results)
     for value in vars(module).values()
     if isinstance(value, Stage)
 ]

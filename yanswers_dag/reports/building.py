@@ -4,6 +4,8 @@ import json
 import logging
 from pathlib import Path
 
+from yanswers_dag.community.barred import barred_ids
+from yanswers_dag.desk.topics import read_topics
 from yanswers_dag.home import Home
 from yanswers_dag.invitations.outcomes import outcomes
 from yanswers_dag.reports.community import measure
@@ -14,10 +16,12 @@ from yanswers_dag.warehouse.database import connect
 log = logging.getLogger(__name__)
 
 
-def build_report(folder: Path, home: Home, tables: Build, evaluation: Build) -> Summary:
+def build_report(
+    folder: Path, home: Home, tables: Build, topics: Build, evaluation: Build
+) -> Summary:
     log.info("Writing the report")
     with connect(tables) as warehouse:
-        community = measure(warehouse)
+        community = measure(warehouse, read_topics(topics.path, barred_ids(home)))
     scores = json.loads((evaluation.path / home.evaluation.name).read_bytes())
     page = folder / home.report.name
     pictures = write_page(page, community, scores, outcomes(home))

@@ -7,7 +7,8 @@ from importlib.resources import files
 import pandas as pd
 from duckdb import DuckDBPyConnection
 
-ACTIVE_DAYS = 90
+from yanswers_dag.desk.topics import Topic
+
 LONGEST_THREAD = 10
 MOST_PERIODS = 48
 DAYS_IN = {"day": 1, "week": 7, "month": 30, "quarter": 91, "year": 365}
@@ -15,7 +16,8 @@ DAYS_IN = {"day": 1, "week": 7, "month": 30, "quarter": 91, "year": 365}
 
 @dataclass(frozen=True)
 class Totals:
-    questions: int
+    threads: int
+    questions: int  # The threads that are no announcements or the like.
     answers: int
     unanswered: int
     closed_unanswered: int
@@ -43,18 +45,18 @@ class Community:
     delays: pd.DataFrame
     workloads: pd.DataFrame
     categories: pd.DataFrame
+    topics: list[Topic]
 
 
-def measure(warehouse: DuckDBPyConnection) -> Community:
+def measure(warehouse: DuckDBPyConnection, topics: list[Topic]) -> Community:
     def run(query: str, **parameters: object) -> DuckDBPyConnection:
         text = (files(__package__) / "sql" / f"{query}.sql").read_text(encoding="utf-8")
         return warehouse.execute(text, parameters)
 
-    run("threads")
+    run("asked")
     totals = Totals(**run("totals").df().to_dict("records")[0])
     days = (totals.last_asked_at - totals.first_asked_at).days
     unit = next((unit for unit, span in DAYS_IN.items() if days <= span * MOST_PERIODS), "year")
-    leaders = 10 if totals.categories <= 3 else 3
     return Community(
         totals=totals,
         thread_lengths=run("thread_lengths", longest=LONGEST_THREAD).df(),
@@ -62,5 +64,6 @@ def measure(warehouse: DuckDBPyConnection) -> Community:
         periods=run("periods", unit=unit).df(),
         delays=run("delays").df(),
         workloads=run("workloads").df(),
-        categories=run("categories", active_days=ACTIVE_DAYS, leaders=leaders).df(),
+        categories=run("categories").df(),
+        topics=topics,
     )

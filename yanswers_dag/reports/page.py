@@ -6,13 +6,14 @@ from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
+from yanswers_dag.community.answers import CORE_DAYS
+from yanswers_dag.desk.topics import ENOUGH_ANSWERS, MANY_UNANSWERED
 from yanswers_dag.invitations.outcomes import Outcomes
 from yanswers_dag.reports import wording
-from yanswers_dag.reports.community import ACTIVE_DAYS, Community
+from yanswers_dag.reports.community import Community
 from yanswers_dag.reports.drawing import report_style, save_png, to_svg
 from yanswers_dag.reports.figures import Chart
 from yanswers_dag.reports.sections import (
-    actions,
     answering,
     cascade,
     free_riders,
@@ -51,6 +52,7 @@ def write_page(
                 figures=figures,
                 totals=community.totals,
                 categories=community.categories,
+                topics=community.topics,
                 ranking=ranking,
                 trials=trials,
                 outcomes=outcomes,
@@ -74,7 +76,13 @@ def _templates() -> Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    templates.globals.update(say=wording, actions=actions, routing=routing, active_days=ACTIVE_DAYS)
+    templates.globals.update(
+        say=wording,
+        routing=routing,
+        active_days=CORE_DAYS,
+        many_unanswered=MANY_UNANSWERED,
+        enough_answers=ENOUGH_ANSWERS,
+    )
     templates.filters.update(svg=to_svg, moment=datetime.fromisoformat)
     templates.tests.update(chart=lambda figure: isinstance(figure, Chart))
     return templates

@@ -42,6 +42,11 @@ def duration(seconds: float) -> str:
     return count(seconds, "second")
 
 
+def wait(seconds: float | None) -> str:
+    """A median wait. It is nought only where the data has dates and no times."""
+    return "no answers" if seconds is None else duration(seconds) if seconds else "same day"
+
+
 def date(moment: datetime) -> str:
     return f"{moment.day} {moment:%B %Y}"
 

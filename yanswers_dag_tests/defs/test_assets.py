@@ -39,6 +39,7 @@ def test_every_asset_has_a_description_a_group_and_a_code_version(home):
         *("sources", "categories", "raw_crawl", "questions", "answers", "question_features"),
         *("user_stats", "user_category_stats", "category_stats", "cascade", "ranker_features"),
         *("post_index", "embeddings", "ranker", "router", "evaluation", "report", "invitations"),
+        "topics",
     }
     assert all(spec.description and spec.group_name != "default" for spec in specs.values())
     assert [name for name, spec in specs.items() if not spec.code_version] == ["sources"]

@@ -21,7 +21,9 @@ def test_a_missing_input_is_a_clear_failure_and_builds_nothing(home, instance_of
     with pytest.raises(dg.Failure, match="raw_crawl is empty"):
         execute(home, instance, select=["post_index"])
     ingest(home, [str(write_new_threads(tmp_path / "export", ["hops"]))])
-    with pytest.raises(dg.Failure, match=r"The input (questions|evaluation) has not been built"):
+    with pytest.raises(
+        dg.Failure, match=r"The input (questions|topics|evaluation) has not been built"
+    ):
         execute(home, instance, select=["report"])
     assert not list(home.builds.glob("*/current.json")) and not home.warehouse.exists()
 

@@ -3,12 +3,13 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 from yanswers_dag import Answer, Question
+from yanswers_dag.desk.topics import read_topics
 from yanswers_dag.home import Home
 from yanswers_dag.raw.merge import merge
 from yanswers_dag.reports.community import measure
 from yanswers_dag.tables import Batch
 from yanswers_dag.warehouse.database import connect
-from yanswers_dag_tests.building import build_tables
+from yanswers_dag_tests.building import build, build_tables
 
 START = datetime(2024, 1, 1, 9, tzinfo=UTC)
 NOT_EVALUATED = {"made_up": False, "ranking": None, "cascade": []}
@@ -48,7 +49,8 @@ def measured(tmp_path_factory):
     def measured(*batches):
         home = Home(tmp_path_factory.mktemp("home"))
         merge(home, batches)
+        topics = read_topics(build(home, "topics").path, ())
         with connect(build_tables(home)) as warehouse:
-            return measure(warehouse)
+            return measure(warehouse, topics)
 
     return measured

@@ -2,7 +2,7 @@
 
 import pytest
 
-from yanswers_dag.reports.sections import actions, answering, free_riders, waiting
+from yanswers_dag.reports.sections import answering, free_riders, waiting
 from yanswers_dag.reports.sections.headlines import headlines
 from yanswers_dag_tests.reports.conftest import threads
 
@@ -26,7 +26,7 @@ def community(measured):
 
 def test_totals(community):
     totals = community.totals
-    assert (totals.questions, totals.answers, totals.unanswered) == (12, 9, 6)
+    assert (totals.questions, totals.answers, totals.unanswered) == (12, 8, 6)
     # Ann, Bob, Dee and Eve ask. Bob and Cy answer.
     assert (totals.askers, totals.answerers) == (4, 2)
     assert (totals.only_ask, totals.ask_and_answer, totals.only_answer) == (3, 1, 1)
@@ -40,9 +40,9 @@ def test_headlines(community):
 def test_answers_by_category(community):
     lengths, _, by_category, unanswered, _ = answering.figures(community)
     assert lengths.caption == (
-        "A question gets 0.8 answers on average: 50% have none, 25% have one and 25% have more."
+        "A question gets 0.7 answers on average: 50% have none, 33% have one and 17% have more."
     )
-    assert "from 0.3 answers in “yeast” to 1.4 in “hops”" in by_category.caption  # 2/7 and 7/5.
+    assert "from 0.3 replies in “yeast” to 1.4 in “hops”" in by_category.caption  # 2/7 and 7/5.
     assert "“yeast”, where 5 of 7 questions" in unanswered.caption
     assert [bar.get_width() for bar in unanswered.drawing.axes[0].patches] == [5, 1]
 
@@ -60,7 +60,7 @@ def test_waits(community):
 
 def test_free_riders(community):
     roles, workload = free_riders.figures(community)
-    assert roles.caption == "Of the 4 people who asked, 3 (75%) never wrote an answer."
+    assert roles.caption == "Of the 4 people who asked, 3 (75%) never answered anyone else."
     # Bob wrote 4 and Cy 3.
     assert workload.caption.startswith("The busiest of the 2 answerers wrote 57% of the answers.")
 
@@ -76,18 +76,12 @@ def test_the_busiest_one_percent(measured):
     )
 
 
-def test_what_to_do(community):
-    categories = community.categories
-    leaders = {
-        row.category: [(leader["name"], leader["answers"]) for leader in row.leaders]
-        for row in categories.itertuples()
-    }
-    assert leaders == {"hops": [("Bob", 4), ("Cy", 1)], "yeast": []}
-    assert list(actions.unattended(categories).category) == ["yeast"]
-    resting = actions.resting_on_one(categories)
-    assert resting[["category", "leader_answers", "recent_answers"]].values.tolist() == [
-        ["hops", 4, 6]
-    ]
+def test_follow_ups_echoes_and_announcements_count_as_the_threads_table_says(measured):
+    asked = threads([("hops", "ann", 0, ("ann", 1), ("bob", 5), ("bob", 9))], title="Why?")
+    echoed = threads([("malt", "ann", 0, ("cy", 5))], body="Same problem here, any update?")
+    notice = threads([("news", "ann", 0)], title="Version 2.0 released", pinned=True)
+    totals = measured(asked, echoed, notice).totals
+    assert (totals.threads, totals.questions, totals.answers, totals.unanswered) == (3, 2, 1, 1)
 
 
 def test_trend(measured):

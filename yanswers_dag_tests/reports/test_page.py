@@ -89,7 +89,8 @@ def test_hundreds_of_categories_stay_legible_and_none_is_lost(show):
     batch = demo_batch(6000, categories=653)
     batch.questions = batch.questions.with_columns(closed=True)
     page = show(batch)
-    assert page.locator("#leaders tbody tr").count() == 653
+    tags = batch.questions["tags"].explode().n_unique()
+    assert page.locator("#leaders tbody tr").count() == tags > 653
     assert page.locator("#leaders tbody tr:visible").count() == 8
     assert page.locator("#power-law, #kinds, #overlap").count() == 3
     assert "closed questions" in page.inner_text("#thread-lengths")

@@ -2,8 +2,10 @@ import json
 import shutil
 from datetime import timedelta
 
+import polars as pl
 import pytest
 
+from yanswers_dag.community.wishes import WishStore
 from yanswers_dag.home import Home
 from yanswers_dag.invitations.record import Attempt, Record, Status
 from yanswers_dag.raw.merge import merge
@@ -82,3 +84,14 @@ def test_twenty_questions_get_a_report(home, page):
     check_page(page, home.report)
     assert "20 questions" in page.inner_text("header")
     assert "made-up" not in page.inner_text("body").lower()
+
+
+def test_the_lists_name_nobody_who_has_opted_out(copy, page):
+    user_id, name = (
+        POSTS.answers.tail(500).select(pl.struct("user_id", "user_name").mode()).item(0, 0).values()
+    )
+    page.goto(copy.report.as_uri())
+    assert name in page.text_content("#actions")
+    WishStore(copy).opt_out(user_id)
+    build(copy, "report")
+    assert name not in copy.report.read_text()

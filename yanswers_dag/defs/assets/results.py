@@ -8,6 +8,7 @@ from typing import Any
 
 import dagster as dg
 
+from yanswers_dag.community.barred import barred_ids
 from yanswers_dag.defs.assets.tables import TABLES
 from yanswers_dag.defs.stage import stage
 from yanswers_dag.home import Home
@@ -91,14 +92,14 @@ def _report_metadata(home: Home, build: Build) -> dict[str, Any]:
     group="results",
     kinds={"matplotlib"},
     after=list(TABLES),
-    options=lambda home, _settings: record_fingerprint(home),
+    options=lambda home, _settings: (record_fingerprint(home), sorted(barred_ids(home))),
     mixes_ages=True,
     publish=lambda home, build: publish_text(build.path / home.report.name, home.report),
     show=_report_metadata,
     more={"metadata": LINK},
 )
-def report(folder: Path, home: Home, tables: Build, evaluation: Build) -> Summary:
+def report(folder: Path, home: Home, tables: Build, topics: Build, evaluation: Build) -> Summary:
     """`reports/index.html`: the community, the routing and what to do, in one file."""
     from yanswers_dag.reports.building import build_report
 
-    return build_report(folder, home, tables, evaluation)
+    return build_report(folder, home, tables, topics, evaluation)

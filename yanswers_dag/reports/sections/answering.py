@@ -33,8 +33,10 @@ def figures(community: Community) -> list[Chart | Gap]:
     ]
 
 
-def thread_lengths(community: Community) -> Chart:
-    totals = community.totals
+def thread_lengths(community: Community) -> Chart | Gap:
+    title, totals = "How many answers a question gets", community.totals
+    if not totals.questions:
+        return Gap(title, "None of the threads is a question.")
     lengths = range(LONGEST_THREAD + 1)
     questions = community.thread_lengths.set_index("answers").questions
     shares = questions.reindex(lengths, fill_value=0) / totals.questions
@@ -47,10 +49,10 @@ def thread_lengths(community: Community) -> Chart:
         f"{say.percent(shares[0])} have none, {say.percent(shares[1])} have one "
         f"and {say.percent(shares.iloc[2:].sum())} have more."
     )
-    note = ""
+    note = "An answer is a person's first reply to someone else's question."
     if totals.closed_unanswered:
-        note = f"The unanswered include {say.count(totals.closed_unanswered, 'closed question')}."
-    return Chart("thread-lengths", "How many answers a question gets", figure, caption, note)
+        note += f" The unanswered include {say.count(totals.closed_unanswered, 'closed question')}."
+    return Chart("thread-lengths", title, figure, caption, note)
 
 
 def trend(community: Community) -> Chart | Gap:
@@ -89,15 +91,15 @@ def answers_by_category(categories: pd.DataFrame) -> Chart:
     shown = categories[:NAMED_CATEGORIES].sort_values("thread_length", ascending=False)
     lengths = [f"{length:.1f}" for length in shown.thread_length]
     figure, axes = draw.named_bars(
-        shown.category, shown.thread_length, lengths, "Answers per question", "Category"
+        shown.category, shown.thread_length, lengths, "Replies per thread", "Category"
     )
     draw.as_number(axes.xaxis, whole=False)
     among = f"the {len(shown)} {'largest ' if len(shown) < len(categories) else ''}categories"
     if lengths[0] == lengths[-1]:
-        caption = f"In each of {among}, a question gets about {lengths[0]} answers."
+        caption = f"In each of {among}, a thread gets about {lengths[0]} replies."
     else:
         caption = (
-            f"Among {among}, a question gets from {lengths[-1]} answers in "
+            f"Among {among}, a thread gets from {lengths[-1]} replies in "
             f"{say.quoted(shown.category.iloc[-1])} to {lengths[0]} in "
             f"{say.quoted(shown.category.iloc[0])}."
         )
@@ -105,7 +107,7 @@ def answers_by_category(categories: pd.DataFrame) -> Chart:
     if len(shown) < len(categories):
         low, high = categories.thread_length.quantile([0.25, 0.75])
         note = f"The middle half of all {len(categories):,} get from {low:.1f} to {high:.1f}."
-    title = "Answers per question, by category"
+    title = "Replies per thread, by category"
     return Chart("answers-by-category", title, figure, caption, note, paper=2)
 
 

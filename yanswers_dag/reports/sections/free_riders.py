@@ -28,7 +28,7 @@ def roles(totals: Totals) -> Chart | Gap:
     draw.as_number(axes.yaxis)
     caption = (
         f"Of the {say.people(totals.askers)} who asked, {totals.only_ask:,} "
-        f"({say.percent(totals.only_ask / totals.askers)}) never wrote an answer."
+        f"({say.percent(totals.only_ask / totals.askers)}) never answered anyone else."
     )
     note = "The paper calls them free riders. Deleted and unknown users are not counted."
     return Chart("roles", title, figure, caption, note)

@@ -20,7 +20,7 @@ def headlines(community: Community, ranking: Ranking | None) -> list[Headline]:
 
 def unanswered(totals: Totals) -> Headline:
     detail = f"{totals.unanswered:,} of {say.count(totals.questions, 'question')} got no answer."
-    share = say.percent(totals.unanswered / totals.questions)
+    share = say.percent(totals.unanswered / max(totals.questions, 1))
     return Headline("How many questions go unanswered?", share, detail)
 
 

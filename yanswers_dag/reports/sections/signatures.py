@@ -13,7 +13,7 @@ MARKS = {"factual": (draw.GREEN, "o"), "mixed": (draw.BLUE, "s"), "discussion": 
 MOST_DOTS, MOST_NAMES, NAME_WIDTH = 500, 6, 26
 LONG_THREAD = 3
 KINDS_NOTE = "The kinds are k-means clusters, named by comparing their centres."
-THREAD_LABEL = "Answers per question (log scale)"
+THREAD_LABEL = "Replies per thread (log scale)"
 
 
 def figures(categories: pd.DataFrame) -> list[Chart | Gap]:
@@ -28,13 +28,13 @@ def figures(categories: pd.DataFrame) -> list[Chart | Gap]:
     overlap = by_overlap(sorted_categories, kinds)
     if sorted_categories.post_length.any():
         return [by_length(sorted_categories, kinds), overlap]
-    reason = "This data has no text of answers, so the kinds go by answers per question alone."
+    reason = "This data has no text of answers, so the kinds go by replies per thread alone."
     return [overlap, Gap("Categories by the length of their answers", reason)]
 
 
 def by_length(categories: pd.DataFrame, kinds: pd.DataFrame) -> Chart:
     shown = categories[:MOST_DOTS]
-    figure, axes = _dots(shown, "post_length", "Characters per answer (log scale)")
+    figure, axes = _dots(shown, "post_length", "Characters per reply (log scale)")
     draw.as_log(axes.yaxis, shown.post_length.min(), shown.post_length.max())
     _name_largest(axes, shown, "post_length")
     note = (
@@ -87,7 +87,7 @@ def _summary(kinds: pd.DataFrame) -> str:
 
 def _centres(kinds: pd.DataFrame) -> list[str]:
     return [
-        f"{kind.Index.capitalize()}: {kind.thread_length:.1f} answers per question"
+        f"{kind.Index.capitalize()}: {kind.thread_length:.1f} replies per thread"
         + (f", of {say.count(kind.post_length, 'character')} each" if kind.post_length else "")
         + f" ({say.categories(kind.categories)}, {'such as ' * (kind.categories > 1)}"
         + f"{say.quoted(kind.largest)})."

@@ -1,3 +1,3 @@
 SELECT first_seconds, best_seconds
-FROM threads
+FROM asked
 WHERE first_seconds IS NOT NULL;

@@ -3,6 +3,6 @@ SELECT
     date_trunc($unit, asked_at AT TIME ZONE 'UTC') AS starts_at,
     count(*) AS questions,
     count(*) FILTER (answers = 0) AS unanswered
-FROM threads
+FROM asked
 GROUP BY ALL
 ORDER BY ALL;

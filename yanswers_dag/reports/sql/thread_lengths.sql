@@ -1,5 +1,5 @@
 -- The last row holds every thread of $longest answers or more.
 SELECT least(answers, $longest) AS answers, count(*) AS questions
-FROM threads
+FROM asked
 GROUP BY ALL
 ORDER BY ALL;

@@ -167,6 +167,7 @@ class Router:
             self._index.catalogue.add_answers(rows, [text_of(post.body)], [post.links])
         if user_id := text_of(user_id):
             self._index.name_people([user_id], [text_of(name)])
+            self._barred.see(user_id, text_of(name) or "")
         self._fits.observe(post, tokenised)
 
     def route(
@@ -243,8 +244,8 @@ class Router:
             return allowed
         # Someone who is away today is not named for a question of last week either.
         now = max(now, time.time())
-        named = zip(self._index.ids_of(people), self._index.names_of(people), strict=True)
-        return allowed & ~np.array([barred.includes(id_, name, now) for id_, name in named], bool)
+        ids = self._index.ids_of(people)
+        return allowed & ~np.array([barred.includes(user_id, now) for user_id in ids], bool)
 
     def _embedding(self, question: Question) -> np.ndarray:
         if self._encoder is None:

@@ -2,15 +2,15 @@
 
 import json
 from dataclasses import asdict
+from datetime import datetime
 from itertools import groupby
 from typing import TYPE_CHECKING
 
 import click
 
-from yanswers_dag.cli.options import home_option, printable
+from yanswers_dag.cli.options import home_option, printable, time_option
 from yanswers_dag.errors import YanswersError
 from yanswers_dag.home import Home
-from yanswers_dag.moments import parse_moment
 
 if TYPE_CHECKING:
     from yanswers_dag.invitations.planning import Invited
@@ -19,20 +19,16 @@ if TYPE_CHECKING:
 @click.command()
 @home_option
 @click.option("--send", is_flag=True, help="Send the invitations, and record them.")
-@click.option(
-    "--as-of",
-    metavar="TIME",
-    help="Show the plan at this time, such as 2027-03-25T14:30 (UTC unless it has an offset).",
-)
+@time_option("--as-of", help="Show the plan at this time")
 @click.option("--json", "as_json", is_flag=True, help="Print the invitations as a JSON list.")
-def invite(home: Home, send: bool, as_of: str | None, as_json: bool) -> None:
+def invite(home: Home, send: bool, as_of: datetime | None, as_json: bool) -> None:
     """Invite people to the questions that are waiting.
 
     Without --send, this only shows the plan.
     """
     from yanswers_dag.invitations.invite import invite
 
-    result = invite(home, send=send, as_of=None if as_of is None else parse_moment(as_of))
+    result = invite(home, send=send, as_of=as_of)
     if as_json:
         click.echo(json.dumps([asdict(line) for line in result.invitations], indent=2))
     else:

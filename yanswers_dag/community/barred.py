@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 from contextlib import suppress
 from datetime import UTC, datetime
 from pathlib import Path
@@ -10,6 +11,7 @@ from typing import Any
 from yanswers_dag.community.wishes import FOR_GOOD, WishStore
 from yanswers_dag.errors import YanswersError
 from yanswers_dag.home import Home
+from yanswers_dag.sources.placeholder_names import NOBODY
 from yanswers_dag.store.atomic import write_text
 from yanswers_dag.store.builds import fingerprint_of
 from yanswers_dag.store.manifest import manifest_path
@@ -27,6 +29,10 @@ def prepare_barred(home: Home) -> None:
         _cached_roster(home)
 
 
+class WishesUnreadable(YanswersError):
+    """people.csv or the settings cannot be read, and they may bar someone."""
+
+
 class Barred:
     """Follows the home's files, so that a running service obeys an edit at its next request."""
 
@@ -37,29 +43,47 @@ class Barred:
         self._stamps: list[tuple | None] = []
         # Until when each is barred, in epoch seconds.
         self._ids: dict[str, float] = {}
-        # Names serve for people who have posted since the last merge.
         self._names: dict[str, float] = {}
+        self._seen: set[tuple[str, str]] = set()
 
     def refreshed(self) -> "Barred":
-        """Raises if people.csv or the settings cannot be read, since they may bar someone."""
         if (stamps := list(map(_stamp, self._files))) != self._stamps:
-            roster = _cached_roster(self._home)
-            ids = roster["ids"]
+            try:
+                roster = _cached_roster(self._home)
+            except YanswersError as error:
+                raise WishesUnreadable(str(error)) from None
+            self._ids, self._names = roster["ids"], roster["names"]
             for user_id, wishes in WishStore(self._home).wishes().items():
                 if wishes.barred_until:
-                    ids[user_id] = max(ids.get(user_id, 0), wishes.barred_until.timestamp())
-            self._ids, self._names, self._stamps = ids, roster["names"], stamps
+                    self._bar(user_id, wishes.barred_until.timestamp())
+            for user_id, name in self._seen:
+                self._judge_by_name(user_id, name)
+            self._stamps = stamps
         return self
 
+    def see(self, user_id: str, name: str) -> None:
+        """Takes note of the author of a post that the raw crawl may not hold yet."""
+        self._seen.add((user_id, name))
+        self._judge_by_name(user_id, name)
+
     def __len__(self) -> int:
-        return len(self._ids) + len(self._names)
+        return len(self._ids)
+
+    def includes(self, user_id: str, at: float) -> bool:
+        return self._ids.get(user_id, 0) > at
 
     def ids(self, at: datetime) -> frozenset[str]:
-        return frozenset(id_ for id_, until in self._ids.items() if until > at.timestamp())
+        return frozenset(id_ for id_ in self._ids if self.includes(id_, at.timestamp()))
 
-    def includes(self, user_id: str, name: str, at: float) -> bool:
-        by_name = self._names.get((name or user_id).lower(), 0)
-        return max(self._ids.get(user_id, 0), by_name) > at
+    def _judge_by_name(self, user_id: str, name: str) -> None:
+        for text in (user_id, name):
+            if re.search(NOBODY, text):
+                self._bar(user_id, FOR_GOOD.timestamp())
+            elif until := self._names.get(text.lower()):
+                self._bar(user_id, until)
+
+    def _bar(self, user_id: str, until: float) -> None:
+        self._ids[user_id] = max(self._ids.get(user_id, 0), until)
 
 
 def _stamp(path: Path) -> tuple | None:

@@ -65,7 +65,11 @@ def _read(path: Path, settings: FileSettings) -> dict[str, Wishes]:
     opted_out = values.flags(frame, "opted_out").fill_null(False)
 
     rows = zip(ids, opted_out, away, caps, values.optional(frame, "email"), strict=True)
-    return strictest((id_, Wishes(*wishes, email=email)) for id_, *wishes, email in rows if id_)
+    return strictest(
+        (user_id, Wishes(is_out, until, cap, email=email))
+        for user_id, is_out, until, cap, email in rows
+        if user_id
+    )
 
 
 def _check_header(table: CsvTable) -> None:

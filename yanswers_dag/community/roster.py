@@ -13,6 +13,8 @@ from yanswers_dag.community.wishes import Wishes, WishStore, strictest
 from yanswers_dag.errors import YanswersError
 from yanswers_dag.home import Home
 from yanswers_dag.settings import load_settings
+from yanswers_dag.sources.placeholder_names import NOBODY
+from yanswers_dag.sources.sites.discourse_json import ANONYMISED
 from yanswers_dag.store.raw import RawCrawl
 
 MAX_NAMED = 5
@@ -36,10 +38,9 @@ def read_roster(home: Home) -> Roster:
         rows = read_people(home.people_file, settings.files)
     except YanswersError as error:
         raise YanswersError(f"{error} Nobody is named until the file can be read.") from None
-    people = RawCrawl(home).people().collect()
-    bots = [_plain(name) for name in settings.crawl.bots]
-    is_bot = pl.any_horizontal(pl.col("user_id", "name").str.to_lowercase().is_in(bots))
-    inactive = people.filter(is_bot | (pl.col("status") != "active"))["user_id"].to_list()
+    raw, bots = RawCrawl(home), [_plain(name) for name in settings.crawl.bots]
+    people = raw.people().collect()
+    inactive = people.filter(_is_inactive(bots, raw.sources))["user_id"].to_list()
 
     known = set(people.filter(pl.col("user_id").is_in(list(rows)))["user_id"])
     ties = _tie({_plain(entry) for entry in rows.keys() - known}, people, WishStore(home))
@@ -72,6 +73,18 @@ def opt_in(home: Home, user_id: str) -> None:
             "Change their row there."
         )
     WishStore(home).resume(user_id)
+
+
+def _is_inactive(bots: list[str], sources: list[str]) -> pl.Expr:
+    """Posted posts come with no status, and 0.2.0 stored none, so names are read as well."""
+    either = pl.col("user_id", "name")
+    is_forum = any(source.startswith("discourse:") for source in sources)
+    return pl.any_horizontal(
+        pl.col("status") != "active",
+        either.str.to_lowercase().is_in(bots),
+        either.str.contains(NOBODY),
+        pl.col("name").str.contains(f"^{ANONYMISED.pattern}$") & is_forum,
+    )
 
 
 def _tie(names: set[str], people: pl.DataFrame, store: WishStore) -> dict[str, set[str]]:

@@ -46,7 +46,7 @@ class Sender:
         self._settings, self._channel, self._confirmer = settings, channel, confirmer
         self._record, self._barred = Record(home), Barred(home)
         self._made_up = RawCrawl(home).made_up
-        self._faults_in_a_row = 0
+        self._faults_in_a_row, self._ran_to_the_end = 0, False
         # The questions that this run has given up on, with the status that they got.
         self._dropped: dict[str, str] = {}
         # By question and person. Those left out were not tried.
@@ -71,8 +71,13 @@ class Sender:
                 return
             if number % 10 == 0:
                 logger.info("Done with %d of %d people.", number, len(by_person))
+        self._ran_to_the_end = True
+
+    def catch_up(self) -> None:
+        """Reads some more replies, if the channel seems well."""
         try:
-            self._channel.catch_up()
+            if self._ran_to_the_end:
+                self._channel.catch_up()
         except YanswersError as error:  # Each person's replies are still read before their message.
             self.notes.append(f"Not all replies could be read. {error}")
 
@@ -119,6 +124,9 @@ class Sender:
                 self._dropped[question_id] = WITHDRAWN
                 self._record.withdraw(question_id)
                 self.notes.append(f"Question {question_id} is now {verdict.because}: not sent.")
+            elif verdict.asker_id == recipient.user_id:  # A posted question may not have said so.
+                self._mark([invitation], DECLINED)
+                self.notes.append(f"User {recipient.user_id} asked question {question_id}.")
             else:
                 person = replace(invitation.person, name=recipient.name or recipient.user_id)
                 confirmed.append(replace(invitation, question=verdict, person=person))

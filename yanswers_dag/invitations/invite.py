@@ -1,9 +1,11 @@
 """Plans invitations to the waiting questions and, if asked to, sends them."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from dataclasses import replace
 from datetime import datetime
+
+from filelock import Timeout
 
 from yanswers_dag.errors import YanswersError
 from yanswers_dag.home import Home
@@ -11,8 +13,8 @@ from yanswers_dag.ingest.pauses import keeping_pauses
 from yanswers_dag.invitations.channels import open_channel, reachable_by_channel
 from yanswers_dag.invitations.confirmation import Confirmer
 from yanswers_dag.invitations.delivery import Sender
-from yanswers_dag.invitations.planning import Invited, Plan, make_plan
-from yanswers_dag.invitations.record import Record, sending_lock
+from yanswers_dag.invitations.planning import Invited, make_plan
+from yanswers_dag.invitations.record import Record, Status, sending_lock
 from yanswers_dag.settings import Settings, load_settings
 from yanswers_dag.sources.sites.site import Site
 from yanswers_dag.sources.sites.sites import open_site
@@ -20,6 +22,7 @@ from yanswers_dag.store.raw import RawCrawl
 
 NOT_TRIED = "not tried"
 MAX_FAULTS_SHOWN = 5
+SECONDS_AN_ADMIN_WAITS = 10
 
 
 def invite(home: Home, *, send: bool | None = None, as_of: datetime | None = None) -> Invited:
@@ -36,16 +39,31 @@ def invite(home: Home, *, send: bool | None = None, as_of: datetime | None = Non
             f"{home.path} holds no community yet. Start with: {home.command('run SOURCE')}"
         )
 
-    def plan() -> Plan:
-        return make_plan(home, settings, as_of, reachable=reachable_by_channel(home, settings))
+    if send:
+        return _send(home, settings)
+    return make_plan(home, settings, as_of, reachable=reachable_by_channel(home, settings)).shown
 
-    return _send(home, settings, plan) if send else plan().shown
+
+def invite_one(home: Home, question_id: str, user_id: str) -> Invited:
+    """Sends an admin's own choice, confirmed and recorded like any other.
+
+    Raises if a rule forbids it. Otherwise the result has a `fault` unless it was sent.
+    """
+    try:
+        result = _send(home, load_settings(home), only=(question_id, user_id))
+    except Timeout:
+        raise YanswersError("Other invitations are being sent. Try again in a minute.") from None
+    if result.fault or result.invitations[0].status == Status.SENT:
+        return result
+    return replace(result, fault=" ".join(["Nothing was sent.", *result.notes[-1:]]))
 
 
-def _send(home: Home, settings: Settings, make: Callable[[], Plan]) -> Invited:
+def _send(home: Home, settings: Settings, only: tuple[str, str] | None = None) -> Invited:
     # A run that starts meanwhile waits here, and then plans knowing all that this one sent.
-    with sending_lock(home), _live_site(home, settings) as site:
-        plan = make()
+    turn = sending_lock(home).acquire(timeout=SECONDS_AN_ADMIN_WAITS if only else -1)
+    with turn, _live_site(home, settings) as site:
+        reachable = reachable_by_channel(home, settings)
+        plan = make_plan(home, settings, None, reachable=reachable, only=only)
         try:
             channel = open_channel(home, settings, site)
         except YanswersError as error:
@@ -55,6 +73,8 @@ def _send(home: Home, settings: Settings, make: Callable[[], Plan]) -> Invited:
         confirmer = Confirmer(home, settings, site, [one.question for one in plan.invitations])
         sender = Sender(home, settings.invitations, channel, confirmer)
         sender.send(plan.invitations, plan.shown.as_of)
+        if not only:
+            sender.catch_up()
     return replace(
         plan.shown,
         invitations=[

@@ -11,6 +11,7 @@ from yanswers_dag.community.barred import barred_ids
 from yanswers_dag.community.roster import opt_in, wishes_of
 from yanswers_dag.community.wishes import Wishes, WishStore
 from yanswers_dag.errors import YanswersError
+from yanswers_dag.posts import Person
 from yanswers_dag.raw.merge import merge
 from yanswers_dag.tables import Batch
 from yanswers_dag_tests.invitations.community import NOW, copy_community
@@ -75,6 +76,30 @@ def test_a_name_bars_someone_whom_only_the_router_has_seen(home):
     assert "z" in named(router, None)
     home.people_file.write_text("user_id,opted_out\nzed,yes\n")
     assert "z" not in named(router, None)
+
+
+def test_a_posted_placeholder_is_not_named(home):
+    router = Router.load(copy_community(home))
+    at = NOW - timedelta(minutes=1)
+    authors = {"ghost": None, "-1": None, "5": "triage[bot]", "6": "Ghostwriter"}
+    answers = [
+        Answer(answer_id=f"p{id_}", question_id="w1", user_id=id_, user_name=name, answered_at=at)
+        for id_, name in authors.items()
+    ]
+    for answer in answers:
+        router.observe(answer)
+    assert authors.keys() & set(named(router, None)) == {"6"}
+    merge(home, [Batch.of([], answers)])
+    assert barred_ids(home) == {"ghost", "-1", "5"}
+
+
+def test_a_stored_status_bars_someone_until_it_changes(home):
+    router = Router.load(copy_community(home))
+    first, *_ = named(router)
+    for hours, status in enumerate(["suspended", "active", "deleted"]):
+        people = [Person(user_id=first, status=status)]
+        merge(home, [Batch.of(people=people, seen_at=NOW + timedelta(hours=hours - 3))])
+        assert (first in named(router)) == (status == "active")
 
 
 def test_nobody_is_named_while_people_csv_cannot_be_read(home):

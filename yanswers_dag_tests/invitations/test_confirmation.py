@@ -7,10 +7,12 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 from yanswers_dag import Answer, Question
+from yanswers_dag.community.wishes import WishStore
 from yanswers_dag.errors import YanswersError
 from yanswers_dag.home import Home
 from yanswers_dag.invitations.channels import open_channel
 from yanswers_dag.invitations.confirmation import Confirmer, Withdrawn
+from yanswers_dag.invitations.invite import invite_one
 from yanswers_dag.invitations.record import Record
 from yanswers_dag.raw.journal import Journal
 from yanswers_dag.raw.merge import merge
@@ -160,6 +162,24 @@ def test_a_key_that_cannot_see_profiles_sends_nothing(forum, thread):
     forum.scopes = ["categories:list", "topics:read_lists", "topics:read", "topics:write"]
     assert "users:show" in forum.send().fault
     assert not forum.arrivals
+
+
+def test_an_admins_own_choice_is_confirmed_and_recorded_like_any_other(forum, thread):
+    home, question_id = forum.home, str(thread.id)
+    assert invite_one(home, question_id, "8").fault is None
+    with pytest.raises(YanswersError, match="already been invited"):
+        invite_one(home, question_id, "8")
+    WishStore(home).opt_out("9")
+    with pytest.raises(YanswersError, match="may be suggested"):
+        invite_one(home, question_id, "9")
+    forum.community.user(10).allows_messages = False
+    assert "takes no private messages" in invite_one(home, question_id, "10").fault
+    thread.question.user = 11
+    assert "User 11 asked" in invite_one(home, question_id, "11").fault
+    thread.closed = True
+    assert "is now closed" in invite_one(home, question_id, "12").fault
+    assert forum.written_to == [8]
+    assert [attempt.user_id for attempt in Record(home).attempts()] == ["8"]
 
 
 def test_a_home_from_an_export_writes_only_where_the_ids_are_the_forums(forum, tmp_path):

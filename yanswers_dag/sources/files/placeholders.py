@@ -6,12 +6,9 @@ from dataclasses import replace
 
 import polars as pl
 
+from yanswers_dag.sources.placeholder_names import BOT, GONE
 from yanswers_dag.sources.sites.thread import LeftOut
 from yanswers_dag.tables import PEOPLE, Batch
-
-_DELETED = ["ghost", "[deleted]", "[removed]", "Deleted User"]
-# Sites number their own accounts -1, -2 and so on. A long negative id is somebody's hash.
-_SITE_ACCOUNT = r"^-\d\d?$"
 
 
 def without_placeholders(batch: Batch, bots: Collection[str]) -> Batch:
@@ -35,8 +32,8 @@ def without_placeholders(batch: Batch, bots: Collection[str]) -> Batch:
 def _with_status(posts: pl.DataFrame, user: str, name: str, bots: Collection[str]) -> pl.DataFrame:
     either = pl.col(user, name)
     listed = either.str.to_lowercase().is_in([bot.lower() for bot in bots]) if bots else False
-    is_bot = pl.any_horizontal(either.str.ends_with("[bot]"), listed)
-    is_gone = pl.any_horizontal(either.is_in(_DELETED), pl.col(user).str.contains(_SITE_ACCOUNT))
+    is_bot = pl.any_horizontal(either.str.contains(BOT), listed)
+    is_gone = pl.any_horizontal(either.str.contains(GONE))
     status = pl.when(is_bot).then(pl.lit("bot")).when(is_gone).then(pl.lit("deleted"))
     return posts.with_columns(status=status)
 

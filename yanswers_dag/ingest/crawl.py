@@ -139,7 +139,7 @@ def _run(home: Home, site: Site, scope: Scope, dump: Span | None, outcome: Inges
         log.warning("Stopped. Storing what was read, so that the next run carries on from here")
         raise
     finally:
-        reader.finish()
+        outcome.not_deleted = reader.finish()
         if marks.vanished:
             store(restricted(RawCrawl(home).questions(), marks.vanished))
     log.info("Read %s threads in %s requests", f"{reader.threads_read:,}", f"{site.http.sent:,}")

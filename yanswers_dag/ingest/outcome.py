@@ -16,6 +16,8 @@ class Ingested:
     stopped: str | None = None
     # The categories that could not be crawled, with the reason.
     failures: dict[str, str] = field(default_factory=dict)
+    # Why questions that have left the site were kept.
+    not_deleted: str | None = None
 
     @property
     def lacks_questions(self) -> bool:
@@ -28,6 +30,7 @@ def combined(parts: Sequence[Ingested]) -> Ingested:
         merged=sum((part.merged for part in parts), Merged()),
         stopped=next((part.stopped for part in parts if part.stopped), None),
         failures={name: why for part in parts for name, why in part.failures.items()},
+        not_deleted=next((part.not_deleted for part in parts if part.not_deleted), None),
     )
 
 
@@ -51,4 +54,6 @@ def account_of(ingested: Ingested) -> Summary:
             f"Categories that could not be crawled: {len(ingested.failures):,} ({reasons}). "
             "The others are stored, and the next run tries these again."
         )
+    if ingested.not_deleted:
+        account["failed"] = f"{account.get('failed', '')} {ingested.not_deleted}".strip()
     return account

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from functools import cached_property, partial
 from itertools import count
 from typing import Any
-from urllib.parse import urlsplit
 
 from requests import Response
 
@@ -19,9 +18,9 @@ from yanswers_dag.sources.sites.discourse_json import (
     TopicListJson,
     thread_of_topic,
 )
-from yanswers_dag.sources.sites.discourse_session import SCOPES, discourse_session, unless_hidden
-from yanswers_dag.sources.sites.errors import Redirected, RequestFailed
-from yanswers_dag.sources.sites.http import Model, describe, json_of, parse
+from yanswers_dag.sources.sites.discourse_session import SCOPES, discourse_session, get_unless_gone
+from yanswers_dag.sources.sites.errors import RequestFailed
+from yanswers_dag.sources.sites.http import describe, json_of, parse
 from yanswers_dag.sources.sites.site import (
     WHOLE_SITE,
     Category,
@@ -92,26 +91,14 @@ class Discourse(Site):
                 topic, self._all_posts(topic), self.http.base_url, self.settings.bots
             )
             for i in ids
-            if (topic := self._unless_gone(TopicJson, f"/t/{i}.json"))
+            if (topic := get_unless_gone(self.http, TopicJson, f"/t/{i}.json"))
         }
-
-    def _unless_gone(self, model: type[Model], path: str, **params: int) -> Model | None:
-        """A deleted topic may redirect to any page of any site."""
-
-        def read(response: Response) -> Model | None:
-            is_same_page = urlsplit(response.url).path.endswith(path.rpartition("/t")[2])
-            return unless_hidden(model, response) if is_same_page else None
-
-        try:
-            return self.http.fetch("GET", path, read, params=params)
-        except Redirected:
-            return None
 
     def _all_posts(self, topic: TopicJson) -> list[PostJson]:
         posts = {post.id: post for post in topic.post_stream.posts}
         if topic.post_stream.stream is None:
             for page in count(2):
-                more = self._unless_gone(PostsJson, f"/t/{topic.id}.json", page=page)
+                more = get_unless_gone(self.http, PostsJson, f"/t/{topic.id}.json", page=page)
                 if not more or all(post.id in posts for post in more.post_stream.posts):
                     break
                 posts |= {post.id: post for post in more.post_stream.posts}

@@ -10,7 +10,7 @@ from requests import Response
 
 from yanswers_dag.errors import YanswersError
 from yanswers_dag.sources.sites.discourse_json import CategoriesJson, CategoryJson, LatestJson
-from yanswers_dag.sources.sites.discourse_session import KEY_VARIABLE, SCOPES, unless_hidden
+from yanswers_dag.sources.sites.discourse_session import KEY_VARIABLE, SCOPES, get_unless_gone
 from yanswers_dag.sources.sites.http import Http, describe, parse
 from yanswers_dag.sources.sites.site import Category
 
@@ -28,12 +28,14 @@ class CategoryTree:
 
     def __init__(self, listed: Iterable[CategoryJson] = ()) -> None:
         self.details: dict[int, CategoryJson] = {}
+        self._children = Counter[int | None]()
         self._add(listed, None)
 
     def _add(self, categories: Iterable[CategoryJson], parent_id: int | None) -> None:
         """Children come nested in their parent, or flat after the parents."""
         for found in categories:
             found.parent_category_id = found.parent_category_id or parent_id
+            self._children[found.parent_category_id] += found.id not in self.details
             self.details.setdefault(found.id, found)
             self._add(found.subcategory_list or [], found.id)
 
@@ -99,13 +101,10 @@ class ForumCategories(CategoryTree):
             for parent in unchecked:
                 checked.add(parent.id)
                 expected = max(len(parent.subcategory_ids or []), parent.subcategory_count or 0)
-                if (known := self._children_of(parent)) < expected or known == LAZY_CHILDREN:
+                if (known := self._children[parent.id]) < expected or known == LAZY_CHILDREN:
                     self._read_list(parent_category_id=parent.id)
-                if self._children_of(parent) < len(parent.subcategory_ids or []):
+                if self._children[parent.id] < len(parent.subcategory_ids or []):
                     log.warning("The forum does not list all the subcategories of %s", parent.name)
-
-    def _children_of(self, parent: CategoryJson) -> int:
-        return sum(found.parent_category_id == parent.id for found in self.details.values())
 
     def _read_uncategorized(self) -> None:
         """Once disabled, it is no longer listed, but its topics stay public."""
@@ -117,7 +116,7 @@ class ForumCategories(CategoryTree):
         by_slug = f"/c/{UNCATEGORIZED_SLUG}"
         by_id = [] if UNCATEGORIZED_ID in known else [f"{by_slug}/{UNCATEGORIZED_ID}"]
         for path in [*by_id, by_slug]:
-            if answer := self._http.fetch("GET", f"{path}/l/latest.json", _parse_topics):
+            if answer := get_unless_gone(self._http, LatestJson, f"{path}/l/latest.json"):
                 topics = answer.topic_list.topics
                 if topics and (found_id := topics[0].category_id) and found_id not in known:
                     self.details[found_id] = CategoryJson(
@@ -137,10 +136,6 @@ class ForumCategories(CategoryTree):
             advice = "is not a Discourse forum's list. Give the address of the forum's front page."
             raise YanswersError(describe(response, advice))
         return parse(CategoriesJson, response)
-
-
-def _parse_topics(response: Response) -> LatestJson | None:
-    return unless_hidden(LatestJson, response)
 
 
 def _slug(category: CategoryJson) -> str:

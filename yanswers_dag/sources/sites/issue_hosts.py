@@ -12,7 +12,7 @@ from yanswers_dag.posts import UNCATEGORISED
 from yanswers_dag.settings.crawl import CrawlSettings
 from yanswers_dag.sources.sites import github_limits
 from yanswers_dag.sources.sites.http import parse, web_address
-from yanswers_dag.sources.sites.issue_json import IssueJson
+from yanswers_dag.sources.sites.issue_json import IssueJson, UserJson
 from yanswers_dag.sources.sites.issues import IssueTracker, Items, Query
 from yanswers_dag.sources.sites.site import WHOLE_SITE, Category, Cursor
 
@@ -66,6 +66,11 @@ class Gitea(IssueTracker):
     """Forgejo too. Issues are listed by age, but can be chosen by when they were last updated."""
 
     key_variable = "GITEA_TOKEN"
+
+    def categories(self) -> None:
+        super().categories()
+        if self.http.keyed:  # Those who can be assigned an issue may write to the repository.
+            self._staff = {str(user.id) for user in self._list(UserJson, "/assignees", {}).found}
 
     def _issues(self, query: Query, cursor: Cursor) -> tuple[list[IssueJson], Cursor | None]:
         """The cursor is a time. The first page below it shows how far down a page's worth lies."""

@@ -15,6 +15,7 @@ from requests import Response
 from yanswers_dag.errors import YanswersError
 from yanswers_dag.posts import UNCATEGORISED
 from yanswers_dag.settings.crawl import CrawlSettings
+from yanswers_dag.sources.sites.errors import RequestFailed
 from yanswers_dag.sources.sites.github_limits import obey_limits
 from yanswers_dag.sources.sites.http import (
     Http,
@@ -23,6 +24,7 @@ from yanswers_dag.sources.sites.http import (
     json_of,
     key_from_environment,
     parse,
+    retry_after,
 )
 from yanswers_dag.sources.sites.issue_json import CommentJson, IssueJson, thread_of_issue
 from yanswers_dag.sources.sites.site import (
@@ -77,6 +79,8 @@ class IssueTracker(Site):
         self.http = Http(api, settings, requests_per_second=2, headers=headers)
         self._name = repository
         self._repository = _Repository(html_url=f"{server}/{repository}", private=False)
+        # Their ids, where posts do not tell who is staff.
+        self._staff: set[str] | None = None
         # A list holds whole issues, so reading its threads costs only their comments.
         self._last_page: dict[str, IssueJson] = {}
 
@@ -92,11 +96,10 @@ class IssueTracker(Site):
         self.private = found.private or found.owner.visibility != "public"
 
     def _parse_repository(self, response: Response) -> _Repository:
-        if response.status_code in (403, 404) or (response.ok and not json_of(response)):
+        if response.status_code == 404 or (response.ok and not json_of(response)):
             raise YanswersError(
-                f"{self.source} is not a repository that can be read (HTTP {response.status_code})."
-                f" Check the address. If it is private, set {self.key_variable} to a token that "
-                "may read the repository and its issues."
+                f"{self.source} is not a repository that can be read. Check the address. If it is "
+                f"private, set {self.key_variable} to a token that may read it and its issues."
             )
         return parse(_Repository, response)
 
@@ -139,6 +142,8 @@ class IssueTracker(Site):
         thread = thread_of_issue(issue, comments, self.settings.bots)
         if isinstance(thread, Thread):
             thread.category_id = self._category_of(issue)
+            if (staff := self._staff) is not None:
+                thread.people = {i: replace(p, staff=i in staff) for i, p in thread.people.items()}
             if self._repository.archived:  # Nobody can answer there.
                 thread.question = replace(thread.question, closed=True)
         return thread
@@ -163,6 +168,8 @@ class IssueTracker(Site):
             obey_limits(self, response, message)
             if response.status_code == 401:
                 raise YanswersError(f"{message} Check {self.key_variable}.")
+            if response.status_code == 403 and said and retry_after(response) is None:
+                raise RequestFailed(f"{message} {self.access_advice}")
             return read(response)
 
         return self.http.fetch("GET", path, checked, params=query)

@@ -22,9 +22,9 @@ FAILURES_THAT_END_A_CATEGORY = 3
 PROGRESS_SECONDS = 10
 DELETIONS_ALWAYS_ALLOWED = 10
 TOO_MANY_GONE = (
-    "{gone:,} of the {stored:,} stored questions are no longer shown. That is too many to delete "
-    "unasked, so they are kept and marked restricted. If they are really gone, run once with "
-    "max_deleted_share = 1 under [crawl]"
+    "{gone:,} of the {stored:,} stored questions are no longer on the site. That is too many to "
+    "delete unasked, so they are kept and marked restricted. If they are really gone, run once "
+    "with max_deleted_share = 1 under [crawl]."
 )
 
 
@@ -155,14 +155,15 @@ class Reader:
         if now >= self._save_at:
             self._save(set())
 
-    def finish(self) -> None:
-        """Saves the rest. Deletions wait for this, since only now is their number known."""
-        deleted = self._vanished & self._marks.vanished if self.may_delete else set()
+    def finish(self) -> str | None:
+        """Saves the rest, deletions too if they are few enough. If not, says so."""
         if not self.may_delete:
-            counts = {"gone": len(self._marks.vanished), "stored": len(self._stored)}
-            self.failures["deletions"] = TOO_MANY_GONE.format(**counts)
+            self._save(set())
+            return TOO_MANY_GONE.format(gone=len(self._marks.vanished), stored=len(self._stored))
+        deleted = self._vanished & self._marks.vanished
         self._marks.vanished -= deleted
         self._save(deleted)
+        return None
 
     def _save(self, deleted: set[str]) -> None:
         self._marks.forget_old_threads(self._site.settings.reread_days, self._site.recheck_threads)

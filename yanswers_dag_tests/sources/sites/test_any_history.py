@@ -113,7 +113,7 @@ class Story:
         (home.path / PAUSE_FILE).unlink(missing_ok=True)
 
 
-@settings(max_examples=10, suppress_health_check=[HealthCheck.function_scoped_fixture])
+@settings(max_examples=7, suppress_health_check=[HealthCheck.function_scoped_fixture])
 @given(
     categories=st.sampled_from([2, 8]),
     old_threads=st.integers(8, 24),

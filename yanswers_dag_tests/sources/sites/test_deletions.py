@@ -8,6 +8,7 @@ import pytest
 
 from yanswers_dag.errors import YanswersError
 from yanswers_dag.ingest.crawl import CHECKPOINT
+from yanswers_dag.ingest.outcome import account_of
 from yanswers_dag.ingest.sources import ingest
 from yanswers_dag.posts import Question
 from yanswers_dag.raw.journal import Journal
@@ -165,18 +166,18 @@ class TestWhenALargeShareVanishes:
         for thread in threads:
             community.delete(thread)
         for _ in range(2):
-            assert "14 of the 20" in run(home, discourse).failures["deletions"]
+            assert "14 of the 20" in account_of(run(home, discourse))["failed"]
         assert not topics_read(discourse)
         assert all(stored_question(home, thread)["restricted"] for thread in threads)
         return threads
 
     def test_it_is_deleted_once_that_is_allowed(self, home, discourse, vanished):
         outcome = run(home, discourse, max_deleted_share=1)
-        assert (outcome.merged.deleted_questions, outcome.failures) == (14, {})
+        assert (outcome.merged.deleted_questions, outcome.not_deleted) == (14, None)
 
     def test_it_is_public_again_if_it_comes_back(self, home, discourse, community, vanished):
         community.threads |= {thread.id: thread for thread in vanished}
-        assert run(home, discourse).failures == {}
+        assert not run(home, discourse).not_deleted
         assert stored_posts(home) == community.public_posts()
 
 

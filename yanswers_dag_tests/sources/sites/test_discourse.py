@@ -197,6 +197,14 @@ def test_topics_in_a_disabled_uncategorized_are_crawled(home, discourse, communi
     assert "Uncategorized" in list_categories(home, discourse.source)
 
 
+def test_a_deleted_first_category_that_redirects_stops_no_crawl(home, discourse, community):
+    del community.categories[0]
+    community.grow(2)
+    moved = Reply("", 301, {"Location": "/forum/categories.json"})
+    discourse.interfere = lambda request: moved if "/uncategorized/" in request.path else None
+    assert run(home, discourse).merged.new_questions == 2
+
+
 def test_a_subcategory_that_is_left_out_is_named(home, discourse, community, caplog):
     community.categories.append(Category(4, "aroma", community["hops"]))
     community.grow(4)

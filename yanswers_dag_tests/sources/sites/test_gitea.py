@@ -112,11 +112,10 @@ def test_changes_are_recrawled_and_the_expert_is_invited(home, gitea, monkeypatc
     gitea.repository("DELETE", "/issues/10")
     comment(gitea, 7, "mira", "A late thought.")
     waiting, answered = (ask(gitea, f"Why is the lid hinge seal {how}?") for how in ("wet", "hot"))
-    comment(gitea, answered, "tobin", "Let it cool.")
     for number in (waiting, answered):
         gitea.age(number, DAY)
     merged = crawled(home, gitea)
-    assert (merged.new_questions, merged.new_answers, merged.deleted_questions) == (2, 2, 1)
+    assert (merged.new_questions, merged.new_answers, merged.deleted_questions) == (2, 1, 1)
     assert (question(home, 1)["title"], question(home, 4)["closed"]) == ("A better title", True)
 
     gitea.repository("DELETE", "/issues/17")
@@ -131,12 +130,14 @@ def test_changes_are_recrawled_and_the_expert_is_invited(home, gitea, monkeypatc
     update_router(home)
     named = command(home, "route", "--title", "My timer clock alarm is slow")
     assert {person["name"] for person in named} == {"mira", "tobin"}
+    comment(gitea, answered, "mira", "Answered since the last crawl.")
     with Receiver() as team:
         monkeypatch.setenv("YANSWERS_TEAM_URL", f"json://{team.address}/hook")
         command(home, "invite", "--send")
     sent = " ".join(received.fields["message"] for received in team.received)
     assert "tobin" in sent
     assert f"/issues/{waiting}" in sent
+    assert f"/issues/{answered}" not in sent
 
 
 def test_a_private_repository_needs_a_token_and_is_restricted(home, gitea, monkeypatch):
@@ -147,8 +148,10 @@ def test_a_private_repository_needs_a_token_and_is_restricted(home, gitea, monke
             crawled(home, gitea)
         monkeypatch.setenv("GITEA_TOKEN", gitea.token)
         gitea.call("PATCH", "/admin/users/ada", login_name="ada", prohibit_login=True)
-        crawled(home, gitea)
-        assert "suspended" in RawCrawl(home).people().filter(name="ada").collect()["status"]
+        gitea.repository("PUT", "/collaborators/mira", permission="write")
+        crawled(home, gitea, "reread_hours = 0")
+        people = {p["name"]: (p["status"], p["staff"]) for p in stored_people(home).values()}
+        assert (people["ada"], people["mira"]) == (("suspended", False), ("active", True))
         assert RawCrawl(home).questions().collect()["restricted"].all()
     finally:
         gitea.call("PATCH", "/admin/users/ada", login_name="ada", prohibit_login=False)

@@ -51,6 +51,9 @@ def test_a_wrong_name_or_token_is_named(home, issues, monkeypatch):
     configure(home, issues)
     with pytest.raises(YanswersError, match="Check the address"):
         crawl(home, f"issues:{issues.url}/brewers/cattle")
+    issues.reply_first(Reply({"message": "Not accessible by this token"}, 403))
+    with pytest.raises(YanswersError, match=r"Not accessible.*GITHUB_TOKEN may read"):
+        crawl(home, issues.source)
     monkeypatch.setenv("GITHUB_TOKEN", "expired-token")
     with pytest.raises(YanswersError, match=r"Bad credentials.*Check GITHUB_TOKEN"):
         crawl(home, issues.source)

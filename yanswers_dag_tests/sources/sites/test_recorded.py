@@ -7,6 +7,8 @@ import pytest
 
 from yanswers_dag.errors import YanswersError
 from yanswers_dag.settings.crawl import CrawlSettings
+from yanswers_dag.sources.sites.buffer import batch_of
+from yanswers_dag.sources.sites.discourse_json import TopicJson, thread_of_topic
 from yanswers_dag.sources.sites.site import WHOLE_SITE
 from yanswers_dag.sources.sites.sites import open_site
 from yanswers_dag_tests.sources.sites.fakes.crawling import public_tables, run
@@ -55,6 +57,16 @@ def test_further_discourse_posts_and_the_systems_own(discourse, recorded):
     thread = playing(discourse, topic, more).read(["13"])["13"]
     assert [answer.user_id for answer in thread.answers] == ["123"]
     assert thread.skipped.total() == 1
+
+
+def test_suspended_and_anonymised_accounts_and_a_topic_by_the_system(shared):
+    files = sorted((shared / "inputs" / "discourse-suspended-and-system").glob("*/*.json"))
+    topics = [TopicJson.model_validate_json(file.read_bytes()) for file in files]
+    batch = batch_of(map(thread_of_topic, topics), html=True)
+    assert batch.questions["asker_id"].is_null().to_list() == [False, True, False]
+    assert batch.answers.height == 5
+    statuses = dict(batch.people.select("user_id", "status").rows())
+    assert [statuses[i] for i in ("11", "12", "14")] == ["suspended", "active", "deleted"]
 
 
 def test_stack_exchange_questions(home, stackexchange, recorded):

@@ -16,8 +16,8 @@ from yanswers_dag.home import Home
 def check(source: str, as_json: bool, home: Home) -> None:
     """Show what SOURCE holds, and write nothing.
 
-    SOURCE is a file, a folder, demo, discourse:URL, stackexchange:SITE or github:OWNER/REPO.
-    It is read with the home's settings.
+    SOURCE is a file, a folder, demo, discourse:URL, stackexchange:SITE, github:OWNER/REPO or
+    issues:URL. It is read with the home's settings.
     """
     facts = _survey(source, home)
     click.echo(json.dumps(facts, indent=2) if as_json else "\n".join(_lines(facts)))

@@ -105,7 +105,7 @@ def test_one_label_can_be_crawled(home, gitea):
     assert crawled(home, gitea, 'categories = ["Lid"]').new_questions == ISSUES // 2
 
 
-def test_changes_are_recrawled_and_the_expert_is_invited(home, gitea, monkeypatch):
+def test_changes_are_recrawled_and_a_helper_is_invited(home, gitea, monkeypatch):
     crawled(home, gitea)
     gitea.repository("PATCH", "/issues/1", title="A better title")
     gitea.repository("PATCH", "/issues/4", state="closed")
@@ -135,7 +135,7 @@ def test_changes_are_recrawled_and_the_expert_is_invited(home, gitea, monkeypatc
         monkeypatch.setenv("YANSWERS_TEAM_URL", f"json://{team.address}/hook")
         command(home, "invite", "--send")
     sent = " ".join(received.fields["message"] for received in team.received)
-    assert "tobin" in sent
+    assert sent.startswith(("Hello mira", "Hello tobin"))
     assert f"/issues/{waiting}" in sent
     assert f"/issues/{answered}" not in sent
 

@@ -36,6 +36,7 @@ from yanswers_dag.store.raw import check_format
 
 NO_EMBEDDING = np.zeros(0, np.int8)
 NOBODY = np.zeros(0, np.int32)
+MADE_UP = "This is the demo community: its people and posts are made up."
 HomeLike = str | os.PathLike[str] | Home | None
 
 
@@ -116,7 +117,7 @@ class Router:
         """What a reader of the suggestions should know about them."""
         notes = []
         if self.made_up:
-            notes.append("This is the demo community: its people and posts are made up.")
+            notes.append(MADE_UP)
         if self.data_ends_at < datetime.now(UTC) - ARCHIVE_AGE:
             notes.append(
                 f"The data ends on {self.data_ends_at:%Y-%m-%d}, so this is asked as of then."
@@ -223,15 +224,17 @@ class Router:
     ) -> list[Thread]:
         """The earlier threads most likely to answer it: with `answered`, only answered ones."""
         moment = at or question.asked_at
+        self._barred.refreshed()
         return find_similar(self.past.embeddings, question, k, moment, answered, self._may_be_named)
 
     def experts(self, topic: str, k: int = 5, *, at: datetime | None = None) -> list[Expert]:
         """Those who know a topic, given as words or a tag. Nobody, if nobody has answered on it."""
+        self._barred.refreshed()
         return find_experts(self._index, topic, k, at or self.present(), self._may_be_named)
 
     def _query(self, question: Question, tokenised: Tokenised, at: float) -> Query:
         query = Query.of_new(self._index, tokenised, self._embedding(question), at)
-        if at <= seconds(question.asked_at) and self._fits.is_replay(tokenised, at):
+        if at <= seconds(question.asked_at) and self._fits.is_replay(query):
             # Where times are whole days, posts with the question's own time include its answers.
             return query._replace(now=at)
         return query
@@ -239,8 +242,9 @@ class Router:
     def _may_be_named(
         self, people: np.ndarray, now: float, spared: np.ndarray = NOBODY
     ) -> np.ndarray:
+        """As of the last look at the home's files, which each public call takes once."""
         allowed = ~np.isin(people, spared) if len(spared) else np.ones(len(people), bool)
-        if not (barred := self._barred.refreshed()):
+        if not (barred := self._barred):
             return allowed
         # Someone who is away today is not named for a question of last week either.
         now = max(now, time.time())

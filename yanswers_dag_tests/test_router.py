@@ -1,3 +1,5 @@
+import csv
+import io
 import json
 import shutil
 import subprocess
@@ -285,6 +287,36 @@ def test_the_command_prints_what_the_router_gives(built, router):
     spared = json.loads(route(built, "--tag", "hops", "--spare-core", "--json").stdout)
     assert spared[0]["user_id"] == router.route(NEW, spare_core=True)[0].user_id
     assert spared[0]["user_id"] != expected[0].user_id
+
+
+def route_file(home, path, *options):
+    return CliRunner().invoke(main, ["route", "--home", home.path, "--file", path, *options])
+
+
+def test_a_table_of_questions_is_routed_as_each_one_is_alone(built, router, tmp_path):
+    questions = DEMO.questions.tail(4).with_columns(
+        question_id=pl.Series(["=1+1", "-7", 'a,"b"', "@x"]),
+        asked_at=pl.Series([END + timedelta(hours=hours) for hours in (9, 1, 5, 3)]),
+    )
+    questions.write_parquet(path := tmp_path / "new.parquet")
+    expected = [
+        {"question_id": row["question_id"], "rank": rank}
+        | {name: getattr(each, name) for name in ("user_id", "name", "probability", "reasons")}
+        for row in questions.iter_rows(named=True)
+        for rank, each in enumerate(router.route(Question(**row), k=2), 1)
+    ]
+    assert json.loads(route_file(built, path, "-k2", "--reasons", "--json").stdout) == expected
+    rows = list(csv.DictReader(io.StringIO(route_file(built, path, "-k2").stdout)))
+    assert [row["user_id"] for row in rows] == [each["user_id"] for each in expected]
+    assert [row["question_id"] for row in rows[::2]] == ["'=1+1", "-7", 'a,"b"', "'@x"]
+
+
+def test_a_column_of_titles_is_enough_and_what_gets_no_rows_is_told(built, tmp_path):
+    (path := tmp_path / "new.csv").write_text("Title\nWhich hops?\nWhich yeast?\n")
+    lines = route_file(built, path, "-k1", "--method", "active this week").stdout.splitlines()
+    assert [line.split(",")[0] for line in lines] == ["question_id", "line-2", "line-3"]
+    assert "lacks 2 questions" in route_file(built, path, "--chance", "0.999999").stderr
+    assert "from the file alone" in route_file(built, path, "--tag", "hops").stderr
 
 
 def test_the_command_explains_what_it_cannot_do(built, home):

@@ -54,7 +54,7 @@ def evaluate(methods: tuple[str, ...], folder: Path | None, as_json: bool, home:
             "There are too few answered questions to evaluate on: it takes ten after the split."
         )
     if results["made_up"]:
-        click.echo("This is the demo community: its people and posts are made up.", err=True)
+        click.echo("These scores are of a made-up community.", err=True)
     rows = evaluation.summary["scores"]
     click.echo(json.dumps(rows) if as_json else printable("\n".join(_table(ranking, rows))))
     if folder:

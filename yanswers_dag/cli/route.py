@@ -1,5 +1,8 @@
 """`yanswers route`"""
 
+from pathlib import Path
+from typing import Any
+
 import click
 
 from yanswers_dag.cli.options import home_option, json_option
@@ -9,11 +12,19 @@ from yanswers_dag.models.registry import DEFAULT, METHODS
 
 
 @click.command()
-@click.option("--title", required=True, help="The question.")
+@click.option("--title", help="The question.")
 @click.option("--body", help="Its details.")
 @click.option("--category", help="Its category.  [default: the first tag]")
 @click.option("--tag", "tags", multiple=True, help="One of its tags; repeat for more.")
 @click.option("--asker", help="The asker's user id. They are never named.")
+@click.option(
+    "--file",
+    "path",
+    metavar="QUESTIONS",
+    type=click.Path(exists=True, path_type=Path),
+    help="Route every question in this file instead, and print a CSV table.",
+)
+@click.option("--reasons", is_flag=True, help="With --file, add a column of reasons.")
 @click.option("-k", type=click.IntRange(min=1), help="How many people to name.  [default: 5]")
 @click.option(
     "--chance",
@@ -34,30 +45,37 @@ from yanswers_dag.models.registry import DEFAULT, METHODS
 @json_option
 @home_option
 def route(
-    title: str,
+    title: str | None,
     body: str | None,
     category: str | None,
     tags: tuple[str, ...],
     asker: str | None,
+    path: Path | None,
+    reasons: bool,
     k: int | None,
-    chance: float | None,
-    method: str,
-    spare_core: bool,
     as_json: bool,
     home: Home,
+    **options: Any,
 ) -> None:
-    """Name the people to ask about a question."""
-    if k is not None and chance is not None:
+    """Name the people to ask about a question, or about each one in a file."""
+    if k is not None and options["chance"] is not None:
         raise click.UsageError("Give -k or --chance, not both.")
+    if path and (title or body or category or tags or asker):
+        raise click.UsageError("With --file, the questions come from the file alone.")
+    if not path and title is None:
+        raise click.UsageError("Give a question with --title, or a table of them with --file.")
     from yanswers_dag.desk.asking import typed_question
     from yanswers_dag.router import Router
 
     router = Router.load(home)
-    question, notes = typed_question(router, title, body, category, tags, asker)
-    print_lines(*router.notes(method), *notes, err=True)
-    suggestions = router.route(
-        question, k or 5, chance=chance, method=method, spare_core=spare_core
-    )
+    if path:
+        from yanswers_dag.cli.route_file import route_file  # One route needs no file readers.
+
+        route_file(router, home, path, as_json, k=k or 5, explain=reasons, **options)
+        return
+    question, notes = typed_question(router, title or "", body, category, tags, asker)
+    print_lines(*router.notes(options["method"]), *notes, err=True)
+    suggestions = router.route(question, k or 5, **options)
     if as_json:
         print_json(suggestions)
         return

@@ -82,4 +82,5 @@ def _examples(index: PostIndex, cut: float) -> pl.DataFrame:
     ).cast({"routed_at": TIME})
     of_text = range(examples.features.shape[1] - len(FEATURES))  # Only with sentence embeddings.
     names = [*FEATURES, *(f"text_embedding_{i}" for i in of_text)]
-    return about.hstack(pl.DataFrame(examples.features.astype(np.float32), names, orient="row"))
+    features = pl.DataFrame(examples.features.astype(np.float32), names, orient="row")
+    return about.hstack(features).filter(pl.col("weight") > 0)  # The rest only calibrate.

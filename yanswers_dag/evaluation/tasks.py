@@ -1,7 +1,6 @@
 """Routes the test questions by every method, and notes whom each one named."""
 
 import copy
-import math
 import os
 from collections.abc import Iterable
 from concurrent.futures import ThreadPoolExecutor
@@ -44,11 +43,9 @@ class Task:
         """Asks each scorer one of the questions, `wait` seconds after it was asked."""
         row = int(self.truth.questions[place])
         query = Query.of_stored(past.index, row, self.wait)
-        if self.wait:  # As in `Router.route`, the posts of that very moment are known.
-            query = query._replace(now=math.nextafter(query.now, math.inf))
         asked_at = datetime.fromtimestamp(query.asked_at, UTC)
         question = Question(question_id=past.index.catalogue[row][0], asked_at=asked_at)
-        request = Request(past, question, query, row=row, depth=self.depth)
+        request = Request(past, question, query, is_stored=True, depth=self.depth)
         answers = slice(*self.truth.lists.searchsorted((place, place + 1)).tolist())
         answerers = self.truth.answerers[answers]
         for name, scorer in scorers.items():

@@ -26,10 +26,10 @@ class CascadeScorer(Scorer):
 
     def score(self, request: Request) -> Ranked:
         index, pools = request.past.index, self.model.pools
-        if request.row is None:
-            (cluster,) = self.model.clusters_of(paper.of_query(index, request.query))
+        if request.is_stored:
+            cluster = self._stored_clusters[request.query.row]
         else:
-            cluster = self._stored_clusters[request.row]
+            (cluster,) = self.model.clusters_of(paper.of_query(index, request.query))
         rows, questions = pools.rows_of(cluster), int(pools.questions[cluster])
         people = index.person_rows.find(pools.people[rows])
         # Someone's answers may have been deleted since the fit.

@@ -9,6 +9,7 @@ import numpy as np
 from yanswers_dag.home import Home
 from yanswers_dag.index.containers import before
 from yanswers_dag.index.post_index import EVERYONE, PostIndex
+from yanswers_dag.index.query import Query
 from yanswers_dag.index.tokenised import Tokenised
 from yanswers_dag.models.plugins import look_in
 from yanswers_dag.models.registry import Scorers
@@ -35,12 +36,9 @@ class Fits:
         self._all = {until: self.published}
         self._checkpoints: list[float] = []
 
-    def is_replay(self, question: Tokenised, at: float) -> bool:
-        """Whether `at` is in the past, or is when the build says that this question was asked."""
-        index, until = self.published.past.index, self.published.past.until
-        (row,) = index.question_rows.find(question.questions["key"])
-        is_built = 0 <= row < self._built_questions and index.questions.store["at"][row] == at
-        return bool(is_built or np.nextafter(at, np.inf) < until)
+    def is_replay(self, query: Query) -> bool:
+        """Whether the query's moment is past, or its question was in the build."""
+        return query.now < self.published.past.until or 0 <= query.row < self._built_questions
 
     def before(self, until: float) -> Scorers:
         """Fitted on the posts before exactly that moment, unless the published ones saw less."""

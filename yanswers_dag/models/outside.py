@@ -81,7 +81,7 @@ class Sealed(Scorer):
         self._now = now
 
         index, question = self._own.index, request.question
-        if request.row is not None:
+        if request.is_stored:
             question = self._questions[question.question_id]
         query = Query.of_new(index, Tokenised.of(question), request.query.embedding, now)
         query = query._replace(now=now, asked_at=request.query.asked_at)

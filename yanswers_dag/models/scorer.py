@@ -94,9 +94,9 @@ class Request:
     # Marks who may be named among some people, and rules out `most_barred` at the most.
     may_name: Callable[[np.ndarray], np.ndarray] = lambda people: np.ones(len(people), bool)
     most_barred: int = 0
-    # In the evaluation: the question's row in the index, from which our scorers read its text,
-    # and how many people to list, scored or not.
-    row: int | None = None
+    # The evaluation gives only the id and time of a stored question, as the index has the rest,
+    # and wants this many people listed, scored or not.
+    is_stored: bool = False
     depth: int = 0
 
     @property

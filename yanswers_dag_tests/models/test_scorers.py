@@ -28,7 +28,9 @@ def scorers():
 def scores(scorer, past, place, wait=0.0):
     row = int(past.index.all_questions[EVERYONE][place])
     question = Question(question_id=past.index.catalogue[row][0], asked_at=None)
-    ranked = scorer.rank(Request(past, question, Query.of_stored(past.index, row, wait), row=row))
+    ranked = scorer.rank(
+        Request(past, question, Query.of_stored(past.index, row, wait), is_stored=True)
+    )
     return list(zip(past.index.ids_of(ranked.people), ranked.scores.tolist(), strict=True))
 
 

@@ -1,0 +1,68 @@
+"""`yanswers route --file`: a table of questions in, a table of people out."""
+
+import csv
+import re
+import sys
+from collections import Counter
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from yanswers_dag.cli.options import printable
+from yanswers_dag.cli.printing import print_json, print_lines
+from yanswers_dag.errors import YanswersError
+from yanswers_dag.home import Home
+from yanswers_dag.plurals import count
+from yanswers_dag.posts import Question
+from yanswers_dag.router import MADE_UP, ChanceOutOfReach, Router, Suggestion
+from yanswers_dag.settings import load_settings
+from yanswers_dag.sources.files.new_questions import read_new_questions
+
+COLUMNS = ("question_id", "rank", "user_id", "name", "probability")
+# A spreadsheet would run such a cell as a formula. A negative number is harmless.
+_FORMULA = re.compile(r"(?!-\d+\Z)\s*[=+\-@]")
+
+
+def route_file(router: Router, home: Home, path: Path, as_json: bool, **options: Any) -> None:
+    """`options` are those of `Router.route`."""
+    batches = read_new_questions(path, load_settings(home).files, router.present())
+    questions = {
+        row["question_id"]: Question(**row)
+        for batch in batches
+        for row in batch.questions.iter_rows(named=True)
+    }
+    if not questions:
+        raise YanswersError(f"{path}: it holds no questions.")
+    skipped = sum((batch.skipped for batch in batches), Counter[str]())
+    print_lines(*(f"Left out: {why}: {number:,}" for why, number in skipped.items()), err=True)
+
+    if router.made_up:
+        print_lines(MADE_UP, err=True)
+
+    named: dict[str, list[Suggestion]] = {question_id: [] for question_id in questions}
+    # In time order, a method that follows the posts never has to start again.
+    for question in sorted(questions.values(), key=lambda question: question.asked_at):
+        with suppress(ChanceOutOfReach):
+            named[question.question_id] = router.route(question, **options)
+    rows = [
+        dict(zip(COLUMNS, (question_id, rank, one.user_id, one.name, one.probability), strict=True))
+        | ({"reasons": one.reasons} if options["explain"] else {})
+        for question_id, people in named.items()
+        for rank, one in enumerate(people, 1)
+    ]
+    if as_json:
+        print_json(rows)
+    else:
+        table = csv.writer(sys.stdout, lineterminator="\n")
+        table.writerow([*COLUMNS, *["reasons"] * options["explain"]])
+        table.writerows(map(_cell, row.values()) for row in rows)
+    if without := sum(not people for people in named.values()):
+        why = "no pool has that chance" if options["chance"] else "there is nobody to name"
+        print_lines(f"The table lacks {count(without, 'question')}, for which {why}.", err=True)
+
+
+def _cell(value: object) -> str:
+    if isinstance(value, float):
+        return f"{value:.4f}"
+    text = printable("; ".join(value) if isinstance(value, list) else str(value))
+    return f"'{text}" if _FORMULA.match(text) else text

@@ -9,6 +9,8 @@ from yanswers_dag.index.post_index import Posts
 from yanswers_dag.retrieval.matching import Matches
 
 LATEST = 32
+# Weights are looked up as small integers, so that the table fits the processor's cache.
+WHOLE_WEIGHT = 60_000
 
 # An answer's overlap is the share of the question's term weight that it has.
 ANSWER_TEXT = Columns(
@@ -27,18 +29,22 @@ def answer_text(
 ) -> None:
     """`term_weights` has a 0 for every term of the index, and is left so."""
     for t in range(len(matches.weights)):
-        term_weights[terms[t]] += matches.weights[t]
+        term_weights[terms[t]] += np.uint16(matches.weights[t] * WHOLE_WEIGHT)
     one, answers, words = np.float32(1), posts.answers, posts.answer_terms
     starts, ends = np.empty(LATEST, np.uint64), np.empty(LATEST, np.uint64)
+    sums = np.empty(LATEST, np.int64)
     for c in range(len(out)):
         row, size, recent = out[c], min(past.sizes[c], LATEST), one
         for i in range(size):
             answer = answers[past.answers[c, i]]
             starts[i], ends[i] = answer.first_term, answer.first_term + answer.terms
+        for i in range(size):  # These reads start every answer's cache miss at once.
+            sums[i] = term_weights[words[starts[i]]] if starts[i] < ends[i] else 0
         for i in range(size):
-            overlap = np.float32(0)
-            for at in range(starts[i], ends[i]):
-                overlap += term_weights[np.uint32(words[at])]
+            total = sums[i]
+            for at in range(starts[i] + np.uint64(1), ends[i]):
+                total += term_weights[np.uint32(words[at])]
+            overlap = np.float32(total) / np.float32(WHOLE_WEIGHT)
             fresh = one / (one + past.ages[c, i] / np.float32(14))
             recent += fresh
             row.mean_overlap += overlap / np.float32(size + 1)

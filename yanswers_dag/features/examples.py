@@ -1,6 +1,6 @@
 """The ranker's training set: past questions routed again, with the candidates who then answered.
 
-A question is routed as it was asked, and again at a few later moments while it was still waiting.
+A question is routed as it was asked, and again at a few later moments before someone answered.
 """
 
 import os
@@ -23,16 +23,18 @@ from yanswers_dag.index.tokenised import DAY
 from yanswers_dag.retrieval.candidates import CANDIDATES
 
 MOST_QUESTIONS = 16_000
-# The waits at which a question is routed, in days: one is drawn from each band. The longer ones are
-# whole days, since some archives keep only the date of a post.
+# A question is routed at one wait from each band, in days. The longer waits are whole days, since
+# some archives keep only the date of a post.
 WAITS = ((0,), (1 / 64, 1 / 32, 1 / 16, 1 / 8), (1 / 4, 1 / 2), (1,), (2, 4))
+# The share of the questions that each band takes. Most wait for minutes, and few for days.
+SHARES = (1, 0.25, 0.6, 1, 1)
 # The term space is fitted again each time the answers have grown by this factor.
 GROWTH = 1.3
-# Every other one of the latest questions keeps all its candidates, for calibration. Communities
-# change, so these reach back no further than a third of the way.
-WHOLE_QUESTIONS = 1_500
+# In each band, every other one of the latest lists keeps all its candidates, for calibration.
+# Communities change, so these reach back no further than a third of the way.
+WHOLE_LISTS = (750, 150, 150, 200, 100)
 # The networks learn from each list's answerers and a sample of negatives: about this many in all.
-ROWS, MOST_NEGATIVES = 300_000, 40
+ROWS, MOST_NEGATIVES = 250_000, 64
 # The sample is drawn mostly from the top, where the ranker's choices lie.
 _ODDS = 1 / (np.arange(CANDIDATES) + 10)
 _LISTS_A_TASK = 500
@@ -109,21 +111,22 @@ def _lists_to_replay(index: PostIndex, until: float) -> np.ndarray:
     position[questions] = np.arange(len(questions))
     positions, delays = position[threads][position[threads] >= 0], delays[position[threads] >= 0]
 
-    random, lists = np.random.default_rng(0), np.zeros((len(questions), len(WAITS)), _LIST)
-    kept = np.zeros(lists.shape, bool)
-    first = np.full(len(questions), np.inf)
-    np.minimum.at(first, positions, delays)
-    for band, days in enumerate(WAITS):
-        waits = lists["wait"][:, band] = DAY * random.choice(days, len(questions))
-        after = delays - waits[positions]
-        kept[positions[((after > 0) | (band == 0)) & (after <= HORIZON)], band] = True
-        if band:
-            kept[:, band] &= first > waits
-    lists["question"] = questions[:, None]
     # The very latest have had only their quickest answers, which are the easiest to foresee.
     times = index.questions.store["at"][questions]
     settled = max(int((times <= times.max(initial=0) - HORIZON / 2).sum()), len(times) * 9 // 10)
-    lists["whole"][:settled][::-2][: min(WHOLE_QUESTIONS, len(times) // 6)] = True
+    first = np.full(len(questions), np.inf)
+    np.minimum.at(first, positions, delays)
+
+    random, lists = np.random.default_rng(0), np.zeros((len(questions), len(WAITS)), _LIST)
+    kept, lists["question"] = np.zeros(lists.shape, bool), questions[:, None]
+    for band, (days, share, whole) in enumerate(zip(WAITS, SHARES, WHOLE_LISTS, strict=True)):
+        waits = lists["wait"][:, band] = DAY * random.choice(days, len(questions))
+        after, unanswered = delays - waits[positions], (first > waits) | (waits == 0)
+        kept[positions[((after > 0) | (band == 0)) & (after <= HORIZON)], band] = True
+        # Answers after days are scarce, so those to threads that have one already count too.
+        kept[:, band] &= (unanswered | (waits >= DAY)) & (random.random(len(waits)) < share)
+        eligible = np.flatnonzero((kept[:, band] & unanswered)[:settled])
+        lists["whole"][eligible[::-2][: min(whole, len(eligible) // 5)], band] = True
     return lists[kept]
 
 

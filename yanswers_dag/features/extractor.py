@@ -46,7 +46,7 @@ class FeatureExtractor:
         self.index, self.embeddings = embeddings.index, embeddings
         self.matcher, self.histories = Matcher(), Histories.room_for(CANDIDATES)
         # Zeros for each person and each term, which kernels borrow as look-up tables.
-        self._marks, self._term_weights = np.zeros(0, np.int32), np.zeros(0, np.float32)
+        self._marks, self._term_weights = np.zeros(0, np.int32), np.zeros(0, np.uint16)
 
     def candidates(self, query: Query, size: int = CANDIDATES) -> tuple[np.ndarray, np.ndarray]:
         """The candidates, likeliest first, and their votes."""
@@ -54,7 +54,7 @@ class FeatureExtractor:
         if len(self._marks) < index.people.size:
             self._marks = np.zeros(len(index.people.store), np.int32)
         if len(self._term_weights) < index.term_rows.keys.size:
-            self._term_weights = np.zeros(len(index.term_rows.keys.store), np.float32)
+            self._term_weights = np.zeros(len(index.term_rows.keys.store), np.uint16)
         matches = self.matcher.match(index, query)
         people, votes = generate(index.posts, query, matches, self._marks)
         best = top(votes[:, -1], size)

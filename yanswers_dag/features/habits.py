@@ -60,18 +60,19 @@ def asking(posts: Posts, now: float, matches: Matches, people: np.ndarray, out: 
         matches.shared,
         matches.weights,
     )
+    questions_by, answers_by, answers_to = posts.questions_by, posts.answers_by, posts.answers_to
     for c in range(len(out)):
         row = out[c]
         asked, answered = (
-            before(posts.questions_by, people[c], questions, now),
-            before(posts.answers_by, people[c], answers, now),
+            before(questions_by, people[c], questions, now),
+            before(answers_by, people[c], answers, now),
         )
         first, last = now, -np.inf
         row.questions, row.since_question, row.since_replied_to = len(asked), NEVER, NEVER
         if len(asked):
             first, last = questions[asked[0]].at, questions[asked[-1]].at
             row.since_question = (now - last) / DAY
-            replies = before(posts.answers_to, asked[-1], answers, now)
+            replies = before(answers_to, asked[-1], answers, now)
             if len(replies):
                 row.since_replied_to = (now - answers[replies[-1]].at) / DAY
         if len(answered):

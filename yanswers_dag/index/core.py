@@ -15,14 +15,10 @@ def core_before(index: PostIndex, now: float) -> np.ndarray:
     # `now` may lie a rounding step after the moment meant, which must not move the window's start.
     older = len(before(lists, EVERYONE, answers, now - CORE_DAYS * DAY - 1e-6))
     rows = before(lists, EVERYONE, answers, now)[older:]
-    rows = rows[answers["place"][rows] != NOT_COUNTED]
-    authors = answers["author"][rows]
-    counts, last = np.bincount(authors), np.zeros(index.people.size)
+    counts = np.bincount(answers["author"][rows[answers["place"][rows] != NOT_COUNTED]])
     if not len(core := core_of(counts)):
         return core
-    # Among the equally busy, it takes those who answered last, and then the greatest ids.
+    # Among the equally busy, the higher ids are taken.
     least = counts[core[-1]]
     sure, tied = core[counts[core] > least], np.flatnonzero(counts == least)
-    np.maximum.at(last, authors, answers["at"][rows])
-    order = np.lexsort((index.ids_of(tied), last[tied]))[::-1]
-    return np.append(sure, tied[order])[: len(core)]
+    return np.append(sure, tied[np.argsort(index.ids_of(tied))[::-1]])[: len(core)]

@@ -199,8 +199,9 @@ class PostIndex:
 
     def _add_answers(self, tokenised: Tokenised) -> None:
         posts = tokenised.answers
-        terms = self._terms(tokenised.vocabulary)[tokenised.answer_terms]
-        starts = self.answer_terms.append(terms) + np.cumsum(posts["terms"]) - posts["terms"]
+        first_term = self.answer_terms.append(tokenised.answer_terms)
+        _renumber(self.answer_terms.rows[first_term:], self._terms(tokenised.vocabulary))
+        starts = first_term + np.cumsum(posts["terms"]) - posts["terms"]
         threads = self.question_rows.find(posts["thread"])
         at = np.maximum(posts["at"], self.questions.store["at"][threads])
         order = np.lexsort((posts["key"], at))
@@ -259,6 +260,13 @@ def _arrays_in(container: object, prefix: str = "") -> Iterator[tuple[str, Growa
             yield prefix + name, part
         else:
             yield from _arrays_in(part, f"{prefix}{name}.")
+
+
+@kernel
+def _renumber(numbers: np.ndarray, new: np.ndarray) -> None:
+    """In place: NumPy's indexing would make two copies of the index's largest array."""
+    for i in range(len(numbers)):
+        numbers[i] = new[numbers[i]]
 
 
 @kernel

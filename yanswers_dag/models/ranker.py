@@ -46,7 +46,7 @@ class Ranker:
     @classmethod
     def unlearned(cls) -> "Ranker":
         # With nothing to calibrate on, a large share of a few answers must not pass for certainty.
-        return cls([], np.zeros(0), np.array([0.7, 0.0, 0.0, -1.3]), np.array([1.0, 0.0, 0.0]))
+        return cls([], np.zeros(0), np.array([0.7, 0, 0, 0, -1.3]), np.array([1.0, 0, 0, 0]))
 
     @property
     def learned(self) -> bool:
@@ -78,7 +78,7 @@ class Ranker:
         probabilities = logistic(person_evidence(ordered, features), self.person_curve)
         if allowed is not None:
             order, probabilities = order[allowed[order]], probabilities[allowed[order]]
-        chances = logistic(pool_evidence(probabilities), self.pool_curve)
+        chances = logistic(pool_evidence(probabilities, features), self.pool_curve)
         return Ranking(order, probabilities, np.maximum.accumulate(chances))
 
     def save(self, path: Path) -> None:
@@ -110,17 +110,19 @@ def person_evidence(scores: np.ndarray, features: np.ndarray) -> np.ndarray:
     """
     relative = scores - scores.max()
     logs = relative - np.log(np.exp(relative[:CANDIDATES]).sum())
-    evidence, shares = np.empty((len(scores), 3)), np.exp(logs)
+    evidence, shares = np.empty((len(scores), 4)), np.exp(logs)
     evidence[:, 0] = logs - np.log1p(-0.95 * shares)  # Even a lone candidate is not certain.
     evidence[:, 0] += features[0, REPEAT_RATE]
     evidence[:, 1] = -shares[:CANDIDATES] @ logs[:CANDIDATES]
-    evidence[:, 2] = features[0, WAIT]
+    # The log of the wait, and a term that tells the first minutes from all that follows.
+    evidence[:, 2:] = features[0, WAIT], np.exp(-features[0, WAIT]) / 100
     return evidence
 
 
-def pool_evidence(probabilities: np.ndarray) -> np.ndarray:
-    """The log odds that each pool would have if people answered independently, and its log size."""
-    evidence = np.empty((len(probabilities), 2))
+def pool_evidence(probabilities: np.ndarray, features: np.ndarray) -> np.ndarray:
+    """Each pool's log odds if people answered independently; its log size; the wait."""
+    evidence = np.empty((len(probabilities), 3))
     evidence[:, 0] = np.log(np.expm1(-np.cumsum(np.log1p(-probabilities))) + 1e-12)
     evidence[:, 1] = np.log(np.arange(1, len(probabilities) + 1))
+    evidence[:, 2] = features[0, WAIT]
     return evidence

@@ -1,6 +1,7 @@
 """Fits and calibrates the ranker."""
 
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 
 import numpy as np
 from sklearn.linear_model import LogisticRegression
@@ -27,7 +28,7 @@ def train_ranker(examples: Examples) -> Ranker:
     hits = np.diff(np.append(0, np.cumsum(examples.answered))[examples.bounds])
     useful = np.flatnonzero(hits)
     ranker = Ranker.unlearned()
-    if len(useful) < FEWEST_QUESTIONS:
+    if len(np.unique(examples.questions[useful])) < FEWEST_QUESTIONS:
         return ranker
 
     sample = examples.features[:: len(examples.features) // 50_000 + 1].astype(np.float32)
@@ -39,10 +40,8 @@ def train_ranker(examples: Examples) -> Ranker:
     sampled = examples.weights > 0
     bounds = np.append(0, np.cumsum(sampled))[examples.bounds]
     features, answered = examples.features[sampled], examples.answered[sampled]
-    inputs, offsets = (
-        ranker.inputs(features),
-        features[:, START] + np.log(examples.weights[sampled]),
-    )
+    inputs = ranker.inputs(features)
+    offsets = features[:, START] + np.log(examples.weights[sampled])
 
     # Cross-fitting: a question's whole lists are kept from one network, which then scores them.
     whole = np.flatnonzero(examples.whole & (np.diff(examples.bounds) > 0))
@@ -61,19 +60,23 @@ def train_ranker(examples: Examples) -> Ranker:
 
 
 def _calibrate(ranker: Ranker, examples: Examples, unseen: list[np.ndarray]) -> None:
-    evidence, answered, reciprocal_ranks = [], [], []
-    no_wait = examples.features[:, WAIT].min()
-    for network, lists in enumerate(unseen):
-        for rows in map(examples.rows_of, lists):
-            scores = ranker.scores(examples.features[rows])[network].astype(float)
+    lists, evidence, answered = [], [], []
+    for network, numbers in enumerate(unseen):
+        alone = replace(ranker, layers=[layer[network : network + 1] for layer in ranker.layers])
+        for rows in map(examples.rows_of, numbers):
+            lists.append(examples.features[rows])
+            scores = alone.scores(lists[-1])[0].astype(float)
             order = np.argsort(-scores)
-            evidence.append(person_evidence(scores[order], examples.features[rows]))
+            evidence.append(person_evidence(scores[order], lists[-1]))
             answered.append(examples.answered[rows][order])
-            if examples.features[rows.start, WAIT] == no_wait:
-                reciprocal_ranks.append(answered[-1][:50].any() / (answered[-1].argmax() + 1))
-    ranker.held_out_mrr = float(np.mean(reciprocal_ranks))
+    waits = np.array([each[0, WAIT] for each in lists])
+    reciprocal_ranks = np.array([each[:50].any() / (each.argmax() + 1) for each in answered])
+    ranker.held_out_mrr = float(reciprocal_ranks[waits == waits.min()].mean())
     ranker.person_curve = _curve(evidence, answered, ranker.person_curve)
-    pools = [pool_evidence(logistic(each[:LARGEST_POOL], ranker.person_curve)) for each in evidence]
+    pools = [
+        pool_evidence(logistic(each[:LARGEST_POOL], ranker.person_curve), features)
+        for each, features in zip(evidence, lists, strict=True)
+    ]
     held = [np.maximum.accumulate(each[:LARGEST_POOL]) for each in answered]
     # People ask for small pools far more often than for large ones.
     weights = np.concatenate([1 / np.arange(1, len(each) + 1) for each in held])

@@ -59,19 +59,23 @@ def generate(
     answers, now, wait = posts.answers, query.now, days_waited(query)
     latest = before(posts.all_answers, EVERYONE, answers, now)[-LATEST_ANSWERS:]
     replies = _replies_to(posts, _threads(posts, query, matches))
-    people, found = np.empty(len(latest) + len(replies), np.int32), 0
-    votes = np.zeros((min(len(people), len(marks)), SOURCES + 1), np.float32)
-    _mark_those_present(posts, query, marks, -1)
-    for i in range(len(people)):
+    authors = np.empty(len(latest) + len(replies), np.int32)
+    for i in range(len(authors)):
         answer = answers[latest[-1 - i] if i < len(latest) else replies[i - len(latest)].post]
-        if answer.at >= now or answer.place == NOT_COUNTED or marks[answer.author] < 0:
-            continue
-        if not marks[answer.author]:
-            people[found], marks[answer.author] = answer.author, found + 1
+        authors[i] = answer.author if (answer.at < now) & (answer.place != NOT_COUNTED) else -1
+    _mark_those_present(posts, query, marks, -1)
+    people, found = np.empty(len(authors), np.int32), 0
+    for author in authors:
+        if author >= 0 and not marks[author]:
+            people[found], marks[author] = author, found + 1
             found += 1
-        row = marks[answer.author] - 1
+    votes = np.zeros((found, SOURCES + 1), np.float32)
+    for i in range(len(authors)):
+        if authors[i] < 0 or marks[authors[i]] < 0:
+            continue
+        row = np.uint32(marks[authors[i]] - 1)
         if i < len(latest):
-            late = lateness(answer.delay / np.float32(DAY), wait)
+            late = lateness(answers[latest[-1 - i]].delay / np.float32(DAY), wait)
             votes[row, RECENT] += np.float32(1) / np.float32(i + 100)
             votes[row, LATE] += late / np.float32(i + 400)
         else:
@@ -79,15 +83,25 @@ def generate(
     _mark_those_present(posts, query, marks, 0)
     for row in range(found):
         marks[people[row]] = 0
+    _as_shares(votes, wait)
+    return people[:found], votes
+
+
+@kernel
+def _as_shares(votes: np.ndarray, wait: np.float32) -> None:
+    totals, parts = np.full(SOURCES, 1e-12, np.float32), np.empty(SOURCES, np.float32)
+    for row in range(len(votes)):
+        for source in range(SOURCES):
+            totals[source] += votes[row, source]
     for source in range(SOURCES):
-        total = np.float32(1e-12)
-        for row in range(found):
-            total += votes[row, source]
-        part = (NEW_BLEND[source] * HALF_WAY + WAITED_BLEND[source] * wait) / (HALF_WAY + wait)
-        for row in range(found):
-            votes[row, source] /= total
-            votes[row, SOURCES] += np.float32(part) * votes[row, source]
-    return people[:found], votes[:found]
+        parts[source] = NEW_BLEND[source] * HALF_WAY + WAITED_BLEND[source] * wait
+        parts[source] /= HALF_WAY + wait
+    for row in range(len(votes)):
+        blend = np.float32(0)
+        for source in range(SOURCES):
+            votes[row, source] /= totals[source]
+            blend += parts[source] * votes[row, source]
+        votes[row, SOURCES] = blend
 
 
 @kernel

@@ -18,8 +18,17 @@ if TYPE_CHECKING:
 @click.command()
 @click.argument("sources", metavar="[SOURCE]...", nargs=-1)
 @click.option("--category", "categories", metavar="NAME", multiple=True, help="Only this category.")
+@click.option(
+    "--correction",
+    "corrections",
+    metavar="FILE",
+    multiple=True,
+    help="A file whose changes to stored posts count, though it has no newer post.",
+)
 @home_option
-def run(sources: tuple[str, ...], categories: tuple[str, ...], home: Home) -> None:
+def run(
+    sources: tuple[str, ...], categories: tuple[str, ...], corrections: tuple[str, ...], home: Home
+) -> None:
     """Read or crawl a community, and build its tables, models and report.
 
     A SOURCE is a file, a folder, demo, discourse:URL, stackexchange:SITE or github:OWNER/REPO.
@@ -30,8 +39,9 @@ def run(sources: tuple[str, ...], categories: tuple[str, ...], home: Home) -> No
     config = {
         "sources": [_resolved(source) for source in sources],
         "categories": list(categories),
-        "recrawl": not sources,
-        "inbox": not sources,
+        "corrections": [_resolved(source) for source in corrections],
+        "recrawl": not sources and not corrections,
+        "inbox": not sources and not corrections,
     }
     refreshed = refresh(home, {"raw_crawl": config})
     if "raw_crawl" not in refreshed.assets:

@@ -38,6 +38,7 @@ def open_instance(home: Home) -> dg.DagsterInstance:
     os.environ["DAGSTER_DISABLE_TELEMETRY"] = "1"
     folder = Path(os.environ.get("DAGSTER_HOME") or home.dagster).expanduser().resolve()
     os.environ["DAGSTER_HOME"] = str(folder)
+    home.create()
     folder.mkdir(parents=True, exist_ok=True)
     # Two first runs would both create the instance's tables.
     with FileLock(folder / "opening.lock"):

@@ -38,6 +38,7 @@ def last_runs(
 
 
 def run_lock(home: Home) -> FileLock:
+    home.create()
     return FileLock(home.builds / "run.lock")
 
 

@@ -38,6 +38,9 @@ class IngestConfig(dg.Config):
         default=[], description="Files, folders, demo, or a site such as discourse:URL."
     )
     categories: list[str] = Field(default=[], description="Only these categories.")
+    corrections: list[str] = Field(
+        default=[], description="Files that count as newer than all that the home holds."
+    )
     recrawl: bool = Field(
         default=True, description="With no sources, crawl those the home remembers."
     )
@@ -95,8 +98,8 @@ def raw_crawl_asset(deployment: Deployment) -> dg.AssetsDefinition:
         with step(context, deployment) as home:
             config = for_partitions(context, config, home)
             parts = [ingest_inbox(home, config)]
-            if config.sources or config.recrawl:
-                parts.append(ingest(home, config.sources, config.categories))
+            if config.sources or config.corrections or config.recrawl:
+                parts.append(ingest(home, config.sources, config.categories, config.corrections))
             yield from events_of(context, deployment, home, combined(parts))
 
     return raw_crawl

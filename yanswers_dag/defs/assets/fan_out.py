@@ -48,7 +48,7 @@ def fanned_out_raw_crawl(deployment: Deployment) -> dg.AssetsDefinition:
     @op("crawl", out=dg.Out(**passed_on))
     def crawl(context: dg.OpExecutionContext, share: dict) -> Ingested:
         with step(context, deployment) as home:
-            return ingest(home, share["sources"], share["categories"])
+            return ingest(home, share["sources"], share["categories"], share["corrections"])
 
     optional = dg.Out(is_required=False, io_manager_key=deployment.resource("builds"))
 
@@ -77,6 +77,8 @@ def fanned_out_raw_crawl(deployment: Deployment) -> dg.AssetsDefinition:
 
 def _shares(home: Home, config: IngestConfig) -> list[IngestConfig]:
     """Configs that do between them what this one would."""
+    if config.corrections:
+        return [config]
     if not (config.sources or config.recrawl):
         return []
     sites = config.sources or RawCrawl(home).sources

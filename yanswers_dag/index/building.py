@@ -3,7 +3,7 @@
 import logging
 from pathlib import Path
 
-from yanswers_dag.index.frames import name_people, tokenise_tables
+from yanswers_dag.index.frames import name_people, tokenise_tables, use_present_names
 from yanswers_dag.index.post_index import INDEX_FOLDER, PostIndex
 from yanswers_dag.store.builds import Build, Summary
 from yanswers_dag.store.raw import RawCrawl
@@ -16,6 +16,7 @@ def index_of(raw: RawCrawl) -> PostIndex:
     index = PostIndex()
     index.add(tokenise_tables(raw.questions(), raw.answers()))
     name_people(index, raw.questions(), raw.answers())
+    use_present_names(index, raw.people())
     return index
 
 

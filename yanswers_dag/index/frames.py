@@ -70,6 +70,13 @@ def name_people(index: PostIndex, questions: pl.LazyFrame, answers: pl.LazyFrame
     _catalogue(index, questions, answers)
 
 
+def use_present_names(index: PostIndex, people: pl.LazyFrame) -> None:
+    """An account may have been renamed since its latest post."""
+    named = people.select("user_id", "name").drop_nulls().sort("user_id").collect()
+    named = named.filter(index.person_rows.find(keys_of(named["user_id"].to_list())) >= 0)
+    index.name_people(named["user_id"].to_list(), named["name"].to_list())
+
+
 def _catalogue(index: PostIndex, questions: pl.LazyFrame, answers: pl.LazyFrame) -> None:
     texts = pl.col("question_id", "title", "url").fill_null("")
     shown = questions.sort("asked_at", "question_id").select(texts).collect()

@@ -16,6 +16,7 @@ import numpy as np
 from yanswers_dag.index.catalogue import Catalogue
 from yanswers_dag.index.containers import GrowableArray, HashIndex, Lists, before, gather
 from yanswers_dag.index.derived import place_answers, update_people
+from yanswers_dag.index.ends import POSTS_NEEDED, end_of_activity
 from yanswers_dag.index.kernel import kernel
 from yanswers_dag.index.records import ANSWER, DEBUT, PERSON, QUESTION, TIMELINE
 from yanswers_dag.index.text import code_points, keys_of
@@ -137,13 +138,14 @@ class PostIndex:
 
     @property
     def ends_at(self) -> float:
-        """The time of the latest post, leaving out any that is misdated far into the future."""
+        """The time of the latest post, but for any misdated far ahead, or tried on an archive."""
         limit = time.time() + DAY
         pairs = (self.all_questions, self.questions.store), (self.all_answers, self.answers.store)
-        return max(
-            posts["at"][before(lists.arrays, EVERYONE, posts, limit)[-1:]].max(initial=0.0)
+        latest = [
+            posts["at"][before(lists.arrays, EVERYONE, posts, limit)[-POSTS_NEEDED:]]
             for lists, posts in pairs
-        )
+        ]
+        return end_of_activity(np.concatenate(latest))
 
     def save(self, folder: Path) -> None:
         folder.mkdir()

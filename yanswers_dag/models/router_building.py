@@ -3,8 +3,6 @@
 from datetime import UTC, datetime
 from pathlib import Path
 
-import polars as pl
-
 from yanswers_dag.embeddings.building import encode_questions
 from yanswers_dag.embeddings.encoder import Encoder, encoder_in
 from yanswers_dag.embeddings.encoder_files import ENCODER_FOLDER
@@ -12,12 +10,11 @@ from yanswers_dag.embeddings.passages import passages_of
 from yanswers_dag.embeddings.space import QuestionEmbeddings, TermSpace, embed_questions
 from yanswers_dag.errors import YanswersError
 from yanswers_dag.index.building import index_of, load_index, save_index
-from yanswers_dag.index.frames import name_people, tokenise_tables
+from yanswers_dag.index.frames import name_people, tokenise_tables, use_present_names
 from yanswers_dag.models.layout import CASCADE_FILE, RANKER_FILE, SPACE_FILE
 from yanswers_dag.store.builds import Build, Summary
 from yanswers_dag.store.raw import RawCrawl
 
-CATEGORIES_FILE = "categories.txt"
 # A late or edited post may shift every post after it. Past this much, a new index is quicker.
 MOST_SHIFTING = 5e9
 
@@ -52,8 +49,6 @@ def build_router(
         embedded = embed_questions(index, space)
 
     embedded.save(folder)
-    fingerprints = (category.fingerprint for category in raw.categories.values())
-    (folder / CATEGORIES_FILE).write_text("\n".join(fingerprints), encoding="utf-8")
     ends_at = datetime.fromtimestamp(embedded.index.ends_at, UTC)
     return save_index(folder, embedded.index) | {
         "revision": raw.revision,
@@ -70,12 +65,7 @@ def _caught_up(
     """A router's index with the posts that changed since, or None if a new one is better."""
     if router.summary["revision"] >= raw.revision:
         return None
-    known = set((router.path / CATEGORIES_FILE).read_text(encoding="utf-8").split())
-    keys = [key for key, category in raw.categories.items() if category.fingerprint not in known]
-    changed = pl.col("revision") > router.summary["revision"]
-    questions, answers = (
-        table(keys).filter(changed).collect().lazy() for table in (raw.questions, raw.answers)
-    )
+    questions, answers = (t.collect().lazy() for t in raw.changed_since(router.summary["revision"]))
     index, posts = load_index(router), tokenise_tables(questions, answers)
     late = sum(int((rows["at"] < index.ends_at).sum()) for rows in (posts.questions, posts.answers))
     if late * (index.questions.size + index.answers.size) > MOST_SHIFTING:
@@ -83,6 +73,7 @@ def _caught_up(
     embedded = QuestionEmbeddings.load(index, space, router.path)
     index.add(posts)
     name_people(index, questions, answers)
+    use_present_names(index, raw.people())
     categories = raw.categories.values()
     sizes = sum(each.questions for each in categories), sum(each.answers for each in categories)
     if sizes != (index.questions.size, index.answers.size):  # Posts were deleted.

@@ -20,7 +20,7 @@ README = ROOT / "README.md"
 PAGES = [README, *sorted((ROOT / "docs").glob("*.md"))]
 LAYERS = """
 settings sources store raw ingest community index embeddings retrieval features models evaluation
-warehouse router invitations desk reports service defs cli
+warehouse router invitations desk reports service defs forgetting cli
 """
 
 

@@ -24,6 +24,7 @@ COMMANDS = (
     "rehearse",
     "ui",
     "serve",
+    "forget",
 )
 
 

@@ -4,6 +4,7 @@ import shutil
 import sqlite3
 from contextlib import closing
 from datetime import UTC, datetime, timedelta
+from pathlib import Path
 
 import dagster as dg
 
@@ -29,7 +30,9 @@ def prune_history(instance: dg.DagsterInstance, home: Home, days: float) -> None
 def erase_history(home: Home) -> None:
     """Deletes all of it, since metadata and logs may hold any person's name or words."""
     with open_instance(home) as instance:
-        runs = set(instance.get_run_ids(dg.RunsFilter(tags=home_tag(home))))
+        # The home's own instance also has the runs from before the folder was moved or copied.
+        is_own = Path(instance.root_directory) == home.dagster
+        runs = set(instance.get_run_ids(None if is_own else dg.RunsFilter(tags=home_tag(home))))
         # The instance keeps a copy of each asset's last event beside the run's own.
         records = instance.get_asset_records()
         instance.wipe_assets(

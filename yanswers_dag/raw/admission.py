@@ -25,9 +25,8 @@ def admit(commit: Commit, staged: Staged) -> None:
     source, outlines = staged.source, staged.outlines
     stored = {
         kind: commit.tables[kind.table]
-        .scan()
-        .select(kind.id, kind.time, kind.author, kind.subject, "category")
-        .filter(among(kind.id, outlines[kind][kind.id]))
+        .find(kind.id, outlines[kind][kind.id])
+        .select(kind.id, kind.time, kind.author, kind.subject)
         .collect()
         for kind in KINDS
     }

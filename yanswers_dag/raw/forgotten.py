@@ -23,15 +23,21 @@ class Forgotten:
         lines = self._path.read_text("ascii").split() if self._path.exists() else []
         self._salt, self._hashes = next(iter(lines), secrets.token_hex(16)), set(lines[1:])
 
-    def add(self, column: str, values: Iterable[str]) -> None:
+    def add(self, **values: Iterable[str]) -> None:
         """Lists values of `user_id`, `name`, `question_id` or `answer_id`."""
-        self._hashes.update(self._hash(column, value) for value in values)
-        write_text(self._path, "\n".join([self._salt, *sorted(self._hashes), ""]))
+        hashes = {self._hash(column, value) for column in values for value in values[column]}
+        if not hashes <= self._hashes:
+            self._hashes |= hashes
+            write_text(self._path, "\n".join([self._salt, *sorted(self._hashes), ""]))
+
+    def has(self, id_or_name: str) -> bool:
+        return any(self._hash(column, id_or_name) in self._hashes for column in ("user_id", "name"))
 
     def listed(self, column: str, values: pl.Series) -> pl.Series:
         """Those of the values that are on the list."""
         distinct = values.drop_nulls().unique() if self._hashes else values.clear()
-        return pl.Series([v for v in distinct if self._hash(column, v) in self._hashes], dtype=str)
+        listed = [value for value in distinct if self._hash(column, value) in self._hashes]
+        return pl.Series(listed, dtype=pl.String)
 
     def drop(self, people: pl.DataFrame) -> pl.DataFrame:
         return people.filter(~among("user_id", self.listed("user_id", people["user_id"])))
@@ -50,11 +56,16 @@ class Forgotten:
             | (is_anonymous & among(kind.author_name, names))
         ).fill_null(False)
 
-    def erase(self, kind: PostKind, versions: pl.DataFrame) -> pl.DataFrame:
-        """The versions, with a forgotten person's as wordless posts by an unknown user."""
+    def erase(self, kind: PostKind, versions: pl.DataFrame, remember: bool = False) -> pl.DataFrame:
+        """The versions, with a forgotten person's as wordless posts by an unknown user.
+
+        `remember` lists those posts, for when the site no longer says who wrote them.
+        """
         if not self._hashes:
             return versions
         theirs = self.wrote(kind, versions)
+        if remember:
+            self.add(**{kind.id: versions.filter(theirs)[kind.id]})
         blanks: dict[str, object] = dict.fromkeys((kind.author, kind.author_name, *_TEXTS), "")
         return versions.with_columns(
             pl.when(theirs).then(pl.lit(blank, kind.schema[name])).otherwise(name).alias(name)
@@ -63,4 +74,5 @@ class Forgotten:
         )
 
     def _hash(self, column: str, value: str) -> str:
+        value = value.removeprefix("@").lower() if column == "name" else value
         return hashlib.sha256(f"{self._salt} {column} {value}".encode()).hexdigest()[:32]

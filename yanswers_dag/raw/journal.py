@@ -10,7 +10,7 @@ from pydantic import TypeAdapter
 
 from yanswers_dag.home import Home
 from yanswers_dag.posts import Answer, Post, Question
-from yanswers_dag.store.sqlite import transaction
+from yanswers_dag.store.sqlite import compact, transaction
 
 SCHEMA = (
     """CREATE TABLE posts (
@@ -98,6 +98,7 @@ class Journal:
                 _rewrite(
                     database, [e._replace(post=p) for e, p in zip(entries, posts, strict=True)]
                 )
+            compact(self._home.journal)
 
     def reopen_after(self, revision: int) -> None:
         """A raw crawl that was restored or begun again lacks what later revisions held."""

@@ -2,6 +2,7 @@
 
 import polars as pl
 
+from yanswers_dag.raw.forgotten import Forgotten
 from yanswers_dag.store.commit import Commit
 from yanswers_dag.store.schemas import KINDS, SCHEMAS, PostKind, among
 
@@ -20,7 +21,9 @@ def names_on(
     return authors.filter(pl.col("user_id") != "")
 
 
-def update_people(commit: Commit, names: list[pl.DataFrame], accounts: pl.DataFrame) -> bool:
+def update_people(
+    commit: Commit, names: list[pl.DataFrame], accounts: pl.DataFrame, forgotten: Forgotten
+) -> bool:
     """Whether any person changed. `accounts` is what the source says of them beyond their posts."""
     table = commit.tables["people"]
     nobody = pl.DataFrame(schema={"at": accounts.schema["seen_at"]})
@@ -30,15 +33,16 @@ def update_people(commit: Commit, names: list[pl.DataFrame], accounts: pl.DataFr
     if arrived.is_empty():
         return False
     ids = arrived["user_id"].unique()
-    stored = table.scan().drop("file").filter(among("user_id", ids)).collect()
+    stored = table.find("user_id", ids).drop("file").collect()
     people = _fold(pl.concat([stored, arrived], how="diagonal"))
 
     # An account with no post is worth keeping only so that it is never named.
     authors = pl.concat(
-        commit.tables[kind.table].scan().select(user_id=kind.author) for kind in KINDS
-    ).filter(among("user_id", ids))
+        commit.tables[kind.table].find(kind.author, ids).select(user_id=kind.author)
+        for kind in KINDS
+    )
     has_posted = among("user_id", authors.unique().collect().to_series())
-    people = people.filter(has_posted | (pl.col("status") != "active"))
+    people = forgotten.drop(people.filter(has_posted | (pl.col("status") != "active")))
     unwanted = stored.filter(~among("user_id", people["user_id"]))["user_id"]
 
     def differing(*columns: str) -> pl.DataFrame:

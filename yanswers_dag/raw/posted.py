@@ -123,5 +123,5 @@ def _applied(kind: PostKind, stored: pl.DataFrame, versions: pl.DataFrame) -> pl
 def _stored(raw: RawCrawl, kind: PostKind, ids: pl.Series) -> pl.DataFrame:
     if ids.is_empty():
         return _versions(kind, [])
-    posts = raw.table(kind.table).scan().filter(among(kind.id, ids)).collect()
+    posts = raw.table(kind.table).find(kind.id, ids).collect()
     return stored_versions(kind, posts, sightings_of(kind, raw.table("sightings"), ids))

@@ -53,7 +53,7 @@ class Update:
         self._skipped[ORPHAN] += arrived.height - staged.outlines[ANSWER].height
         self._update(ANSWER, self._threads.filter("disturbed")["question_id"])
 
-        if update_people(commit, self._names, self._forgotten.drop(staged.people)) or self._changed:
+        if update_people(commit, self._names, staged.people, self._forgotten) or self._changed:
             commit.mark_changed(self._changed)
         keys = {partition_key(name) for name in self._changed if name is not None}
         return Merged(keys, **self._counts, skipped=+self._skipped)
@@ -63,7 +63,7 @@ class Update:
         table, arrived = self._commit.tables[kind.table], self._staged.outlines[kind]
         if self._staged.source.stamp:  # Crawls and posters repeat a post whenever it changes.
             self._skipped[REPEATED] += arrived.height - arrived[kind.id].n_unique()
-        superseded, sightings = [], []
+        sightings, superseded, outdated = self._commit.tables["sightings"], [], []
         for stored, seen, arrivals in self._rounds(kind, threads):
             versions = pl.concat([stored_versions(kind, stored, seen), arrivals], how="diagonal")
             latest = fold(kind, versions)
@@ -74,12 +74,12 @@ class Update:
             superseded.append(gone.select(kind.id, "file"))
             self._names.append(names_on(kind, arrivals, stored, gone))
             stated = pl.when("deleted").then(0).otherwise(stated_in(kind))
-            seen_now = latest.select(kind.id, "seen_at", stated=stated, deleted="deleted")
-            seen_now = seen_now.join(seen, on=seen.columns, how="anti")
-            sightings.append(seen_now.with_columns(kind.sighting_key).drop(kind.id))
+            now = latest.select(kind.sighting_key, "seen_at", stated=stated, deleted="deleted")
+            sightings.append(now.join(seen, on=now.columns, how="anti"))
+            outdated.append(seen.join(now, on=now.columns, how="anti").select("post", "file"))
         if superseded:
             self._changed |= table.compact(pl.concat(superseded))
-            self._commit.tables["sightings"].upsert(pl.concat(sightings))
+            sightings.compact(pl.concat(outdated))
 
     def _rounds(
         self, kind: PostKind, threads: pl.Series
@@ -90,14 +90,14 @@ class Update:
         deletions = staged.deletions if kind is QUESTION else staged.deletions.clear()
         deletions = deletions.rename({"question_id": kind.id}).with_columns(deleted=True)
         columns = kind.id, kind.time, "category"
-        is_concerned = among(kind.id, arrived[kind.id]) | among("question_id", threads)
-        held = table.scan().filter(is_concerned).select(*columns, "file").collect()
+        concerned = table.find(kind.id, arrived[kind.id]), table.find("question_id", threads)
+        held = pl.concat(rows.select(*columns, "file") for rows in concerned).collect()
         posts = [arrived.select(*columns, "size"), held.select(columns), deletions.select(kind.id)]
         sizes = pl.col("size").fill_null(_STORED_POST_BYTES)
         rounds = (
             pl.concat(posts, how="diagonal")
             .unique(kind.id, keep="first")
-            .sort("category", kind.time, kind.id)
+            .sort(pl.col("category").hash(), kind.time)
             .select(kind.id, round=sizes.cum_sum() // ROUND_BYTES)
         )
         seen = sightings_of(kind, self._commit.tables["sightings"], rounds[kind.id])
@@ -108,12 +108,10 @@ class Update:
             files = held.filter(is_in_round)["file"].unique()
             versions = [kind.schema.to_frame(), deletions.filter(is_in_round)]
             versions += [kept().with_columns(deleted=False) for kept in piles[number]]
-            arrivals = self._forgotten.erase(kind, pl.concat(versions, how="diagonal"))
-            yield (
-                table.scan(files).filter(is_in_round).collect(),
-                seen.filter(is_in_round),
-                arrivals,
-            )
+            arrivals = pl.concat(versions, how="diagonal")
+            arrivals = self._forgotten.erase(kind, arrivals, remember=True)
+            stored = table.find(kind.id, ids[kind.id], files).collect()
+            yield stored, seen.filter(is_in_round), arrivals
 
     def _piles(self, kind: PostKind, labels: pl.DataFrame) -> dict[int, list[Kept]]:
         """The admitted versions by round. `labels` has a row for each, in order of position."""

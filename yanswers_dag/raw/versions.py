@@ -9,7 +9,7 @@ has `seen_at`, how new its source is; `batch`, which breaks ties; and `deleted`.
 import polars as pl
 
 from yanswers_dag.store.delta import StoredTable
-from yanswers_dag.store.schemas import ANSWER, PostKind, among
+from yanswers_dag.store.schemas import ANSWER, PostKind
 
 # The `batch` of a version that is already stored. It loses a tie in time.
 STORED = -1
@@ -65,10 +65,10 @@ def stated_in(kind: PostKind) -> pl.Expr:
 
 
 def sightings_of(kind: PostKind, sightings: StoredTable, ids: pl.Series) -> pl.DataFrame:
-    """For each id that was ever stored or deleted: `seen_at`, `stated` and `deleted`."""
+    """A row for each of these ids that was ever stored or deleted."""
     keys = ids.to_frame(kind.id).select(kind.sighting_key).to_series()
-    found = sightings.scan().drop("file").filter(among("post", keys)).collect()
-    return found.with_columns(pl.col("post").str.slice(2)).rename({"post": kind.id})
+    found = sightings.find("post", keys).collect()
+    return found.with_columns(pl.col("post").str.slice(2).alias(kind.id))
 
 
 def stored_versions(kind: PostKind, posts: pl.DataFrame, sightings: pl.DataFrame) -> pl.DataFrame:

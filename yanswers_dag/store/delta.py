@@ -32,6 +32,7 @@ from yanswers_dag.store.schemas import SCHEMAS, among
 FILE_BYTES = 16 << 20
 # One by one, thousands of small files would each wait for the disk.
 _FLUSHES_AT_ONCE = 32
+_FEW_VALUES = 2_000
 _DATA_FILE = re.compile(r"(.*/)?part-[0-9a-f]{16}\.parquet")
 # `vacuum` makes the checkpoints and drops old log entries, once no reader can need them.
 _PROPERTIES = {
@@ -59,11 +60,14 @@ class StoredTable:
         self._home, self._folder = home, home.raw / name
         self._partition_by = ["category"] if "category" in self.schema else []
         # By path within the table's folder.
-        self.files = {} if version is None else _files_of(self._open(version))
+        self.files: dict[str, DataFile] = {}
+        if version is not None:
+            self._log = self._open(version)
+            self.files = _files_of(self._log)
         self._logged = dict(self.files)
         self._written: list[str] = []
         self._appended: set[str] = set()
-        self._unfilled: set[str] = set()
+        self._small: set[str] = set()
 
     def paths(self, categories: Collection[str] | None = None) -> list[Path]:
         return [
@@ -84,6 +88,17 @@ class StoredTable:
             include_file_paths="file",
         )
 
+    def find(
+        self, column: str, values: pl.Series, paths: Iterable[str] | None = None
+    ) -> pl.LazyFrame:
+        """The rows that have one of these values."""
+        if values.is_empty() or not self.files:
+            return self.scan([])
+        # A filter skips the text of other rows, but builds its set of values again for each file.
+        if len(values) <= _FEW_VALUES:
+            return self.scan(paths).filter(among(column, values))
+        return self.scan(paths).join(values.to_frame(column).lazy(), on=column, how="semi")
+
     def append(self, rows: pl.DataFrame) -> None:
         """Adds rows in new files. Call `compact` after the last of them."""
         rows = rows.select(*self.schema)
@@ -94,8 +109,8 @@ class StoredTable:
     def compact(self, superseded: pl.DataFrame) -> set[str | None]:
         """Drops rows, given by key and `file`, and gives the categories that lost or gained any.
 
-        In each, the files that lose rows are written again along with those that have room. So a
-        partition has only full files and one more, however many small commits it has taken.
+        In each, the files that lose rows are written again along with the smallest one and the
+        small new ones. So however many small commits a partition takes, its files stay few.
         """
         key = self.schema.names()[0]
         losing = {
@@ -108,7 +123,7 @@ class StoredTable:
 
         def rewrite(category: str | None) -> None:
             smallest = [name for name in names[category] if name not in self._appended][:1]
-            pooled = [n for n in names[category] if n in losing or n in self._unfilled]
+            pooled = [n for n in names[category] if n in losing or n in self._small]
             pooled = list(dict.fromkeys(smallest + pooled))
             if len(pooled) > 1 or losing.keys() & pooled:
                 self._write_files(kept(name) for name in pooled)
@@ -121,14 +136,14 @@ class StoredTable:
         changed = {self.files[name].category for name in (*losing, *self._appended)}
         with ThreadPoolExecutor(pl.thread_pool_size()) as pool:
             list(pool.map(rewrite, changed))
-        self._appended, self._unfilled = set(), set()
+        self._appended, self._small = set(), set()
         return changed
 
     def upsert(self, rows: pl.DataFrame, without: pl.Series | None = None) -> set[str | None]:
         """Stores these rows in place of those with their keys, and of those with keys `without`."""
         key = self.schema.names()[0]
         keys = rows[key] if without is None else pl.concat([rows[key], without])
-        superseded = self.scan().select(key, "file").filter(among(key, keys)).collect()
+        superseded = self.find(key, keys).select(key, "file").collect()
         self.append(rows)
         return self.compact(superseded)
 
@@ -140,14 +155,15 @@ class StoredTable:
             self._appended.update(map(self._write_file, full))
         if rest.height:
             self._appended.add(name := self._write_file(rest))
-            self._unfilled.add(name)
+            if row_bytes(rest).sum() < FILE_BYTES / 2:
+                self._small.add(name)
 
     def _write_file(self, rows: pl.DataFrame) -> str:
         category = rows["category"][0] if self._partition_by else None
         name = f"part-{uuid.uuid4().hex[:16]}.parquet"
         name = name if category is None else f"category={partition_key(category)}/{name}"
         content = io.BytesIO()  # Written by Python, for which a full disk is a plain OSError.
-        rows.write_parquet(content, compression="snappy", statistics=False)
+        rows.write_parquet(content, compression="lz4", statistics=False)
         self._written.append(name)
         (self._folder / name).parent.mkdir(parents=True, exist_ok=True)
         size = (self._folder / name).write_bytes(content.getbuffer())
@@ -156,12 +172,13 @@ class StoredTable:
 
     @property
     def needs_commit(self) -> bool:
-        """Also true if a killed run left the log ahead of this version."""
-        return (
-            self.version is None
-            or self.files != self._logged
-            or (self._folder / "_delta_log" / f"{self.version + 1:020}.json").exists()
-        )
+        return self.files != self._logged or not self._is_latest
+
+    @property
+    def _is_latest(self) -> bool:
+        """Not so for a new table, or if a killed run left the log ahead of this version."""
+        log = self._folder / "_delta_log"
+        return self.version is not None and not (log / f"{self.version + 1:020}.json").exists()
 
     def commit(self, retention_hours: int) -> int:
         """Logs a version that has exactly this table's files, and gives its number."""
@@ -170,40 +187,40 @@ class StoredTable:
         paths = [self._folder / name for name in written if name in self.files]
         with ThreadPoolExecutor(_FLUSHES_AT_ONCE) as pool:
             list(pool.map(flush_to_disk, {*paths, *(path.parent for path in paths)}))
-        schema = self.schema.to_frame().to_arrow().schema
         if self.version is None:
             retention = {"delta.deletedFileRetentionDuration": f"interval {retention_hours} hours"}
             DeltaTable.create(
                 self._folder,
-                schema,
-                "ignore",
-                self._partition_by,
-                None,
-                None,
-                _PROPERTIES | retention,
+                self.schema.to_frame().to_arrow().schema,
+                mode="ignore",
+                partition_by=self._partition_by,
+                configuration=_PROPERTIES | retention,
             )
-        table, now = self._open(), int(time.time() * 1000)
-        latest = _files_of(table)
-        actions: list[AddAction | RemoveAction] = []
-        for name, file in (latest | self.files).items():
-            values = dict.fromkeys(self._partition_by, file.category)
-            if name not in latest:
-                counts = json.dumps({"numRecords": file.rows})
-                actions.append(AddAction(name, file.size, values, now, True, counts))
-            elif name not in self.files:
-                actions.append(RemoveAction(name, True, now, file.size, values))
-        if actions:
-            table.create_write_transaction(
+        if not self._is_latest:
+            self._log = self._open()
+            self._logged = _files_of(self._log)
+        if actions := list(self._actions()):
+            self._log.create_write_transaction(
                 actions,
                 "append",
-                table.schema(),
+                self._log.schema(),
                 self._partition_by,
                 post_commithook_properties=_NO_CHECKPOINT,
             )
-            table.update_incremental()
+            self._log.update_incremental()
         flush_to_disk(self._folder)
-        self.version, self._logged = table.version(), dict(self.files)
+        self.version, self._logged = self._log.version(), dict(self.files)
         return self.version
+
+    def _actions(self) -> Iterator[AddAction | RemoveAction]:
+        now = int(time.time() * 1000)
+        for name, file in (self._logged | self.files).items():
+            values: dict[str, str | None] = dict.fromkeys(self._partition_by, file.category)
+            if name not in self._logged:
+                counts = json.dumps({"numRecords": file.rows})
+                yield AddAction(name, file.size, values, now, True, counts)
+            elif name not in self.files:
+                yield RemoveAction(name, True, now, file.size, values)
 
     def discard(self) -> None:
         """Removes the files of a change that will not be committed."""

@@ -55,7 +55,7 @@ class PostKind:
 
     @property
     def sighting_key(self) -> pl.Expr:
-        return pl.format(f"{self.table[0]}:{{}}", self.id).alias("post")
+        return (f"{self.table[0]}:" + pl.col(self.id)).alias("post")
 
     def mask(self, columns: Iterable[str]) -> int:
         """A bit for each column, by its place. Masks are stored, so add new columns last."""

@@ -42,6 +42,12 @@ def transaction(
         raise YanswersError(f"{path}: {error}") from None
 
 
+def compact(path: Path) -> None:
+    """Clears the free pages, in which 0.2.0 left old copies of rows."""
+    with closing(sqlite3.connect(path, SECONDS_TO_WAIT_FOR_A_WRITER)) as database:
+        database.execute("VACUUM")
+
+
 def _format_of(database: sqlite3.Connection) -> int:
     return database.execute("PRAGMA user_version").fetchone()[0]
 

@@ -23,6 +23,26 @@ def test_the_id_of_a_different_stored_post_is_refused(service, table, id_):
     assert Journal(service.home).missing_from(0) == before
 
 
+def test_a_posted_id_is_refused_for_a_different_question(service):
+    (first,) = thread("first")["questions"]
+    other = first | {"asked_at": "2024-05-01T09:00Z", "title": "Something else"}
+    assert service.post("/posts", {"questions": [first, other]}).status_code == 409
+    assert service.post("/posts", {"questions": [first]}).status_code == 200
+    assert service.post("/posts", {"questions": [other]}).status_code == 409
+
+
+def test_a_restricted_question_that_is_posted_again_stays_restricted(service):
+    posts = thread("layoffs", user_id="boss")
+    (question,) = posts["questions"]
+    again = {"questions": [question.copy()]}
+    question["restricted"] = True
+    for request in posts, again:
+        assert service.post("/posts", request).status_code == 200
+        reply = service.post("/route", {"title": "layoffs", "tags": ["layoffs"], "k": 1000}).json()
+        (boss,) = (person for person in reply["suggestions"] if person["user_id"] == "boss")
+        assert "layoffs" not in str(boss["reasons"])
+
+
 def test_a_stored_post_can_be_edited(service):
     stored = RawCrawl(service.home).questions().head(1).collect().row(0, named=True)
     edit = {"question_id": stored["question_id"], "asked_at": stored["asked_at"].isoformat()}

@@ -1,0 +1,1 @@
+"""Erases a person who asks for it from everything that a home holds."""

@@ -31,8 +31,9 @@ def run(
 ) -> None:
     """Read or crawl a community, and build its tables, models and report.
 
-    A SOURCE is a file, a folder, demo, discourse:URL, stackexchange:SITE or github:OWNER/REPO.
-    With none, the run reads the home's inbox and recrawls its site. It sends no invitations.
+    A SOURCE is a file, a folder, demo, discourse:URL, stackexchange:SITE, github:OWNER/REPO or
+    issues:URL. With none, the run reads the home's inbox and recrawls its site. It sends no
+    invitations.
     """
     from yanswers_dag.defs.launch import refresh  # Dagster is slow to load, and --help is not.
 

@@ -86,5 +86,9 @@ def _shares(home: Home, config: IngestConfig) -> list[IngestConfig]:
     # A site that lists no categories is cheaper to crawl whole.
     if is_one_site and (names := config.categories or list_categories(home, sites[0])):
         steps = min(load_settings(home).pipeline.celery_crawl_steps, len(names))
-        return [IngestConfig(sources=sites, categories=names[i::steps]) for i in range(steps)]
+        shares = [names[i::steps] for i in range(steps)]
+        # The last takes whatever is left, since only a crawl of the whole site sweeps.
+        if not config.categories:
+            shares[-1] = []
+        return [IngestConfig(sources=sites, categories=share) for share in shares]
     return [config]

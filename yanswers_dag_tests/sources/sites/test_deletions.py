@@ -6,6 +6,8 @@ from collections import Counter
 
 import pytest
 
+from yanswers_dag.defs.assets.crawl import IngestConfig
+from yanswers_dag.defs.assets.fan_out import _shares
 from yanswers_dag.errors import YanswersError
 from yanswers_dag.ingest.crawl import CHECKPOINT
 from yanswers_dag.ingest.outcome import account_of
@@ -79,6 +81,16 @@ def test_a_month_of_crawls_reads_each_old_thread_once_and_keeps_the_watermarks_s
     assert [reads[thread] for thread in old] == [1] * len(old)
     assert most_in_a_crawl <= 4
     assert max(sizes) < 1.2 * sizes[0] < 5000
+
+
+def test_a_crawl_that_celery_splits_into_steps_sweeps_too(home, discourse, community, wait):
+    threads = community.grow(12, after=30 * DAY)
+    run(home, discourse, **FEW)
+    community.delete(threads[0])
+    wait(30)
+    for share in _shares(home, IngestConfig(recrawl=True)):
+        ingest(home, share.sources, share.categories)
+    assert stored_posts(home) == community.public_posts()
 
 
 def test_a_sweep_that_is_cut_short_carries_on(home, discourse, community, wait):

@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING
 
 import click
 
-from yanswers_dag.cli.options import home_option, printable, time_option
+from yanswers_dag.cli.options import home_option, time_option
+from yanswers_dag.cli.printing import print_lines
 from yanswers_dag.errors import YanswersError
 from yanswers_dag.home import Home
 
@@ -33,8 +34,7 @@ def invite(home: Home, send: bool, as_of: datetime | None, as_json: bool) -> Non
         click.echo(json.dumps([asdict(line) for line in result.invitations], indent=2))
     else:
         _show_invitations(result)
-    for sentence in [_totals(result, send), *result.notes]:
-        click.echo(_one_line(sentence), err=as_json)
+    print_lines(_totals(result, send), *result.notes, err=as_json)
     if result.fault:
         raise YanswersError(result.fault)
 
@@ -42,12 +42,11 @@ def invite(home: Home, send: bool, as_of: datetime | None, as_json: bool) -> Non
 def _show_invitations(result: "Invited") -> None:
     by_question = groupby(result.invitations, lambda line: (line.question_id, line.title))
     for (question_id, title), lines in by_question:
-        click.secho(_one_line(f"{title or 'Untitled'} (question {question_id})"), bold=True)
+        print_lines(f"{title or 'Untitled'} (question {question_id})")
         for line in lines:
             who = f"{line.name} (user {line.user_id})" if line.name else f"user {line.user_id}"
             status = "" if line.status == "planned" else f" [{line.status}]"
-            text = _one_line(f"{who}{status}: {'; '.join(line.reasons)}")
-            click.echo(f"  {line.probability:5.1%}  {text}")
+            print_lines(f"  {line.probability:5.1%}  {who}{status}: {'; '.join(line.reasons)}")
         click.echo()
 
 
@@ -62,7 +61,3 @@ def _totals(result: "Invited", send: bool) -> str:
     people = [line.user_id for line in result.invitations if line.status == status]
     totals = f"{waiting} Invitations {status}: {len(people)}. Messages: {len(set(people))}."
     return totals if send else f"{totals} Nothing was sent: that takes --send."
-
-
-def _one_line(text: str) -> str:
-    return " ".join(printable(text).split())

@@ -83,7 +83,8 @@ class Sender:
 
     def _write_to(self, theirs: list[Invitation], now: datetime) -> Delivery | None:
         """`None` if no message was due after all, or none could be confirmed."""
-        if not (theirs := self._not_dropped(theirs)):
+        self._mark_dropped(theirs)
+        if not (theirs := [one for one in theirs if one.question.question_id not in self._dropped]):
             return None
         user_id = theirs[0].person.user_id
         try:
@@ -112,9 +113,8 @@ class Sender:
 
     def _confirmed(self, theirs: list[Invitation], recipient: Recipient) -> list[Invitation]:
         verdicts = self._confirmer.check([one.question.question_id for one in theirs])
-        verdicts |= dict.fromkeys(
-            self._record.dismissed() & verdicts.keys(), Withdrawn("dismissed")
-        )
+        for question_id in self._record.dismissed() & verdicts.keys():
+            verdicts[question_id] = Withdrawn("dismissed")
         reasons, confirmed = [], []
         for invitation, (question_id, verdict) in zip(theirs, verdicts.items(), strict=True):
             if isinstance(verdict, Unconfirmed):
@@ -134,14 +134,13 @@ class Sender:
             self._cannot_confirm(*reasons)
         if len(reasons) < len(theirs):
             self._faults_in_a_row = 0
-        self._not_dropped(theirs)
+        self._mark_dropped(theirs)
         return confirmed
 
-    def _not_dropped(self, theirs: list[Invitation]) -> list[Invitation]:
+    def _mark_dropped(self, theirs: list[Invitation]) -> None:
         for invitation in theirs:
             if status := self._dropped.get(invitation.question.question_id):
                 self._mark([invitation], status)
-        return [one for one in theirs if one.question.question_id not in self._dropped]
 
     def _recorded(
         self, theirs: list[Invitation], now: datetime, send: Callable[[], Delivery]

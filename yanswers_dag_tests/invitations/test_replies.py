@@ -29,6 +29,7 @@ def send_another(forum):
         ("<p>Thanks, pause for now</p>", "pause"),
         ("<p>send me fewer please</p>", "less"),
         ("<p>Start again, please</p>", "start"),
+        (f"<p>Done</p><details class='elided'><p>{HOW_TO_REPLY}</p></details>", None),
         ("<p>Start with the fuse.</p>", None),
         ("<p>Please don't stop, I will stop by later. Lesson learned.</p>", None),
         (f"<aside><blockquote><p>Stop. {HOW_TO_REPLY}</p></blockquote></aside><p>Done</p>", None),
@@ -75,7 +76,7 @@ def test_a_stop_is_found_far_down_a_conversation_whose_start_was_in_doubt(forum)
     assert forum.written_to == [other for other in HELPERS if other != user_id]
 
 
-@pytest.mark.parametrize("status", [403, 500])
+@pytest.mark.parametrize("status", [403, 404, 500])
 def test_nothing_is_sent_to_someone_whose_replies_cannot_be_read(forum, status):
     send_another(forum)
     conversation = forum.messages.conversations[0]
@@ -92,6 +93,12 @@ def test_a_conversation_that_was_deleted_left_or_widened_is_not_continued(forum)
     widened.recipients.append(forum.community.user(99))
     assert not send_another(forum).fault
     assert forum.written_to == HELPERS
+
+
+def test_the_sender_is_not_written_to(forum, monkeypatch):
+    monkeypatch.setenv("DISCOURSE_API_USERNAME", "User8")
+    send_another(forum)
+    assert forum.written_to == HELPERS[1:]
 
 
 def test_forgetting_leaves_no_byte_of_a_person(forum):

@@ -54,6 +54,8 @@ class _Account(BaseModel):
 
         if self.suspended_till or self.silenced_till:
             return "is suspended or silenced"
+        if self.username.lower() == sender.lower():  # Our messages would pass for their replies.
+            return "is the sender"
         if ANONYMISED.fullmatch(self.username):
             return "has been anonymised"
         options = self.user_option

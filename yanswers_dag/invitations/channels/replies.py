@@ -15,7 +15,7 @@ from yanswers_dag.invitations.channels.base import Declined, Unidentified
 from yanswers_dag.invitations.messages import PAUSE_DAYS
 from yanswers_dag.invitations.record import Conversation, Record
 from yanswers_dag.sources.sites.errors import RequestFailed
-from yanswers_dag.sources.sites.http import Http, parse
+from yanswers_dag.sources.sites.http import Http, json_of, parse
 from yanswers_dag.sources.text import html_to_text
 
 Model = TypeVar("Model", bound=BaseModel)
@@ -23,7 +23,8 @@ Model = TypeVar("Model", bound=BaseModel)
 POSTS_PER_REQUEST = 20
 # Each is a request, so a run reads a few and later runs read the rest.
 CATCH_UP_CONVERSATIONS = 10
-_QUOTE = r"(?is)<blockquote.*?</blockquote>"
+# A reply by mail has the message that it answers in <details>.
+_QUOTE = r"(?is)<blockquote.*?</blockquote>|<details.*?</details>"
 _POLITE = r"(?:(?:please|pls|just|(?:can|could|would) you|send|send me)\W+)*"
 _REQUEST = re.compile(rf"(?im)(?:^|[.,;:!?])[^\w\n]*{_POLITE}(stop|unsubscribe|pause|less|fewer)\b")
 # "Start with the fuse" is an answer, so this one must stand alone.
@@ -48,7 +49,8 @@ def get_json(
     def read(response: requests.Response) -> Model | None:
         if response.status_code == 403:
             raise refusal
-        return None if response.status_code in (404, 410) else parse(model, response)
+        is_gone = response.status_code in (404, 410) and json_of(response)  # Not a proxy's page.
+        return None if is_gone else parse(model, response)
 
     return http.fetch("GET", path, read, params=params)
 
@@ -123,7 +125,8 @@ class Replies:
         self._record.keep_conversation(conversation)  # If this fails, others come first next time.
         topic = self._get(f"/t/{where}.json", _Topic)
         if topic is None:
-            self._record.drop_conversation(conversation)
+            if conversation.topic_id is None:  # It never arrived. A deleted one may come back.
+                self._record.drop_conversation(conversation)
             return None
         conversation.topic_id = topic.id
         for post in self._posts_after(conversation.last_post_id, topic):

@@ -6,6 +6,8 @@ BIN := .venv/bin
 demo: install
 	$(BIN)/yanswers run demo
 	$(BIN)/yanswers route --title "Which hops suit an IPA?"
+	@echo
+	@echo "To open the desk, run $(BIN)/yanswers serve and go to http://127.0.0.1:8000"
 
 install: .venv/installed
 

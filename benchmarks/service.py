@@ -6,19 +6,22 @@ import subprocess
 import time
 from collections import deque
 from collections.abc import Iterable, Iterator
-from contextlib import ExitStack, closing
+from contextlib import ExitStack, closing, contextmanager
 from dataclasses import asdict, replace
 from datetime import datetime
 from http.client import HTTPConnection
 from itertools import count, cycle, islice
 from pathlib import Path
+from statistics import median, mode
+from urllib.parse import urlencode
 
 from benchmarks.library import WARM_UP_CALLS, answer_to
-from benchmarks.measure import Row, command_line, require, wait_for_peak_mb
+from benchmarks.measure import Row, command_line, duration, require, wait_for_peak_mb
 from yanswers_dag import Question
 
 CONNECTIONS = 4
 SECONDS = {"/route": 5, "/posts": 2}
+PAGE_VIEWS = 15
 
 
 def _routes(questions: list[Question]) -> Iterator[dict]:
@@ -76,25 +79,81 @@ def _port_of(server: subprocess.Popen) -> int:
     raise SystemExit(f"yanswers serve failed:\n{said}")
 
 
-def load_service(home: Path, questions: list[Question]) -> list[Row]:
+@contextmanager
+def _served(home: Path) -> Iterator[tuple[int, list[float]]]:
+    """The port, and a list that gets the service's peak memory once it has ended."""
     command = command_line("yanswers", "serve", "--home", home, "--host", "127.0.0.1", "--port", 0)
-    loads = {"/route": _routes(questions), "/posts": _threads(questions)}
-    rates = {}
+    peak_mb: list[float] = []
     with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as server:
         try:
-            port = _port_of(server)
-            for path, bodies in loads.items():
-                _rate(port, path, islice(bodies, WARM_UP_CALLS), SECONDS[path])
-                rates[path] = _rate(port, path, bodies, SECONDS[path])
+            yield _port_of(server), peak_mb
         finally:
             server.terminate()
-        peak_mb = wait_for_peak_mb(server)
+        peak_mb.append(wait_for_peak_mb(server))
+
+
+def load_service(home: Path, questions: list[Question]) -> list[Row]:
+    loads = {"/route": _routes(questions), "/posts": _threads(questions)}
+    rates = {}
+    with _served(home) as (port, peak):
+        for path, bodies in loads.items():
+            _rate(port, path, islice(bodies, WARM_UP_CALLS), SECONDS[path])
+            rates[path] = _rate(port, path, bodies, SECONDS[path])
     return [
         Row(
             f"`POST {path}`, {CONNECTIONS} connections for {SECONDS[path]} s",
             f"{rate:,.0f} a second",
             f"the client used {busy:.0%} of a core",
-            peak_mb,
+            peak[0],
         )
         for path, (rate, busy) in rates.items()
+    ]
+
+
+def _pages(questions: list[Question]) -> dict[str, list[str]]:
+    """What to ask each page for. The searches differ, and the largest category is among them."""
+    some = questions[-PAGE_VIEWS:]
+    topics = [mode(q.category for q in questions), *(q.category for q in some[1:])]
+    return {
+        "Waiting": [f"/?page={1 + view % 3}" for view in range(PAGE_VIEWS)],
+        "Ask": [
+            "/ask?" + urlencode({"title": q.title or "?", "body": (q.body or "")[:4000]})
+            for q in some
+        ],
+        "Topics": ["/topics"] * PAGE_VIEWS,
+        "Experts": ["/topics?" + urlencode({"q": topic}) for topic in topics],
+        "Person": ["/person?" + urlencode({"id": q.asker_id}) for q in questions if q.asker_id][
+            -PAGE_VIEWS:
+        ],
+        "Load": ["/load"] * PAGE_VIEWS,
+    }
+
+
+def _seconds_for(connection: HTTPConnection, path: str) -> float:
+    start = time.perf_counter()
+    connection.request("GET", path)
+    response = connection.getresponse()
+    response.read()
+    require(response.status == 200, f"GET {path} gave {response.status}.")
+    return time.perf_counter() - start
+
+
+def time_pages(home: Path, questions: list[Question]) -> list[Row]:
+    with (
+        _served(home) as (port, peak),
+        closing(HTTPConnection("127.0.0.1", port, timeout=120)) as connection,
+    ):
+        times = {
+            name: [_seconds_for(connection, path) for path in [paths[-1], *paths]]
+            for name, paths in _pages(questions).items()
+            if paths
+        }
+    return [
+        Row(
+            f"The desk's {name} page, median",
+            duration(median(rest)),
+            f"slowest {duration(max(rest))}; first after starting {duration(first)}",
+            peak[0],
+        )
+        for name, (first, *rest) in times.items()
     ]

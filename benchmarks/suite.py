@@ -10,7 +10,7 @@ from pathlib import Path
 from statistics import median, quantiles
 
 from benchmarks.measure import Ran, Row, duration, in_child, median_of_three, require, run
-from benchmarks.service import load_service
+from benchmarks.service import load_service, time_pages
 from yanswers_dag import Question
 from yanswers_dag.home import Home
 from yanswers_dag.store import builds
@@ -156,9 +156,15 @@ def update(bench: Bench) -> Iterator[Row]:
     yield ran.row("That whole job, with its invitations")
 
 
+def desk(bench: Bench) -> Iterator[Row]:
+    yield from time_pages(bench.home, bench.late)
+
+
 def serve(bench: Bench) -> Iterator[Row]:
     yield from load_service(bench.home, bench.late)
 
 
 # The last two add posts to the home.
-BENCHMARKS = {each.__name__: each for each in (build, commands, route, formats, update, serve)}
+BENCHMARKS = {
+    each.__name__: each for each in (build, commands, route, formats, desk, update, serve)
+}

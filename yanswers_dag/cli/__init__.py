@@ -19,6 +19,7 @@ COMMANDS = (
     "evaluate",
     "similar",
     "experts",
+    "person",
     "waiting",
     "invite",
     "rehearse",

@@ -107,5 +107,5 @@ def _summary(home: Home, refreshed: "Refreshed") -> list[str]:
 
 
 def _what_next(home: Home) -> list[str]:
-    commands = ['route --title "Your question"', "invite", "ui"]
+    commands = ["serve", 'route --title "Your question"', "invite", "ui"]
     return ["", "Next:", *(f"  {home.command(command)}" for command in commands)]

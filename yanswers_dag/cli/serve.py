@@ -16,7 +16,7 @@ from yanswers_dag.home import Home
 )
 @click.option("--port", type=click.IntRange(0, 65535), help="0 picks a free one.  [default: 8000]")
 def serve(home: Home, host: str | None, port: int | None) -> None:
-    """Route questions over HTTP, and on a web page."""
+    """Open the desk in a browser, and route questions over HTTP."""
     from yanswers_dag.service.server import run_service
     from yanswers_dag.settings import load_settings
 

@@ -1,6 +1,6 @@
 """`yanswers waiting`"""
 
-from datetime import datetime, timedelta
+from datetime import datetime
 from typing import TYPE_CHECKING
 
 import click
@@ -12,8 +12,6 @@ from yanswers_dag.plurals import count
 
 if TYPE_CHECKING:
     from yanswers_dag.invitations.waiting import WaitingThread
-
-HOUR = timedelta(hours=1)
 
 
 @click.command()
@@ -33,7 +31,7 @@ def waiting(home: Home, as_of: datetime | None, days: int, as_json: bool) -> Non
 
     found = waiting_list(home, as_of, days)
     if as_json:
-        print_json([_record(each, found.as_of) for each in found.threads])
+        print_json([each.record(found.as_of) for each in found.threads])
     else:
         for thread in found.threads:
             _show(thread, found.as_of)
@@ -45,32 +43,8 @@ def waiting(home: Home, as_of: datetime | None, days: int, as_json: bool) -> Non
     )
 
 
-def _hours(thread: "WaitingThread", now: datetime) -> float:
-    return max((now - thread.since) / HOUR, 0)  # A site's clock may be ahead of this one.
-
-
-def _record(thread: "WaitingThread", now: datetime) -> dict[str, object]:
-    question = thread.question
-    return {
-        "question_id": question.question_id,
-        "title": question.title,
-        "url": question.url,
-        "category": question.category,
-        "status": thread.status,
-        "asked_at": question.asked_at,
-        "waiting_since": thread.since,
-        "hours": round(_hours(thread, now), 1),
-        "restricted": question.restricted,
-        "dismissed": thread.dismissed,
-        "invited": [
-            {"user_id": one.user_id, "name": one.name, "invited_at": one.invited_at}
-            for one in thread.invited
-        ],
-    }
-
-
 def _show(thread: "WaitingThread", now: datetime) -> None:
-    question, hours = thread.question, _hours(thread, now)
+    question, hours = thread.question, thread.hours(now)
     age = (
         f"{hours // 24:.0f} d"
         if hours >= 48

@@ -27,6 +27,29 @@ class WaitingThread:
     invited: list[Attempt]
     dismissed: bool
 
+    def hours(self, now: datetime) -> float:
+        # A site's clock may be ahead of this one.
+        return max((now - self.since) / timedelta(hours=1), 0)
+
+    def record(self, now: datetime) -> dict[str, object]:
+        question = self.question
+        return {
+            "question_id": question.question_id,
+            "title": question.title,
+            "url": question.url,
+            "category": question.category,
+            "status": self.status,
+            "asked_at": question.asked_at,
+            "waiting_since": self.since,
+            "hours": round(self.hours(now), 1),
+            "restricted": question.restricted,
+            "dismissed": self.dismissed,
+            "invited": [
+                {"user_id": one.user_id, "name": one.name, "invited_at": one.invited_at}
+                for one in self.invited
+            ],
+        }
+
 
 @dataclass(frozen=True)
 class WaitingList:
@@ -86,7 +109,7 @@ def waiting_list(
     home: Home, as_of: datetime | None = None, days: float = LISTED_DAYS
 ) -> WaitingList:
     """The threads that began to wait, or stalled, in the last `days`. The longest wait is first."""
-    posts, record = Posts(home), Record(home)
+    posts = Posts(home)
     now = as_of or posts.present()
     start = now - timedelta(days=days)
     replied = posts.answers.filter(pl.col("answered_at") >= start).select("question_id").collect()
@@ -96,18 +119,24 @@ def waiting_list(
     rows = posts.threads(among, as_of).filter(pl.col("waiting_since") >= start)
     rows = rows.sort("waiting_since", maintain_order=True)
 
-    invited: dict[str, list[Attempt]] = {question_id: [] for question_id in rows["question_id"]}
+    listed = zip(questions_in(rows), rows["status"], rows["waiting_since"], strict=True)
+    found = [
+        WaitingThread(q, ThreadStatus(status), since, [], False) for q, status, since in listed
+    ]
+    return WaitingList(now, with_record(home, found, as_of))
+
+
+def with_record(
+    home: Home, found: list[WaitingThread], as_of: datetime | None = None
+) -> list[WaitingThread]:
+    """The threads, with who has been invited to each and whether it is dismissed."""
+    record = Record(home)
+    invited: dict[str, list[Attempt]] = {each.question.question_id: [] for each in found}
     for attempt in record.attempts():
         if attempt.status.may_have_arrived and (as_of is None or attempt.invited_at <= as_of):
             invited.get(attempt.question_id, []).append(attempt)
     dismissed = record.dismissed()
-    listed = zip(questions_in(rows), rows["status"], rows["waiting_since"], strict=True)
-    return WaitingList(
-        now,
-        [
-            WaitingThread(
-                q, ThreadStatus(status), since, invited[q.question_id], q.question_id in dismissed
-            )
-            for q, status, since in listed
-        ],
-    )
+    return [
+        WaitingThread(each.question, each.status, each.since, invited[id_], id_ in dismissed)
+        for each, id_ in zip(found, invited, strict=True)
+    ]

@@ -3,22 +3,29 @@
 import asyncio
 import logging
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
 from datetime import UTC, datetime
 from pathlib import Path
 
 from fastapi import APIRouter, Depends, FastAPI, HTTPException, Request
 from fastapi.exceptions import RequestValidationError
-from fastapi.responses import FileResponse, JSONResponse
+from fastapi.responses import JSONResponse
 from fastapi.security import HTTPBearer
 from fastapi.staticfiles import StaticFiles
 from fastapi_offline import FastAPIOffline
 
 from yanswers_dag import __version__
+from yanswers_dag.desk.asking import typed_question
+from yanswers_dag.desk.desk import Desk
 from yanswers_dag.errors import YanswersError
+from yanswers_dag.home import Home
 from yanswers_dag.posts import Answer, Question
+from yanswers_dag.service.actions import action_routes
 from yanswers_dag.service.guard import MAX_REQUEST_BYTES, Guard
 from yanswers_dag.service.live import LiveRouter, TakenId, UnknownQuestion
+from yanswers_dag.service.lookups import lookup_routes
+from yanswers_dag.service.pages import page_routes
+from yanswers_dag.service.rendering import fault_of
 from yanswers_dag.service.schemas import (
     Health,
     Person,
@@ -31,20 +38,22 @@ from yanswers_dag.service.schemas import (
 
 logger = logging.getLogger(__name__)
 
-PAGE = Path(__file__).with_name("page")
-PAGE_HEADERS = {
-    "Content-Security-Policy": "default-src 'self'; img-src data:; frame-ancestors 'none'"
-}
+STATIC = Path(__file__).with_name("static")
 DEFAULT_PEOPLE = 5
 MAX_FAULTS_NAMED = 5
+PREPARE_SECONDS = 60
 
 
-def create_app(live: LiveRouter, token: str | None, reload_seconds: float) -> FastAPI:
+def create_app(home: Home, live: LiveRouter, token: str | None, reload_seconds: float) -> FastAPI:
+    desk = Desk(home)
+
     @asynccontextmanager
     async def following_builds(_app: FastAPI) -> AsyncIterator[None]:
-        follower = asyncio.create_task(live.follow_builds(reload_seconds))
+        work = live.follow_builds(reload_seconds), _keep_prepared(desk, live)
+        tasks = [asyncio.create_task(each) for each in work]
         yield
-        follower.cancel()
+        for task in tasks:
+            task.cancel()
 
     app = FastAPIOffline(
         title="yanswers",
@@ -53,21 +62,29 @@ def create_app(live: LiveRouter, token: str | None, reload_seconds: float) -> Fa
         redoc_url=None,
         swagger_ui_parameters={"validatorUrl": None},
         lifespan=following_builds,
-        exception_handlers={RequestValidationError: _name_the_faults},
+        exception_handlers={RequestValidationError: _name_the_faults, YanswersError: _refuse},
     )
-    endpoints = _endpoints(live)
     # The guard checks the token. This only tells the docs to ask for it.
     bearer = [Depends(HTTPBearer(auto_error=False))] if token else []
-    app.include_router(endpoints, dependencies=bearer, responses={"4XX": {"model": Refusal}})
-    data_paths = {route.path for route in endpoints.routes if hasattr(route, "path")}
-    app.add_middleware(Guard, token=token, data_paths=data_paths)
-
-    @app.get("/", include_in_schema=False)
-    async def page() -> FileResponse:
-        return FileResponse(PAGE / "index.html", headers=PAGE_HEADERS)
-
-    app.mount("/page", StaticFiles(directory=PAGE))
+    for routes in _endpoints(live), lookup_routes(live, desk):
+        app.include_router(routes, dependencies=bearer, responses={"4XX": {"model": Refusal}})
+    app.include_router(page_routes(live, desk))
+    app.include_router(action_routes(desk, token))
+    app.mount("/static", StaticFiles(directory=STATIC))
+    app.add_middleware(Guard, token=token)
     return app
+
+
+async def _keep_prepared(desk: Desk, live: LiveRouter) -> None:
+    """Once someone uses the desk, its slow parts are worked out before they ask again."""
+    while True:
+        await asyncio.sleep(PREPARE_SECONDS)
+        if desk.is_used:
+            with suppress(Exception):  # The next page will meet the same fault, and report it.
+                await asyncio.to_thread(
+                    lambda: (desk.waiting(), desk.profile_urls(), desk.outcomes())
+                )
+                desk.periods(live.router)
 
 
 def _endpoints(live: LiveRouter) -> APIRouter:
@@ -78,29 +95,20 @@ def _endpoints(live: LiveRouter) -> APIRouter:
     async def route(request: RouteRequest) -> Routed:
         """Whom to ask about a question, and why. Stores nothing."""
         router = live.router
-        question = Question(
-            question_id="new",
-            asked_at=router.present(),
-            asker_id=request.asker,
-            category=request.category,
-            tags=request.tags,
-            title=request.title,
-            body=request.body,
+        question, notes = typed_question(
+            router, request.title, request.body, request.category, request.tags, request.asker
         )
-        try:
-            people = router.route(
-                question,
-                request.k or DEFAULT_PEOPLE,
-                chance=request.chance,
-                method=request.method,
-                spare_core=request.spare_core,
-            )
-        except YanswersError as error:
-            raise HTTPException(422, str(error)) from None
+        people = router.route(
+            question,
+            request.k or DEFAULT_PEOPLE,
+            chance=request.chance,
+            method=request.method,
+            spare_core=request.spare_core,
+        )
         return Routed(
             suggestions=[Person.model_validate(person) for person in people],
             as_of=question.asked_at,
-            notes=router.notes(request.method),
+            notes=router.notes(request.method) + notes,
         )
 
     @endpoints.post("/posts")
@@ -146,3 +154,8 @@ async def _name_the_faults(_request: Request, error: RequestValidationError) -> 
         else:
             faults.append(f"{place}: {fault['msg'].removeprefix('Value error, ')}")
     return JSONResponse({"detail": "; ".join(faults)}, 422)
+
+
+async def _refuse(_request: Request, error: YanswersError) -> JSONResponse:
+    status, detail = fault_of(error)
+    return JSONResponse({"detail": detail}, status)

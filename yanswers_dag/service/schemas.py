@@ -1,7 +1,7 @@
 """What the service takes and gives. The OpenAPI description is made from these."""
 
 from datetime import UTC, datetime, timedelta
-from typing import Annotated, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import (
     AfterValidator,
@@ -14,9 +14,12 @@ from pydantic import (
 )
 
 from yanswers_dag.models.registry import DEFAULT, MODELS
+from yanswers_dag.retrieval.experts import Expert
+from yanswers_dag.retrieval.threads import Thread
 
 MAX_POSTS = 1_000
 MAX_PEOPLE = 1_000
+MAX_FOUND = 100
 EARLIEST = datetime(1980, 1, 1, tzinfo=UTC)
 # Enough for a wrong clock, and too little for local time sent as if it were UTC.
 CLOCK_DRIFT = timedelta(minutes=30)
@@ -46,9 +49,7 @@ class _Request(BaseModel):
     model_config = ConfigDict(extra="forbid")
 
 
-class RouteRequest(_Request):
-    """The options of `yanswers route`."""
-
+class _Asking(_Request):
     model_config = ConfigDict(
         json_schema_extra={"examples": [{"title": "Which hops suit an IPA?", "k": 5}]}
     )
@@ -57,6 +58,17 @@ class RouteRequest(_Request):
     body: Text | None = None
     category: Line | None = None
     tags: Tags = []
+
+
+class SimilarRequest(_Asking):
+    """The options of `yanswers similar`."""
+
+    k: int = Field(5, ge=1, le=MAX_FOUND, description="How many threads.")
+
+
+class RouteRequest(_Asking):
+    """The options of `yanswers route`."""
+
     asker: Id | None = Field(None, description="The asker's user id. They are never named.")
     k: int | None = Field(None, ge=1, le=MAX_PEOPLE, description="How many people; 5 by default.")
     chance: float | None = Field(
@@ -86,10 +98,26 @@ class Person(BaseModel):
     reasons: list[str]
 
 
-class Routed(BaseModel):
-    suggestions: list[Person]
+class _Reply(BaseModel):
     as_of: datetime
     notes: list[str] = Field(description="What a reader should know, such as that data is old.")
+
+
+class Routed(_Reply):
+    suggestions: list[Person]
+
+
+class Similar(_Reply):
+    threads: list[Thread]
+
+
+class Experts(_Reply):
+    experts: list[Expert]
+
+
+class Waiting(BaseModel):
+    threads: list[dict[str, Any]] = Field(description="As from `yanswers waiting --json`.")
+    as_of: datetime
 
 
 class PostedQuestion(_Request):
@@ -121,11 +149,28 @@ class PostedAnswer(_Request):
     )
 
 
+_THREAD: dict[str, Any] = {
+    "questions": [
+        {"question_id": "90001", "asked_at": "2024-12-31T09:00:00Z", "title": "Flat stout"}
+    ],
+    "answers": [
+        {
+            "answer_id": "90002",
+            "question_id": "90001",
+            "user_id": "7",
+            "answered_at": "2024-12-31T09:20:00Z",
+        }
+    ],
+}
+
+
 class Posts(_Request):
     """New posts, or new versions of known ones, with the ids that the site gives them.
 
     A field that is left out, or null, keeps the value that it had.
     """
+
+    model_config = ConfigDict(json_schema_extra={"examples": [_THREAD]})
 
     questions: list[PostedQuestion] = Field([], max_length=MAX_POSTS)
     answers: list[PostedAnswer] = Field([], max_length=MAX_POSTS)

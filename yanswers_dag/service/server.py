@@ -23,7 +23,7 @@ SECONDS_TO_FINISH_REQUESTS = 10
 def run_service(home: Home, settings: ServiceSettings) -> None:
     """Serves until the process is interrupted."""
     token = _token_for(settings.host)
-    app = create_app(LiveRouter(home), token, settings.reload_seconds)
+    app = create_app(home, LiveRouter(home), token, settings.reload_seconds)
     config = uvicorn.Config(
         app,
         log_level="warning",
@@ -34,7 +34,7 @@ def run_service(home: Home, settings: ServiceSettings) -> None:
     with _listen(settings.host, settings.port) as listener:
         host = f"[{settings.host}]" if ":" in settings.host else settings.host
         url = f"http://{host}:{listener.getsockname()[1]}"
-        logger.info("Serving on %s (API docs at /docs). Press Ctrl+C to stop.", url)
+        logger.info("Serving on %s (the desk; API docs at /docs). Press Ctrl+C to stop.", url)
         uvicorn.Server(config).run([listener])
 
 

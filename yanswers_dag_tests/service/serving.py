@@ -44,11 +44,11 @@ def eventually(condition):
 
 
 @contextmanager
-def serving(home, token=""):
-    home.settings_file.write_text("[service]\nreload_seconds = 0.1")
+def serving(home, token="", settings="", **environment):
+    home.settings_file.write_text(f"{settings}\n[service]\nreload_seconds = 0.1")
     log = home.path.with_suffix(".log")
     command = [Path(sys.executable).with_name("yanswers"), "serve", "--home", home.path, "--port=0"]
-    environment = os.environ | {"YANSWERS_TOKEN": token}
+    environment |= os.environ | {"YANSWERS_TOKEN": token}
 
     def address():
         assert process.poll() is None, log.read_text()

@@ -108,6 +108,7 @@ def test_one_bad_post_stores_none(service, answer, message):
         (b"[]", 422, "request"),
         (b"{}", 422, "title: Field required"),
         (b'{"title": "a", "tag": "b"}', 422, "tag: Extra inputs"),
+        (b'{"title": "  "}', 422, "The title is blank"),
         (b'{"title": "a", "k": 0}', 422, "k: "),
         (b'{"title": "a", "chance": NaN}', 422, "chance: "),
         (b'{"title": "a", "k": 1, "chance": 0.5}', 422, "not both"),
@@ -139,3 +140,37 @@ def test_health_gives_the_age_of_the_model_and_the_data(service):
     ]:
         expected = datetime.now(UTC) - datetime.fromisoformat(health[since])
         assert health[age] == pytest.approx(expected.total_seconds(), abs=60)
+
+
+def test_a_route_says_which_labels_it_does_not_know(service):
+    request = {"title": " ", "tags": ["hops", "hopz"], "category": "nowhere"}
+    notes = " ".join(service.post("/route", request).json()["notes"])
+    assert all(word in notes for word in ("“hopz”", "“nowhere”", "blank")) and "“hops”" not in notes
+
+
+def test_the_desks_answers_are_endpoints_too(service):
+    threads = service.post("/similar", {"title": "Dry hopping a stout", "k": 2}).json()["threads"]
+    assert [("dry hopping" in each["title"]) for each in threads] == [True, True]
+    (expert,) = service.get("/experts", params={"topic": "dry hopping", "k": 1}).json()["experts"]
+    person = service.get(f"/people/{expert['name']}").json()
+    assert person["user_id"] == expert["user_id"]
+    assert person["subjects"]["dry-hopping"] == expert["answers"]
+    assert service.get("/people/no/body").status_code == 404
+    waiting = {each["question_id"] for each in service.get("/waiting").json()["threads"]}
+    assert "w1" in waiting and "s" not in waiting
+
+
+def test_the_docs_example_of_posts_is_taken(service):
+    (example,) = service.get("/openapi.json").json()["components"]["schemas"]["Posts"]["examples"]
+    assert service.post("/posts", example).json() == {"questions": 1, "answers": 1}
+
+
+def test_nobody_is_named_while_people_csv_cannot_be_read(service):
+    service.home.people_file.write_text("user_id,opted_out\nu1,ann@secret.example")
+    try:
+        replies = [service.post("/route", {"title": TITLE}), service.get("/")]
+    finally:
+        service.home.people_file.unlink()
+    for reply in replies:
+        assert reply.status_code == 503 and "people.csv" in reply.text
+        assert "secret" not in reply.text

@@ -4,7 +4,12 @@ import pytest
 from click.testing import CliRunner
 
 from yanswers_dag.cli import main
+from yanswers_dag.invitations.record import Record
+from yanswers_dag.service.guard import session_cookie
 from yanswers_dag_tests.service.serving import TOKEN
+
+PATHS = "/ /ask?title=hops /topics /person?id=u1 /load /report /health /waiting /experts /people/u1"
+DISMISS = {"action": "dismiss", "question_id": "w4"}
 
 
 @pytest.mark.parametrize(
@@ -28,7 +33,41 @@ def test_with_a_token_set_no_data_moves_without_it(guarded, token):
     headers = {"Authorization": f"Bearer {token}"} if token else {}
     assert guarded.post("/route", {"title": "hops"}, headers=headers).status_code == 401
     assert guarded.post("/posts", {}, headers=headers).status_code == 401
-    assert guarded.get("/health", headers=headers).status_code == 401
+    assert guarded.post("/similar", {"title": "hops"}, headers=headers).status_code == 401
+    assert guarded.post("/act", data=DISMISS, headers=headers).status_code == 401
+    for path in PATHS.split():
+        for accept in "*/*", "text/html":
+            reply = guarded.get(path, headers=headers | {"Accept": accept})
+            assert reply.status_code == 401 and "member" not in reply.text
+
+
+@pytest.mark.parametrize(
+    "headers",
+    [
+        {"Origin": "https://elsewhere.example"},
+        {"Origin": "null"},
+        {"Origin": "http://127.0.0.1:1"},
+        {"Sec-Fetch-Site": "same-site"},
+        {"Sec-Fetch-Site": "cross-site"},
+    ],
+)
+def test_other_sites_pages_cannot_act_even_for_someone_signed_in(service, guarded, headers):
+    cookies = dict([session_cookie(TOKEN)])
+    assert guarded.get("/waiting", cookies=cookies).status_code == 200
+    for running in service, guarded:
+        assert (
+            running.post("/act", data=DISMISS, headers=headers, cookies=cookies).status_code == 403
+        )
+        assert "w4" not in Record(running.home).dismissed()
+
+
+@pytest.mark.parametrize(
+    "back", ["//elsewhere.example", "https://elsewhere.example", "\\x", "a?\n"]
+)
+def test_a_form_never_leads_to_another_site(guarded, back):
+    reply = guarded.post("/sign-in", data={"token": TOKEN, "back": back}, allow_redirects=False)
+    assert (reply.status_code, reply.headers["Location"]) == (303, "./")
+    assert TOKEN not in reply.headers["Set-Cookie"] and "HttpOnly" in reply.headers["Set-Cookie"]
 
 
 def test_the_token_opens_it_under_any_name(guarded):

@@ -81,7 +81,7 @@ def evaluation(
 
 
 def _report_metadata(home: Home, build: Build) -> dict[str, Any]:
-    metadata = {"open": dg.MetadataValue.url(_URL or home.report.as_uri()), "path": home.report}
+    metadata: dict[str, Any] = {**LINK, "path": home.report}
     for path in sorted(build.path.glob("*.png")):
         encoded = base64.b64encode(path.read_bytes()).decode()
         metadata[path.stem] = dg.MetadataValue.md(f"![](data:image/png;base64,{encoded})")

@@ -103,8 +103,9 @@ def formats(bench: Bench) -> Iterator[Row]:
     for name in FORMATS:
         ran = bench.yanswers("check", folder / name, "--json")
         found = json.loads(ran.output)
-        # Yahoo's answers have no ids, so two by one person in one second are one.
-        whole = found["questions"] == questions and found["answers"] >= 0.99 * answers
+        # Yahoo's answers have no ids, so two by one person in one second are one. In a
+        # mailing list, a question whose title starts with "Re:" may be a reply.
+        whole = found["questions"] >= 0.999 * questions and found["answers"] >= 0.99 * answers
         require(whole, f"{name} was not read whole: {found}")
         size, of = (megabytes("Posts.xml"), " unpacked") if name == "7z" else (megabytes(name), "")
         cpu = f"{ran.cpu_seconds:,.1f} CPU seconds"

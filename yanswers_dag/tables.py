@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any
 
@@ -49,6 +49,11 @@ PEOPLE = pl.Schema(
         "url": pl.String(),
     }
 )
+
+
+def _frame(rows: Iterable[Question | Answer | Person], schema: pl.Schema) -> pl.DataFrame:
+    names = schema.names()
+    return pl.DataFrame([{name: getattr(row, name) for name in names} for row in rows], schema)
 
 
 def _with_columns_of(schema: pl.Schema, frame: pl.DataFrame) -> pl.DataFrame:
@@ -106,8 +111,8 @@ class Batch:
         **rest: Any,
     ) -> "Batch":
         return cls(
-            questions=conform_questions(pl.DataFrame([asdict(q) for q in questions], QUESTIONS)),
-            answers=conform_answers(pl.DataFrame([asdict(a) for a in answers], ANSWERS)),
-            people=pl.DataFrame([asdict(person) for person in people], PEOPLE),
+            questions=conform_questions(_frame(questions, QUESTIONS)),
+            answers=conform_answers(_frame(answers, ANSWERS)),
+            people=_frame(people, PEOPLE),
             **rest,
         )

@@ -16,7 +16,7 @@ from yanswers_dag.home import Home
 def check(source: str, as_json: bool, home: Home) -> None:
     """Show what SOURCE holds, and write nothing.
 
-    SOURCE is a file, a folder, demo, discourse:URL, stackexchange:SITE, github:OWNER/REPO or
+    SOURCE is a file, a folder, a zip, demo, discourse:URL, stackexchange:SITE, github:OWNER/REPO or
     issues:URL. It is read with the home's settings.
     """
     facts = _survey(source, home)

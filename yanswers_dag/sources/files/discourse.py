@@ -57,10 +57,12 @@ def read_discourse(
             "Without the forum's categories.json beside the topics, categories go by their numbers "
             "and none is known to be restricted."
         )
-    categories = {category.id: category for category in CategoryTree(listed).as_categories()}
+    tree = CategoryTree(listed)
+    categories = {category.id: category for category in tree.as_categories()}
     # A single post does not say how its topic stands.
     lacks = frozenset({"closed", "pinned", "accepted"} | (set() if listed else {"restricted"}))
-    return read_saved_threads(files, _pieces, partial(_thread, categories, bots), True, lacks)
+    thread_of = partial(_thread, tree, categories, bots)
+    return read_saved_threads(files, _pieces, thread_of, html=True, lacks=lacks)
 
 
 def _categories_in(record: Fields) -> list[Any]:
@@ -101,12 +103,14 @@ def _as_topic(record: Fields) -> Fields:
 
 
 def _thread(
-    categories: dict[str, Category], bots: Sequence[str], pieces: list[Fields]
+    tree: CategoryTree, categories: dict[str, Category], bots: Sequence[str], pieces: list[Fields]
 ) -> Thread | LeftOut:
     copies = [piece for piece in pieces if "post_stream" in piece]
     if any(copy["archetype"] != "regular" for copy in copies):
         return LeftOut.PRIVATE
     topic = TopicJson(**max(reversed(copies), key=lambda c: (c["is_whole"], bool(c["title"]))))
+    if tree.is_about_topic(topic.id):
+        return LeftOut.NOTICE
     posts = [PostJson(**piece) for piece in pieces if "post_stream" not in piece]
     thread = thread_of_topic(topic, posts, bots=bots)
     if thread is LeftOut.NO_FIRST_POST and posts:

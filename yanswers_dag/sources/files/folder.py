@@ -10,9 +10,9 @@ from yanswers_dag.settings.files import FileSettings
 from yanswers_dag.sources.files import slack
 from yanswers_dag.sources.files.formats import Kind, Recognised, recognise
 from yanswers_dag.sources.files.json_table import JsonTable
-from yanswers_dag.sources.files.lookalikes import NotPosts
+from yanswers_dag.sources.files.lookalikes import NotPosts, refuse_other_formats
 from yanswers_dag.sources.files.mbox import is_mbox
-from yanswers_dag.sources.files.path import lookup_tables, parts_of, source_files
+from yanswers_dag.sources.files.path import lookup_tables, other_half, parts_of, source_files
 from yanswers_dag.sources.files.streams import InputFile
 from yanswers_dag.sources.files.xml_table import XmlTable
 from yanswers_dag.sources.files.zips import zip_members
@@ -30,6 +30,8 @@ def find_files(path: Path, settings: FileSettings, stack: ExitStack) -> list[Rec
         raise YanswersError(f"{path}: {why}.")
     source = _Source(path, settings, stack)
     lookups = [] if path.is_dir() else lookup_tables(path)
+    for half in [] if path.is_dir() else other_half(path):
+        log.info("Reading %s too", half)
     files = source.files_in(each for each in source_files(path) if each not in lookups)
     of_slack = slack.files_of_exports(files)
     found = [Recognised(Kind.SLACK, file) for file in files if file in of_slack]
@@ -93,10 +95,11 @@ class _Source:
         return members
 
     def recognised(self, file: InputFile) -> Iterator[Recognised]:
-        is_note = file.path.suffix.lower() == ".txt" and not self._is_expected(file)
-        if is_note and not is_mbox(file.opening()) and not file.is_named("categories"):
-            return
         try:
+            is_text = file.path.suffix.lower() == ".txt" and not self._is_expected(file)
+            if is_text and not is_mbox(file.opening()) and not file.is_named("categories"):
+                refuse_other_formats(file)
+                raise NotPosts(f"{file.name}: it is text that does not start as an mbox does.")
             yield recognise(file, self._settings, self._stack)
         except NotPosts as error:
             self._pass_over(file, error)

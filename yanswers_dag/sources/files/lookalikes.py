@@ -8,7 +8,12 @@ from yanswers_dag.sources.files.table import FileTable
 
 _SAVE_AS_CSV = "a spreadsheet workbook. Save it as CSV"
 _EXPORT_POSTS = "Export its table of posts as CSV"
-_BY_FIRST_BYTES = {
+# These stand in for data that is not there, so a folder that has one would be read in part.
+_NOT_YET_DATA = {
+    rb"version https://git-lfs": "a Git LFS pointer, not the data. Fetch that with `git lfs pull`",
+    rb"\x1f\x8b": "gzipped twice. Unpack it once",
+}
+_BY_FIRST_BYTES = _NOT_YET_DATA | {
     rb"PK\x03\x04": "a zip or a workbook inside another archive. Unpack it first",
     rb"7z\xbc\xaf": "a 7z archive inside another archive. Unpack it first",
     rb"\xd0\xcf\x11\xe0": _SAVE_AS_CSV,
@@ -21,7 +26,6 @@ _BY_FIRST_BYTES = {
     rb"SQLite format 3\0|PGDMP|(?s:.{8})DUCK": f"a database. {_EXPORT_POSTS}",
     rb"(?:--\s*)+\w+ (?:database )?dump|(?i:CREATE TABLE|INSERT INTO) ": "an SQL dump. Load it "
     f"into a database. {_EXPORT_POSTS}",
-    rb"version https://git-lfs": "a Git LFS pointer, not the data. Fetch that with `git lfs pull`",
     rb"(?i)(?:\xef\xbb\xbf)?\s*<(?:!doctype html|html)": "a web page, perhaps a login page saved "
     "in place of the data. Download the export itself",
     rb"(?i)(?:Return-Path|Received|Delivered-To|MIME-Version|Message-ID|From): .*\r?\n[\w\s-]+:": (
@@ -59,14 +63,15 @@ class NotPosts(YanswersError):
         self.table = table
         # The section of the settings whose table it comes closest to being.
         self.closest = closest
-        # Whether it stands in for data that is not there, so that it cannot be passed over.
+        # If so, it is never passed over.
         self.is_data = is_data
 
 
 def refuse_other_formats(file: InputFile) -> None:
+    head = file.head()
     for pattern, what in _BY_FIRST_BYTES.items():
-        if re.match(pattern, file.head()):
-            raise NotPosts(f"{file.name}: it is {what}.", is_data="LFS" in what)
+        if re.match(pattern, head):
+            raise NotPosts(f"{file.name}: it is {what}.", is_data=pattern in _NOT_YET_DATA)
 
 
 def refuse_other_exports(table: FileTable) -> None:

@@ -64,9 +64,8 @@ def _looked_up(keys: pl.Series, values: dict[str, str]) -> pl.Series:
 
 def _finished(posts: pl.DataFrame, list_tags: dict[str, str]) -> pl.DataFrame:
     tag = pl.lit(_looked_up(posts[FILE], list_tags))
-    subject = pl.col("title")
-    for each in set(list_tags.values()):
-        subject = subject.str.replace_all(f"[{each}]", "", literal=True)
+    bracketed = [f"[{each}]" for each in set(list_tags.values())]
+    subject = pl.col("title").str.replace_many(bracketed, [""]) if bracketed else pl.col("title")
     # A sender with no name has the address in its place.
     name = without_addresses(pl.col("user_name")).str.replace_all(r"\S*[…@]\S*", "")
     return posts.with_columns(

@@ -5,7 +5,6 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
-from difflib import SequenceMatcher
 
 from yanswers_dag.sources.files.addresses import garbled, is_garbled, opaque_id
 
@@ -15,7 +14,8 @@ _REPLY = r"(?:re|aw|sv|antw|odp|r)(?:\[\d+\])? ?:"
 _PREFIXES = re.compile(rf"(?i)^(?:\s*(?:{_REPLY}|fwd? ?:|wg ?:|\[[^\]]*\]))*")
 _MARKED_AS_REPLY = re.compile(rf"(?i)(?:\s*\[[^\]]*\])*\s*{_REPLY}")
 _OLD_SUBJECT = re.compile(r"(?i)(?:[(\[]was\b|\bwas:).*")
-_ALIKE = 0.6
+# The share of their runs of three letters that two spellings of a subject have in common.
+_ALIKE = 0.5
 
 
 @dataclass(frozen=True, slots=True)
@@ -65,7 +65,10 @@ def _topic(subject: str) -> str:
 
 def _is_same(topic: str, other: str) -> bool:
     """Mail programs cut subjects short and mangle their accents, and people add "solved"."""
-    return topic in other or other in topic or SequenceMatcher(None, topic, other).ratio() > _ALIKE
+    if topic in other or other in topic:
+        return True
+    ours, theirs = ({text[at : at + 3] for at in range(len(text))} for text in (topic, other))
+    return 2 * len(ours & theirs) > _ALIKE * (len(ours) + len(theirs))
 
 
 def _is_renamed(subject: str) -> bool:

@@ -91,8 +91,9 @@ def _mail(message: Message, separator: str, encoding: str) -> Mail:
     raw = {name.lower(): value for name, value in reversed(list(message.raw_items()))}
 
     def header(name: str) -> str:
-        data = raw.get(name, "").encode("utf-8", "surrogateescape")
-        return " ".join(_decoded(data, None, encoding).split())
+        if not (text := raw.get(name, "")).isascii():
+            text = _decoded(text.encode("utf-8", "surrogateescape"), None, encoding)
+        return " ".join(text.split())
 
     def ids(name: str) -> list[str]:
         return ["".join(found.split()) for found in _MESSAGE_ID.findall(header(name))]

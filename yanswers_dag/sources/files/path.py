@@ -9,7 +9,7 @@ from yanswers_dag.errors import YanswersError
 
 _DATA_FILE = re.compile(
     r"(?i)[^._~].*\.(csv|tsv|txt|jsonl|ndjson|json|parquet|xml|mbox|mbx|eml|7z|zip|xlsx?|tar|tgz)"
-    r"(\.part\d+)?(\.(gz|gzip|bz2|xz|zst))?|mbox"
+    r"(\.part\d+)?(\.(gz|gzip|bz2|xz|zst))?|mbox|\d{4}-?\d\d"
 )
 _NOT_DATA_FOLDER = re.compile(r"\..*|__MACOSX|_delta_log|_temporary|node_modules")
 _OF_A_HOME = {"raw", "builds", "dagster", "inbox"}

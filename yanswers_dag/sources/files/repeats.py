@@ -14,6 +14,11 @@ _COLUMNS = {
 }
 # One export may round the times that another gives in full.
 _SAME_TIME = timedelta(minutes=1)
+_NUMBERED_BY_THREAD = (
+    "If ids start again in each thread, map the id to both columns in yanswers.toml, as in "
+    'answer_id = ["thread", "number"].'
+)
+_TWO_POSTS = "Delete one or give it another id. Files of two sites need a home each."
 
 
 class Repeats:
@@ -45,8 +50,8 @@ def _check(kind: str, posts: pl.DataFrame) -> None:
     # Between two exports, a person may be renamed and an answer moved.
     in_one_file = pl.col(FILE) == pl.col(f"{FILE}_1")
     for what, differs in {
-        "time": (pl.col("at") - pl.col("at_1")).abs() > _SAME_TIME,
         "question": in_one_file & (pl.col("thread") != pl.col("thread_1")),
+        "time": (pl.col("at") - pl.col("at_1")).abs() > _SAME_TIME,
         "author": in_one_file & (pl.col("author") != pl.col("author_1")),
     }.items():
         for row in pairs.filter(differs).head(1).iter_rows(named=True):
@@ -55,6 +60,5 @@ def _check(kind: str, posts: pl.DataFrame) -> None:
             )
             raise YanswersError(
                 f"{here}: the {kind} {row['id'][:60]!r} is also at {there}, with another {what}. "
-                "Each post needs an id of its own. If ids start again in each thread, map the id "
-                'to both columns in yanswers.toml, as in answer_id = ["thread", "number"].'
+                + (_NUMBERED_BY_THREAD if what == "question" else _TWO_POSTS)
             )

@@ -66,10 +66,14 @@ class _Message(BaseModel):
 
 
 def files_of_exports(files: Sequence[InputFile]) -> set[InputFile]:
-    """All that lie with a `channels.json` and folders of days. None is opened to tell."""
+    """All JSON that lies with a `channels.json` and folders of days. None is opened to tell."""
     above_days = {file.path.parent.parent for file in files if _DAY.fullmatch(file.path.name)}
     roots = {file.path.parent for file in files if file.path.name == "channels.json"} & above_days
-    return {file for file in files if roots.intersection(file.path.parents)} if roots else set()
+    return {
+        file
+        for file in (files if roots else ())
+        if file.path.suffix == ".json" and roots.intersection(file.path.parents)
+    }
 
 
 def read_slack(files: Sequence[InputFile]) -> Iterator[Batch]:

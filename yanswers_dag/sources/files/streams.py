@@ -9,7 +9,7 @@ import zlib
 from collections.abc import Generator, Iterator
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from pathlib import Path, PurePath
 from typing import IO, Any
 
@@ -48,7 +48,7 @@ class InputFile:
     def at(cls, path: Path, encoding: str = "utf-8") -> "InputFile":
         return cls(str(path), (path,), encoding)
 
-    @property
+    @cached_property
     def path(self) -> PurePath:
         """For a member of a zip, as if the zip were a folder."""
         return PurePath(self.name)
@@ -131,7 +131,13 @@ class InputFile:
     def _text(self, errors: str = "strict") -> Iterator[io.TextIOWrapper]:
         encoding = self._stated_encoding() or self.encoding
         with closing(self.blocks()) as blocks:
-            stream = io.BufferedReader(_Joined(blocks), BLOCK_BYTES)
+            # An archive may be a hundred thousand small files, each of which is all in its head.
+            is_small = len(self.parts) == 1 and len(self.head()) < HEAD_BYTES
+            stream = (
+                io.BytesIO(self.head())
+                if is_small
+                else io.BufferedReader(_Joined(blocks), BLOCK_BYTES)
+            )
             yield io.TextIOWrapper(stream, encoding, errors)
 
     def _undecodable(self, error: UnicodeError, lines_read: int) -> YanswersError:

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import polars as pl
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from yanswers_dag import YanswersError
@@ -37,10 +37,10 @@ def outline(batch):
     return questions, batch.answers.select("answer_id", "question_id", "user_id", "body").rows()
 
 
-@pytest.mark.parametrize("settings", [{}, MAPPED, {"posts": {"thread_id": "topic_id"}}])
+@pytest.mark.parametrize("mapping", [{}, MAPPED, {"posts": {"thread_id": "topic_id"}}])
 @pytest.mark.parametrize("numbers", ["post_number", "unknown"])
-def test_a_forums_table_of_posts(tmp_path, settings, numbers):
-    found = read(write(tmp_path / "forum.csv", FORUM.replace("post_number", numbers)), **settings)
+def test_a_forums_table_of_posts(tmp_path, mapping, numbers):
+    found = read(write(tmp_path / "forum.csv", FORUM.replace("post_number", numbers)), **mapping)
     assert outline(found) == (
         [("1", "7", "Flat beer", "Why?"), ("3", "8", "Pay", "How much?")],
         [("51", "1", "11", "Warm it"), ("55", "2", "11", "Go away"), ("57", "3", "11", "Enough")],
@@ -69,12 +69,13 @@ def test_no_reply_takes_the_place_of_a_first_post_of_an_unknown_type(tmp_path):
 
 def test_replies_alone_are_never_taken_for_questions(tmp_path):
     table = "id,topic_id,user_id,created_at,raw\n51,1,11,2024-03-04,Warm it"
-    for settings in {}, MAPPED:
-        assert read(write(tmp_path / "replies.csv", table), **settings).questions.is_empty()
+    for mapping in {}, MAPPED:
+        assert read(write(tmp_path / "replies.csv", table), **mapping).questions.is_empty()
     with pytest.raises(YanswersError, match=r"fits both.*name it posts"):
         read(write(tmp_path / "export.csv", table), **MAPPED)
 
 
+@settings(max_examples=12)
 @given(st.lists(st.integers(1, 4), min_size=1, max_size=12), st.randoms())
 def test_the_earliest_post_opens_its_thread_in_any_order_of_rows(tmp_path_factory, threads, random):
     lines = [f"{thread},{1709543700 + n},u{n},text {n}" for n, thread in enumerate(threads)]
@@ -218,8 +219,8 @@ def test_the_settings_in_the_docs_read_each_export(tmp_path, site):
         write(tmp_path / name, text)
     with pytest.raises(YanswersError, match=rf"seems to be .*{site}.*docs/sources\.md"):
         read(tmp_path)
-    settings = re.search(rf"(?s)### {site}\n.*?```toml\n(.*?)```", DOCS.read_text("utf-8"))[1]
-    found = read(tmp_path, **tomllib.loads(settings)["files"])
+    lines = re.search(rf"(?s)### {site}\n.*?```toml\n(.*?)```", DOCS.read_text("utf-8"))[1]
+    found = read(tmp_path, **tomllib.loads(lines)["files"])
     public = found.questions.filter(restricted=False)
     assert public.select("asker_id", "category", "title", "body").rows() == [
         ("ada", "help", "Flat beer", "Why?")

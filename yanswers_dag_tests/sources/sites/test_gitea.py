@@ -8,13 +8,14 @@ from click.testing import CliRunner
 from yanswers_dag.cli import main
 from yanswers_dag.errors import YanswersError
 from yanswers_dag.ingest.crawl import crawl
+from yanswers_dag.ingest.sources import ingest
 from yanswers_dag.settings.crawl import CrawlSettings
 from yanswers_dag.sources.sites.sites import survey
 from yanswers_dag.store.raw import RawCrawl
 from yanswers_dag_tests.building import update_router
 from yanswers_dag_tests.invitations.receiver import Receiver
 from yanswers_dag_tests.sources.sites.fakes.community import DAY
-from yanswers_dag_tests.sources.sites.fakes.crawling import stored_people
+from yanswers_dag_tests.sources.sites.fakes.crawling import stored_people, stored_posts
 from yanswers_dag_tests.sources.sites.gitea import running_gitea
 
 SETTINGS = """
@@ -99,6 +100,18 @@ def test_issues_are_questions_and_labels_tags_without_pull_requests_or_bots(home
     assert people["mira"]["url"] == f"{gitea.url}/mira"
     assert not crawled(home, gitea).changed
     assert survey(gitea.source, CrawlSettings())["questions"] == ISSUES + 1
+
+
+def test_a_crawl_finds_nothing_new_after_the_saved_issues(home, gitea, tmp_path):
+    for name, path in ("issues", "/issues"), ("comments", "/issues/comments"):
+        pages = [gitea.repository("GET", f"{path}?state=all&page={n}") for n in range(1, 8)]
+        (tmp_path / f"{name}.json").write_text("".join(map(json.dumps, pages)))
+    home.path.mkdir()
+    home.settings_file.write_text(SETTINGS)
+    saved = ingest(home, [str(tmp_path / "issues.json")]).merged
+    assert (saved.new_questions, saved.new_answers) == (ISSUES, ISSUES + 1)
+    before, merged = stored_posts(home), crawled(home, gitea)
+    assert (merged.new_questions, merged.new_answers, stored_posts(home)) == (0, 0, before)
 
 
 def test_one_label_can_be_crawled(home, gitea):

@@ -68,7 +68,7 @@ class Router:
         self._barred = Barred(home)
         self._encoder = encoder_in(build.path / ENCODER_FOLDER)
         self._threads = ThreadpoolController().select(user_api="blas")
-        self._fits = Fits(home, build.path, index, self.fitted_at.timestamp())
+        self._fits = Fits(home, build.path, index, self.fitted_at.timestamp(), self.observed)
         self._scorers = self._fits.published
 
     @classmethod

@@ -11,7 +11,8 @@ from yanswers_dag.index.post_index import EVERYONE
 from yanswers_dag.index.records import NOT_COUNTED
 from yanswers_dag.index.text import TAG
 from yanswers_dag.index.tokenised import DAY
-from yanswers_dag.models.scorer import Past, Post, Ranked, Request, Scorer
+from yanswers_dag.models.scorer import Past, Ranked, Request, Scorer
+from yanswers_dag.posts import Post
 from yanswers_dag.retrieval.matching import WINDOW
 
 # How many people each baseline names.

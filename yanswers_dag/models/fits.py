@@ -13,7 +13,9 @@ from yanswers_dag.index.query import Query
 from yanswers_dag.index.tokenised import Tokenised
 from yanswers_dag.models.plugins import look_in
 from yanswers_dag.models.registry import Scorers
-from yanswers_dag.models.scorer import Past, Post, Tables
+from yanswers_dag.models.scorer import Past, Tables
+from yanswers_dag.posts import Post
+from yanswers_dag.raw.observed import Observed
 from yanswers_dag.store.raw import RawCrawl
 
 if TYPE_CHECKING:
@@ -27,9 +29,11 @@ LATEST_CHECKPOINT = 0.8
 class Fits:
     """The published scorers, and any that were fitted on less, over one index."""
 
-    def __init__(self, home: Home, folder: Path, index: PostIndex, fitted_at: float) -> None:
+    def __init__(
+        self, home: Home, folder: Path, index: PostIndex, fitted_at: float, observed: Observed
+    ) -> None:
         self._home, self._built_questions = home, index.questions.size
-        self._observed: list[Post] = []
+        self._observed = observed
         # The published models cannot have learned from a post that came after their fit.
         until = float(np.nextafter(min(index.ends_at, fitted_at), np.inf))
         self.published = Scorers(Past(index, until, self._tables, self._settings), folder)
@@ -62,7 +66,6 @@ class Fits:
         for scorers in self._all.values():
             scorers.past.follow(tokenised)
             scorers.observe(post)
-        self._observed.append(post)
 
     # Only a scorer that is fitted here needs these two, and a cold route must not wait for them.
 
@@ -70,7 +73,7 @@ class Fits:
         from yanswers_dag.models.timeline import with_posts
 
         raw = RawCrawl(self._home)
-        return with_posts(raw.questions(), raw.answers(), self._observed)
+        return with_posts(raw.questions(), raw.answers(), self._observed.posts)
 
     def _settings(self) -> "Settings":
         from yanswers_dag.settings import load_settings

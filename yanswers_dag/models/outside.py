@@ -16,8 +16,8 @@ from yanswers_dag.index.tokenised import Tokenised, text_of
 from yanswers_dag.models import timeline
 from yanswers_dag.models.plugins import by_name, load_class, reporting_faults
 from yanswers_dag.models.registry import METHODS
-from yanswers_dag.models.scorer import Past, Post, Ranked, Request, Scorer
-from yanswers_dag.posts import Answer, Question
+from yanswers_dag.models.scorer import Past, Ranked, Request, Scorer
+from yanswers_dag.posts import Answer, Post, Question
 
 
 def outside_scorer(method: str, registered: Sequence[str]) -> Scorer:
@@ -65,6 +65,12 @@ class Sealed(Scorer):
             if post.accepted and self._has_come(post):
                 del events[0]  # Only the acceptance is news.
             self._expected.add(post.answer_id)
+            # A wrong clock must not bring an answer before its question.
+            index = self._whole.index
+            asked_at = index.questions.store["at"][
+                index.question_rows.find(keys_of([post.question_id]))
+            ]
+            events = [each._replace(at=max(each.at, asked_at[0])) for each in events]
         for event in events:
             bisect.insort_left(self._coming, event, key=lambda each: (-each.at, -each.kind))
 

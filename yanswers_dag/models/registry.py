@@ -4,8 +4,10 @@ import pkgutil
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from yanswers_dag.posts import Post
+
 if TYPE_CHECKING:
-    from yanswers_dag.models.scorer import Past, Post, Scorer
+    from yanswers_dag.models.scorer import Past, Scorer
 
 DEFAULT = "ranker"
 # A run fits and publishes these. The others are fitted when they are first asked for.
@@ -49,7 +51,7 @@ class Scorers:
             self._fitted[method] = scorer
         return self._fitted[method]
 
-    def observe(self, post: "Post") -> None:
+    def observe(self, post: Post) -> None:
         for scorer in self._fitted.values():
             scorer.observe(post)
 

@@ -17,7 +17,7 @@ from yanswers_dag.index.post_index import PostIndex
 from yanswers_dag.index.query import Query
 from yanswers_dag.index.text import keys_of
 from yanswers_dag.index.tokenised import Tokenised
-from yanswers_dag.posts import Answer, Question
+from yanswers_dag.posts import Post, Question
 from yanswers_dag.retrieval.candidates import CANDIDATES, top
 from yanswers_dag.retrieval.matching import Matches
 
@@ -27,7 +27,6 @@ if TYPE_CHECKING:
     from yanswers_dag.features.examples import Examples
     from yanswers_dag.settings import Settings
 
-Post = Question | Answer
 Tables = tuple["pl.LazyFrame", "pl.LazyFrame"]  # Questions and answers.
 
 

@@ -8,8 +8,8 @@ from typing import NamedTuple
 import polars as pl
 
 from yanswers_dag.index.tokenised import ACCEPT_DELAY, seconds
-from yanswers_dag.models.scorer import Post, Tables
-from yanswers_dag.posts import Answer, Question
+from yanswers_dag.models.scorer import Tables
+from yanswers_dag.posts import Answer, Post, Question
 from yanswers_dag.tables import ANSWERS, QUESTIONS, Batch
 
 ASKED, ANSWERED, ACCEPTED = range(3)
@@ -23,7 +23,8 @@ class Event(NamedTuple):
 
 def with_posts(questions: pl.LazyFrame, answers: pl.LazyFrame, posts: list[Post]) -> Tables:
     """The tables with these posts added, or put in place of those with the same ids."""
-    new = Batch.of(*([p for p in posts if isinstance(p, kind)] for kind in (Question, Answer)))
+    asked = [post for post in posts if isinstance(post, Question)]
+    new = Batch.of(asked, [post for post in posts if isinstance(post, Answer)])
     questions = pl.concat([questions.select(new.questions.columns), new.questions.lazy()])
     answers = pl.concat([answers.select(new.answers.columns), new.answers.lazy()])
     return questions.unique("question_id", keep="last"), answers.unique("answer_id", keep="last")
@@ -51,19 +52,21 @@ def with_known_times(questions: pl.LazyFrame, answers: pl.LazyFrame) -> Tables:
 def tables_before(questions: pl.LazyFrame, answers: pl.LazyFrame, until: float) -> Tables:
     """The tables as they stood before that moment, held in memory."""
     questions, answers = with_known_times(questions, answers)
-    accepted = (_seconds("accepted_at") < until).fill_null(False)
-    answers = answers.filter(_seconds("answered_at") < until).with_columns(
+    accepted = _is_before("accepted_at", until).fill_null(False)
+    answers = answers.filter(_is_before("answered_at", until)).with_columns(
         accepted=accepted, accepted_at=pl.when(accepted).then("accepted_at")
     )
-    return questions.filter(_seconds("asked_at") < until).collect().lazy(), answers.collect().lazy()
+    return questions.filter(
+        _is_before("asked_at", until)
+    ).collect().lazy(), answers.collect().lazy()
 
 
 def events_from(questions: pl.LazyFrame, answers: pl.LazyFrame, start: float) -> list[Event]:
     """All that happened from that moment on, in order."""
     questions, answers = with_known_times(questions, answers)
-    asked = questions.filter(_seconds("asked_at") >= start).collect()
+    asked = questions.filter(~_is_before("asked_at", start)).collect()
     answered = answers.filter(
-        pl.max_horizontal(_seconds("answered_at"), _seconds("accepted_at")) >= start
+        ~_is_before("answered_at", start) | ~_is_before("accepted_at", start)
     ).collect()
     events = [
         event
@@ -90,5 +93,8 @@ def posts_in_order(questions: pl.LazyFrame, answers: pl.LazyFrame) -> list[Post]
     return [event.post for event in events_from(questions, answers, -float("inf"))]
 
 
-def _seconds(column: str) -> pl.Expr:
-    return pl.col(column).dt.epoch("us").cast(pl.Float64) / 1e6
+def _is_before(column: str, moment: float) -> pl.Expr:
+    """In whole microseconds, since Polars' division may round otherwise than the index's."""
+    moment = min(max(moment, -1e12), 1e12)
+    micros = round(moment * 1e6)
+    return pl.col(column).dt.epoch("us") < micros + (micros / 1e6 < moment)

@@ -12,6 +12,10 @@ class Observed:
         self._home, self._is_indexed = home, is_indexed
         self._posts: dict[tuple[type, str], Post] = {}
 
+    @property
+    def posts(self) -> list[Post]:
+        return list(self._posts.values())
+
     def keep(self, post: Post) -> None:
         self._posts[key_of(post)] = post
 

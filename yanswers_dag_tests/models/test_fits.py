@@ -113,6 +113,8 @@ def test_an_outside_method_routes_as_of_any_moment_and_follows_new_posts(router)
         expected.pop(question.asker_id, None)
         assert counts(question) == expected
 
+    assert counts(QUESTIONS[0]) == {}
+
     now = router.present()
     later = Question(question_id="later", asked_at=now + timedelta(days=9))
     reply = Answer(

@@ -112,7 +112,7 @@ class LambdaRank(Scorer):
     """LightGBM's LambdaRank, on the ranker's own candidates, features and training set."""
 
     GRID = tuple(product((7, 31), (50, 500)))  # Leaves a tree, and the fewest rows in a leaf.
-    MOST_TREES = 400
+    MOST_TREES = 300
 
     def fit(self, past):
         examples = past.examples
@@ -132,7 +132,7 @@ class LambdaRank(Scorer):
             return dataset(rows, np.log(examples.weights[rows]))
 
         def train(data, leaves, fewest, trees, **options):
-            settings = {"objective": "lambdarank", "eval_at": [10], "learning_rate": 0.08}
+            settings = {"objective": "lambdarank", "eval_at": [10], "learning_rate": 0.1}
             settings |= {"num_leaves": leaves, "min_data_in_leaf": fewest, "feature_fraction": 0.3}
             settings |= {"max_bin": 63, "feature_pre_filter": False, "force_col_wise": True}
             return lightgbm.train(settings | {"verbose": -1, "seed": 0}, data, trees, **options)
@@ -141,7 +141,7 @@ class LambdaRank(Scorer):
         late = dataset(examples.whole[lists] & (lists >= end), reference=early)
         grid = {}
         for shape in self.GRID:
-            stop = lightgbm.early_stopping(50, verbose=False)
+            stop = lightgbm.early_stopping(30, verbose=False)
             model = train(early, *shape, self.MOST_TREES, valid_sets=[late], callbacks=[stop])
             grid[*shape, model.best_iteration] = model.best_score["valid_0"]["ndcg@10"]
         self.model = train(sample(sampled), *best_of(grid, "LambdaRank"))

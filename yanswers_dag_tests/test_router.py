@@ -316,6 +316,8 @@ def test_a_column_of_titles_is_enough_and_what_gets_no_rows_is_told(built, tmp_p
     lines = route_file(built, path, "-k1", "--method", "active this week").stdout.splitlines()
     assert [line.split(",")[0] for line in lines] == ["question_id", "line-2", "line-3"]
     assert "lacks 2 questions" in route_file(built, path, "--chance", "0.999999").stderr
+    path.write_text("question_id,title\n1,Which hops?\n1,Which yeast?\n")
+    assert "whose id comes again further down: 1" in route_file(built, path).stderr
     assert "from the file alone" in route_file(built, path, "--tag", "hops").stderr
 
 

@@ -34,6 +34,8 @@ def route_file(router: Router, home: Home, path: Path, as_json: bool, **options:
     if not questions:
         raise YanswersError(f"{path}: it holds no questions.")
     skipped = sum((batch.skipped for batch in batches), Counter[str]())
+    if repeats := sum(len(batch.questions) for batch in batches) - len(questions):
+        skipped["question whose id comes again further down"] = repeats
     print_lines(*(f"Left out: {why}: {number:,}" for why, number in skipped.items()), err=True)
 
     if router.made_up:

@@ -7,6 +7,7 @@ import click
 from yanswers_dag.cli.options import home_option, printable
 from yanswers_dag.errors import YanswersError
 from yanswers_dag.home import Home
+from yanswers_dag.models.registry import MODELS
 from yanswers_dag.plurals import count
 from yanswers_dag.sources.files.path import existing_path
 from yanswers_dag.sources.sites.sites import is_live
@@ -80,7 +81,7 @@ def _summary(home: Home, refreshed: "Refreshed") -> list[str]:
     )
     if not answers:
         fitting = "There are no answers to learn from yet."
-    elif assets["cascade"]["reused"] and assets["ranker"]["reused"]:
+    elif all(assets[model]["reused"] for model in MODELS):
         fitting = "Nothing to refit."
     else:
         fitting = "The models were fitted."

@@ -1,5 +1,6 @@
 """A community's habits: its core, its rising answerers, its usual wait and people's quiet hours."""
 
+from bisect import bisect
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from functools import cache
@@ -33,7 +34,7 @@ class Habits:
 
 
 class Activity:
-    """Who posted when. Nothing that it says of a moment depends on later posts."""
+    """Who posted when. What it says as of a moment does not depend on later posts."""
 
     def __init__(self, questions: pl.LazyFrame, answers: pl.LazyFrame) -> None:
         # An answer that is older than its question was moved there, and not before it was asked.
@@ -46,7 +47,7 @@ class Activity:
             ]
         ).collect()
         self._habits_on, self._core_on = cache(self._habits), cache(self._core)
-        self.answers_by = cache(self._answers_by)
+        self._answers_by = cache(self._read_answers_by)
 
     @property
     def ends_at(self) -> datetime:
@@ -59,13 +60,20 @@ class Activity:
     def core(self, at: datetime) -> frozenset[str]:
         return self._core_on(_day_of(at))
 
+    def answered_at(self, user_id: str, question_id: str) -> datetime | None:
+        return self._answers_by(user_id)[0].get(question_id)
+
+    def last_answered_at(self, user_id: str, by: datetime) -> datetime | None:
+        times = self._answers_by(user_id)[1]
+        return times[earlier - 1] if (earlier := bisect(times, by)) else None
+
     def _core(self, day: datetime) -> frozenset[str]:
         return frozenset(core(self.answers.lazy(), day))
 
-    def _answers_by(self, user_id: str) -> dict[str, datetime]:
-        """When the person answered each question."""
-        theirs = self.answers.filter(user_id=user_id)
-        return dict(theirs.select("question_id", "answered_at").iter_rows())
+    def _read_answers_by(self, user_id: str) -> tuple[dict[str, datetime], list[datetime]]:
+        theirs = self.answers.filter(user_id=user_id).sort("answered_at")
+        times = theirs["answered_at"].to_list()
+        return dict(zip(theirs["question_id"], times, strict=True)), times
 
     def _habits(self, day: datetime) -> Habits:
         def within(days: int, column: str = "answered_at") -> pl.Expr:

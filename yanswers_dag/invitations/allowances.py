@@ -1,8 +1,10 @@
 """How many more invitations each person may be sent."""
 
+from bisect import bisect, insort
 from collections import defaultdict
 from collections.abc import Mapping
 from datetime import datetime, timedelta
+from operator import attrgetter
 
 from yanswers_dag.community.activity import Activity
 from yanswers_dag.community.wishes import Wishes
@@ -13,7 +15,7 @@ DAY, WEEK = timedelta(days=1), timedelta(weeks=1)
 # After this many refused messages in a day, a person's seats go to people who can be reached.
 MAX_REFUSALS = 2
 # An invitation counts as ignored from the first of these ages, and is forgotten at the second.
-IGNORED_AFTER, FORGOTTEN_AFTER = 2 * DAY, 8 * WEEK
+IGNORED_AFTER, FORGOTTEN_AFTER = 2 * DAY, 5 * WEEK
 # The weekly cap halves with every so many ignored: since the person last answered anything, or
 # since they last answered a question that they were sent. Most invitations are long shots, so
 # someone who is answering other questions is given longer.
@@ -21,6 +23,7 @@ IGNORED_IN_SILENCE, IGNORED_WHILE_ACTIVE = 7, 28
 # How much of what a person's invitations were lately worth a new one is charged.
 RESERVE_SHARE = 0.4
 NO_WISHES = Wishes()
+_INVITED_AT = attrgetter("invited_at")
 
 
 class Allowances:
@@ -33,7 +36,7 @@ class Allowances:
 
     def add(self, attempt: Attempt) -> None:
         if attempt.status.may_have_arrived:
-            self._sent[attempt.user_id].append(attempt)
+            insort(self._sent[attempt.user_id], attempt, key=_INVITED_AT)
         elif attempt.status is Status.REFUSED:
             self._refused_at[attempt.user_id].add(attempt.invited_at)
 
@@ -67,17 +70,17 @@ class Allowances:
         sent = self._since(user_id, now - FORGOTTEN_AFTER)
         if len(sent) < IGNORED_IN_SILENCE:
             return 0
-        answers = {q: at for q, at in self._activity.answers_by(user_id).items() if at <= now}
-        taken_up = [a.invited_at for a in sent if a.question_id in answers]
-
-        def ignored_since(last: datetime) -> int:
-            return sum(last < attempt.invited_at <= now - IGNORED_AFTER for attempt in sent)
-
-        return max(
-            ignored_since(max(answers.values(), default=now - FORGOTTEN_AFTER))
-            // IGNORED_IN_SILENCE,
-            ignored_since(max(taken_up, default=now - FORGOTTEN_AFTER)) // IGNORED_WHILE_ACTIVE,
-        )
+        last_answer = self._activity.last_answered_at(user_id, now)
+        in_silence = in_a_row = 0
+        for attempt in reversed(sent):
+            answered_at = self._activity.answered_at(user_id, attempt.question_id)
+            if answered_at and answered_at <= now:
+                break
+            if attempt.invited_at <= now - IGNORED_AFTER:
+                in_a_row += 1
+                in_silence += last_answer is None or last_answer < attempt.invited_at
+        return max(in_silence // IGNORED_IN_SILENCE, in_a_row // IGNORED_WHILE_ACTIVE)
 
     def _since(self, user_id: str, start: datetime) -> list[Attempt]:
-        return [attempt for attempt in self._sent[user_id] if attempt.invited_at > start]
+        sent = self._sent[user_id]
+        return sent[bisect(sent, start, key=_INVITED_AT) :]

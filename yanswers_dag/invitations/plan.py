@@ -20,9 +20,9 @@ from yanswers_dag.settings.invitations import InvitationSettings
 if TYPE_CHECKING:
     from yanswers_dag.router import Suggestion
 
-# A question that one round did not help is seldom answered, so later rounds ask for a chance that
-# is this many times `min_chance`.
-LATER_ROUNDS = 10
+# A question that one round did not help is seldom answered, and its seats would use up the week of
+# people whom fresher questions need. So later rounds ask for this many times `min_chance`.
+LATER_ROUNDS = 30
 # A rising answerer's chance is taken at this many times its size: the next core comes from them.
 RISING_WEIGHT = 1.3
 # For this long into a round, a seat is kept for someone who is in their quiet hours.

@@ -123,17 +123,16 @@ def rehearse(home: Home, start: datetime | None = None, end: datetime | None = N
     sent, ever_due = [], set()
     for now, waiting in _runs(questions, end, timedelta(days=settings.max_age_days)):
         due = planner.rounds.due(waiting, now)
-        due = [each for each in due if not is_held_back(each.question_id, settings.hold_back)]
-        ever_due.update(question.question_id for question in due)
-        for question_id in rankings.keys() - {question.question_id for question in due}:
+        due_ids = {question.question_id for question in due}
+        ever_due |= due_ids
+        for question_id in rankings.keys() - due_ids:
             del rankings[question_id]
+        due = [each for each in due if not is_held_back(each.question_id, settings.hold_back)]
         for invitation in planner.plan(due, partial(suggest, now=now), now):
             planner.add([invitation.attempt(now)])
             user_id, question_id = invitation.person.user_id, invitation.question.question_id
-            to_core, answered = (
-                user_id in activity.habits(now).core,
-                question_id in activity.answers_by(user_id),
-            )
+            to_core = user_id in activity.core(now)
+            answered = activity.answered_at(user_id, question_id) is not None
             sent.append(Rehearsed(now, invitation, to_core, answered, rankings[question_id][0]))
     if router.made_up:
         notes.append("This community is made up.")

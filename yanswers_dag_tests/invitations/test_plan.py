@@ -18,7 +18,7 @@ from yanswers_dag.tables import Batch
 from yanswers_dag_tests.invitations.suggestions import NOW, suggestion
 
 HOUR = timedelta(hours=1)
-PEOPLE = [suggestion(user_id, 0.5 / rank) for rank, user_id in enumerate("abcdefgh", 1)]
+PEOPLE = [suggestion(user_id, 0.65 - 0.05 * rank) for rank, user_id in enumerate("abcdefgh", 1)]
 # X and Y are the core, and post at any hour.
 CORE = tuple((who, NOW - 40 * DAY + n * HOUR) for who in "XY" for n in range(96))
 CORE += tuple((f"other {n}", NOW - 50 * DAY) for n in range(100))
@@ -113,7 +113,7 @@ def test_a_seat_stays_empty_for_want_of_a_real_chance_and_later_rounds_want_more
     people = [*PEOPLE[:2], suggestion("x", 0.001)]
     assert by_hour([0, 24], people=people) == {0: "ab"}
     assert by_hour([0], people=people, min_chance=0) == {0: "abx"}
-    assert by_hour([0, 24], people=[*PEOPLE[:4], suggestion("x", 0.02)]) == {0: "abc", 24: "d"}
+    assert by_hour([0, 24], people=[*PEOPLE[:4], suggestion("x", 0.1)]) == {0: "abc", 24: "d"}
 
 
 def test_the_core_is_asked_only_once_others_have_failed():
@@ -201,8 +201,8 @@ def test_caps(settings, wishes, in_a_day, in_a_week):
         (50, 9 * WEEK, (), 7),
         (27, 2 * WEEK, (("a", NOW - WEEK),), 7),
         (28, 2 * WEEK, (("a", NOW - WEEK),), 3),
-        (50, 2 * WEEK, (("a", NOW - WEEK, "sent 0"),), 7),
-        (50, 2 * WEEK, (("a", NOW + HOUR, "sent 0"),), 1),
+        (50, 2 * WEEK, (("a", NOW - WEEK, "sent 49"),), 7),
+        (50, 2 * WEEK, (("a", NOW + HOUR, "sent 49"),), 1),
     ],
 )
 def test_those_who_keep_ignoring_invitations_get_fewer(ignored, ago, answers, weekly_cap):

@@ -59,7 +59,7 @@ def _write_threads(posts: pl.DataFrame, folder: Path) -> None:
     """Each in as many files as its tools write: one a month, an issue, a post or a day."""
     posts.lazy().sink_csv(folder / "table of posts" / "posts.csv", mkdir=True)
     mails, days, issues = {}, {}, {}
-    stamps = {n: f"{at:%s}.{n % 10**6:06}" for n, at in posts["post_id", "posted_at"].rows()}
+    stamps = {n: f"{at.timestamp():.0f}.{n % 10**6:06}" for n, at in posts["post_id", "posted_at"].rows()}
     for post in posts.sort(pl.col("post_number") > 1, maintain_order=True).iter_rows(named=True):
         number, thread, at = post["post_id"], post["thread_id"], post["posted_at"]
         user, title, body = post["user_id"] or 1, " ".join(post["title"].split()), post["body"]

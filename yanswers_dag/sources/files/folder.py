@@ -8,6 +8,7 @@ from pathlib import Path
 from yanswers_dag.errors import YanswersError
 from yanswers_dag.settings.files import FileSettings
 from yanswers_dag.sources.files import slack
+from yanswers_dag.sources.files.columns import POSTS
 from yanswers_dag.sources.files.formats import Kind, Recognised, recognise
 from yanswers_dag.sources.files.json_table import JsonTable
 from yanswers_dag.sources.files.lookalikes import NotPosts, refuse_other_formats
@@ -41,12 +42,12 @@ def find_files(path: Path, settings: FileSettings, stack: ExitStack) -> list[Rec
         found += [item for item in beside if not item.kind.has_posts]
 
     for each in source.promised:
-        _check_has_posts(
-            each, [i for i in found if each in i.file.path.parents], source.passed_over
-        )
+        inside = [item for item in found if each in item.file.path.parents]
+        _check_has_posts(each, inside, [e for e in source.passed_over if str(each) in str(e)])
     _check_has_posts(path, found, source.passed_over)
     _check_one_dump(found)
     _check_partitions(path, found)
+    _check_topics(found, source.passed_over)
     for section in ("questions", "answers", "posts"):
         if any(getattr(settings, section).values()):
             _check_mapping(section, found, source.passed_over)
@@ -122,7 +123,7 @@ class _Source:
 def _check_has_posts(path: Path, found: list[Recognised], passed_over: list[NotPosts]) -> None:
     if any(item.kind.has_posts for item in found):
         return
-    causes = [f"\n{error}" for error in passed_over if str(error).startswith(str(path))]
+    causes = [f"\n{error}" for error in passed_over]
     if found and not causes:
         raise YanswersError(f"{path}: it holds no posts. It is read with the posts beside it.")
     raise YanswersError(
@@ -136,6 +137,18 @@ def _check_partitions(source: Path, found: list[Recognised]) -> None:
         folder = item.file.path.parent
         if item.table and "=" in folder.name and source in folder.parents:
             raise YanswersError(f"{folder.parent}: it is partitioned. Write it without that.")
+
+
+def _check_topics(found: list[Recognised], passed_over: list[NotPosts]) -> None:
+    """Beside a table of posts, only the table of topics may say which threads are private."""
+    of_posts = [item.file for item in found if item.matches and item.matches[0].shape is POSTS]
+    tables = of_posts + [error.table.file for error in passed_over if error.table]
+    topics = [file for file in tables if file.is_named("topics", "threads")]
+    if topics and any(file.is_named("posts") for file in of_posts):
+        raise YanswersError(
+            f"{topics[0].name}: it seems to be the forum's table of topics. Map its question_id, "
+            "asked_at and title under [files.questions] in yanswers.toml."
+        )
 
 
 def _check_mapping(section: str, found: list[Recognised], passed_over: list[NotPosts]) -> None:

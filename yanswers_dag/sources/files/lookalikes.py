@@ -33,6 +33,7 @@ _BY_FIRST_BYTES = _NOT_YET_DATA | {
     ),
 }
 _SEE_DOCS = "docs/sources.md has the lines for yanswers.toml that read it"
+_SAVED_ERROR = "an error that the site sent in place of the data. Save it again, or delete it"
 _BY_COLUMNS = {
     ("ts", "type"): "one day of a Slack channel. Give the whole export, as a folder or a zip: "
     "its channels.json says which channels are public",
@@ -41,6 +42,8 @@ _BY_COLUMNS = {
     ("zerver_message",): "part of a Zulip organisation's export, which holds private messages too. "
     "Save the public channels through the API instead, as docs/sources.md shows",
     ("subreddit", "created_utc"): f"a Reddit export. {_SEE_DOCS}",
+    ("errors", "error_type"): _SAVED_ERROR,
+    ("message", "documentation_url"): _SAVED_ERROR,
     ("topic_list",): "a Discourse list of topics, which has no posts. Save each /t/ID.json, or "
     "crawl the forum as discourse:URL",
     ("number", "title"): "a list of issues that lacks fields. With gh, ask for "

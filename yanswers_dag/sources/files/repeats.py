@@ -18,7 +18,10 @@ _NUMBERED_BY_THREAD = (
     "If ids start again in each thread, map the id to both columns in yanswers.toml, as in "
     'answer_id = ["thread", "number"].'
 )
-_TWO_POSTS = "Delete one or give it another id. Files of two sites need a home each."
+_TWO_POSTS = (
+    "Delete one, or give it another id. Files of two sites need a home each, and a table of both "
+    "questions and replies is mapped under [files.posts] in yanswers.toml."
+)
 
 
 class Repeats:

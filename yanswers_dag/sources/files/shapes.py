@@ -33,13 +33,17 @@ def shapes_of(table: FileTable, settings: FileSettings) -> tuple[Columns, ...]:
         if not has_one_time and (joined := _joined(table, settings)):
             return joined
     if not answers.missing:
-        both = _as_posts(table, settings.answers)
-        return (both if "post_number" in both.found else answers,)
-    if not questions.missing and not table.file.is_named("answers"):
-        return (questions,)
+        # A forum's table of posts also has the ones that open its threads.
+        has_first = table.has("post_number") or (answers.mapped and table.file.is_named("posts"))
+        if has_first and not table.file.is_named("answers"):
+            return (_as_posts(table, settings.answers),)
+        return (answers,)
     # A forum's tables of likes and of views also have a thread, a user and a time.
     has_posts = {"body", "title", "post_number"} & posts.found.keys() or table.has("thread_id")
-    return (posts,) if not posts.missing and has_posts else ()
+    is_of_posts = bool(has_posts) and not posts.missing
+    if questions.missing or (is_of_posts and table.file.is_named("posts")):
+        return (posts,) if is_of_posts else ()
+    return () if table.file.is_named("answers") else (questions,)
 
 
 def _joined(table: FileTable, settings: FileSettings) -> tuple[Columns, ...]:
@@ -75,8 +79,9 @@ def _of_one_time(
 
 
 def _as_posts(table: FileTable, *mappings: ColumnMapping) -> Columns:
-    mapping: ColumnMapping = {"thread_id": "question_id", "post_id": "answer_id"}
-    mapping["posted_at"] = "answered_at"
+    mapping: ColumnMapping = {
+        _AS_IN_POSTS[name]: name for name in ANSWERS.required if name != "user_id"
+    }
     for each in mappings:
         mapping |= {_AS_IN_POSTS.get(column, column): name for column, name in each.items()}
     return replace(match(table, POSTS, mapping), missing=())
@@ -95,7 +100,7 @@ def no_shape_fits(table: FileTable, settings: FileSettings) -> NotPosts:
     for shape in shapes[:2]:
         if table.file.is_named(shape.name):
             closest = match(table, shape, getattr(settings, shape.name))
-    if table.has("PostTypeId") or (all(map(table.has, ("Id", "OwnerUserId")))):
+    if table.has("PostTypeId") or all(map(table.has, ("Id", "OwnerUserId"))):
         remedy = "A table of Stack Exchange posts needs it."
         return NotPosts(table.lacking(missing_from_posts(table), remedy))
     name = closest.shape.name

@@ -62,6 +62,20 @@ def test_a_table_of_topics_takes_its_text_from_the_opening_posts(tmp_path):
     }
 
 
+@pytest.mark.parametrize("key", ["id", "topic_id"])
+@pytest.mark.parametrize("answers", [{}, MAPPED["answers"]])
+def test_a_table_of_topics_is_never_passed_over(tmp_path, key, answers):
+    write(tmp_path / "posts.csv", FORUM.replace("post_number", "n").replace("title", "about"))
+    topics = f"{key},created_at,user_id,title,archetype\n1,2024-03-04,7,Flat,private_message"
+    write(tmp_path / "topics.csv", topics)
+    with pytest.raises(YanswersError, match=r"topics\.csv: .*table of topics"):
+        read(tmp_path, answers=answers)
+    mapping = {"question_id": key, "asked_at": "created_at", "title": "title"}
+    found = read(tmp_path, questions=mapping, answers=answers)
+    assert found.questions.select("body", "restricted").rows() == [("Why?", True)]
+    assert found.answers.filter(question_id="1")["answer_id"].to_list() == ["51"]
+
+
 def test_no_reply_takes_the_place_of_a_first_post_of_an_unknown_type(tmp_path):
     table = "thread_id,type,user_id,date,text\n1,poll,7,2024-03-04,Vote\n1,post,8,2024-03-05,Yes"
     assert read(write(tmp_path / "forum.csv", table)).questions.is_empty()

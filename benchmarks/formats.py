@@ -16,8 +16,8 @@ def write_formats(home: Path, threads: int, copies: int, folder: Path) -> tuple[
     answers = all_answers.join(questions.lazy(), "question_id", "semi").collect()
 
     write_parquet(folder / "Parquet", questions.lazy(), answers.lazy())
-    flat = questions.with_columns(pl.col("tags").list.join(","))
-    for name, table in ("questions", flat), ("answers", answers):
+    for name, nested in ("questions", questions), ("answers", answers):
+        table = nested.with_columns(pl.col(pl.List(pl.String)).list.join(","))
         table.lazy().sink_csv(folder / "CSV" / f"{name}.csv", mkdir=True)
         table.lazy().sink_ndjson(folder / "JSON Lines" / f"{name}.jsonl", mkdir=True)
     threads_as_xml = _yahoo_threads(questions, answers)
@@ -59,7 +59,8 @@ def _write_threads(posts: pl.DataFrame, folder: Path) -> None:
     """Each in as many files as its tools write: one a month, an issue, a post or a day."""
     posts.lazy().sink_csv(folder / "table of posts" / "posts.csv", mkdir=True)
     mails, days, issues = {}, {}, {}
-    stamps = {n: f"{at.timestamp():.0f}.{n % 10**6:06}" for n, at in posts["post_id", "posted_at"].rows()}
+    seconds = posts.select("post_id", pl.col("posted_at").dt.epoch("s")).rows()
+    stamps = {number: f"{second}.{number % 10**6:06}" for number, second in seconds}
     for post in posts.sort(pl.col("post_number") > 1, maintain_order=True).iter_rows(named=True):
         number, thread, at = post["post_id"], post["thread_id"], post["posted_at"]
         user, title, body = post["user_id"] or 1, " ".join(post["title"].split()), post["body"]

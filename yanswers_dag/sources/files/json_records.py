@@ -101,7 +101,7 @@ class _Scanner:
                 if is_cut and self._read_more():
                     continue
                 self._move_to(error.pos)
-                cause = "it ends too soon, so the file is cut short" if is_cut else error.msg
+                cause = f"{error.msg}, or the file is cut short" if is_cut else error.msg
                 raise self._unreadable(cause) from None
             except RecursionError:
                 raise self._too_deep() from None

@@ -157,4 +157,4 @@ class Sender:
 
     def _cannot_confirm(self, *reasons: str) -> None:
         self._faults_in_a_row += 1
-        self.faults += [f"What could not be confirmed was not sent. {why}" for why in reasons]
+        self.faults += [*reasons, "What could not be confirmed was not sent."]

@@ -75,6 +75,7 @@ def _send(home: Home, settings: Settings, only: tuple[str, str] | None = None) -
         sender.send(plan.invitations, plan.shown.as_of)
         if not only:
             sender.catch_up()
+    faults = list(dict.fromkeys(reversed(sender.faults)))[::-1]  # Each once, where it last came.
     return replace(
         plan.shown,
         invitations=[
@@ -82,7 +83,7 @@ def _send(home: Home, settings: Settings, only: tuple[str, str] | None = None) -
             for line in plan.shown.invitations
         ],
         notes=plan.shown.notes + sender.notes,
-        fault=" ".join(list(dict.fromkeys(sender.faults))[-MAX_FAULTS_SHOWN:]) or None,
+        fault=" ".join(faults[-MAX_FAULTS_SHOWN:]) or None,
     )
 
 

@@ -1,12 +1,13 @@
 """What the invitations led to, for the report."""
 
 from collections.abc import Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import timedelta
 
 import polars as pl
 
 from yanswers_dag.community.activity import Activity
+from yanswers_dag.community.barred import barred_ids
 from yanswers_dag.community.threads import threads
 from yanswers_dag.home import Home
 from yanswers_dag.invitations.record import Attempt, Record, Status
@@ -14,6 +15,9 @@ from yanswers_dag.invitations.trial import LONGEST_WAIT, Group, Trial
 from yanswers_dag.settings.threads import ThreadSettings
 from yanswers_dag.store.raw import RawCrawl
 from yanswers_dag.tables import TIME
+
+# Someone who has since opted out, or been suspended, still counts in the totals.
+NOT_NAMED = "(not named)"
 
 
 @dataclass(frozen=True)
@@ -62,7 +66,11 @@ def outcomes(home: Home) -> Outcomes | None:
         asked = fates.filter(pl.col("question_id").is_in(list(draws)))["asked_at"]
         weeks = max(asked[-1] - asked[0], timedelta(days=1)) / timedelta(weeks=1)
         trial = Trial(sides[0], sides[1], len(asked) / weeks)
-    load = _load(invitations, activity.answers)
+    barred = barred_ids(home)
+    load = [
+        replace(person, name=NOT_NAMED) if person.user_id in barred else person
+        for person in _load(invitations, activity.answers)
+    ]
     return Outcomes(
         invitations=len(invitations),
         uncertain=sum(invitation.status is Status.UNCERTAIN for invitation in invitations),

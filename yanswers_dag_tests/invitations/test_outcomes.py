@@ -31,6 +31,14 @@ def test_what_was_sent_about_the_demo_goes_with_the_demo(home):
     assert outcomes(home) is None
 
 
+def test_someone_who_has_since_opted_out_counts_but_is_not_named(home):
+    merge(home, [Batch.of([Question(question_id="1", asked_at=SENT_AT)])])
+    invite(home, "1", "ann")
+    invite(home, "1", "bo")
+    home.people_file.write_text("user_id,opted_out\nann,yes\n")
+    assert [person.name for person in outcomes(home).load] == ["(not named)", "Bo"]
+
+
 def test_an_example_worked_by_hand(home):
     questions = [
         Question(question_id=n, asked_at=SENT_AT - 9 * HOUR, asker_id="zed") for n in "123456"

@@ -11,12 +11,12 @@ from yanswers_dag.index.kernel import kernel
 from yanswers_dag.index.post_index import PostIndex
 from yanswers_dag.index.query import Query
 from yanswers_dag.index.records import NOT_COUNTED
-from yanswers_dag.index.text import BODY, CATEGORY, TAG, TITLE, TITLE_AGAIN
+from yanswers_dag.index.text import TAG, TITLE, TITLE_AGAIN
 from yanswers_dag.index.tokenised import DAY, Tokenised, labels_of, text_of
 from yanswers_dag.plurals import count
 from yanswers_dag.posts import Question
 from yanswers_dag.retrieval.matching import MATCHED_TERMS, WINDOW, Matches, weight_of
-from yanswers_dag.retrieval.stop_words import is_stop
+from yanswers_dag.retrieval.stop_words import stop_keys
 from yanswers_dag.retrieval.threads import hidden_categories
 
 _UNITS = (
@@ -30,11 +30,14 @@ _UNITS = (
 # of the question's title. Words from the question's body make up a little of it.
 LEAST_CLOSENESS, FROM_BODY = 0.62, 0.06
 LONGEST_TITLE = 100
+TITLES_READ = 1_000  # Of the threads that someone answered last.
+LATELY = 30 * DAY
 # A word in more than this share of the questions names no subject.
 COMMON = 0.3
-# Two words side by side are a subject once this many titles that someone answered have them so.
+# An acronym, or two words side by side, are a subject once this many titles have them.
 LEAST_TITLES = 3
 _TWO_WORDS = re.compile(r"(?<![\w-])[^\W_]{2,}[ -]([^\W_]{2,})(?![\w-])")
+_ACRONYM = re.compile(r"\b[A-Z]{2,6}\b")
 EVIDENCE = np.dtype(
     [
         ("total", "i4"),
@@ -42,7 +45,7 @@ EVIDENCE = np.dtype(
         ("last_at", "f8"),
         ("closest", "i4"),
         ("closest_at", "f8"),
-        ("subject", "i4"),  # One of the query's terms: a label, or the first of two words.
+        ("subject", "i4"),  # The query's term: a label, an acronym or the first of two words.
         ("on_subject", "i4"),
         ("subject_at", "f8"),
     ]
@@ -65,13 +68,9 @@ def reasons_for(
     people: np.ndarray,
 ) -> list[list[str]]:
     """One to three reasons for each person."""
-    terms, frequency = tokenised.terms[:MATCHED_TERMS], matches.frequency[:MATCHED_TERMS]
-    idf = np.log((matches.searched + 1) / np.maximum(frequency, 1))
-    passed_over = (frequency == 0) & (query.terms[:MATCHED_TERMS] >= 0)
-    is_common = passed_over | (frequency > COMMON * matches.searched)
-    idf[(is_common & (terms["kind"] > TAG)) | is_stop(terms["key"])] = 0
-    subjects = _subjects(question, terms, idf > 0)
-    evidence = np.zeros(len(people), EVIDENCE)
+    category, tags = labels_of(question)
+    title, evidence = text_of(question.title), np.zeros(len(people), EVIDENCE)
+    acronyms = _acronyms(title, tokenised.terms)
     _gather(
         index.answers_by.arrays,
         index.answers.store,
@@ -81,13 +80,32 @@ def reasons_for(
         index.term_kinds.store,
         hidden_categories(index, query.category if question.restricted else -1),
         matches.shared,
-        index.question_rows.find(tokenised.questions["key"])[0],
-        query,
-        idf,
-        np.uint64(sum(1 << term for term in subjects)),
+        query.now,
+        query.terms,
+        query.kinds,
+        # Where the category is just the first tag, the tag says the same in the site's own terms.
+        _idf(
+            tokenised.terms,
+            query.terms,
+            matches.frequency,
+            matches.searched,
+            stop_keys(),
+            category in tags,
+        ),
+        np.uint64(sum(1 << term for term in acronyms)),
         people,
         evidence,
     )
+
+    def about(term: int) -> str | None:
+        _, place, kind = tokenised.terms[term].item()
+        if kind <= TAG:
+            return f"tagged {tags[place - 1]}" if kind == TAG else f"in {category}"
+        if term in acronyms:
+            return f"about {acronyms[term]}"
+        words = _TWO_WORDS.match(title, place)
+        are_adjacent = words and words.start(1) == tokenised.terms["place"][term + 1]
+        return f"about “{words[0]}”" if words and are_adjacent else None
 
     def since(moment: float, answers: int) -> str:
         return "the last " * (answers > 1) + ago((query.now - moment) / DAY)
@@ -96,46 +114,52 @@ def reasons_for(
     for total, week, last_at, closest, closest_at, subject, number, subject_at in evidence.tolist():
         reasons = []
         if closest_at:
-            title = " ".join(index.catalogue[closest][1].split())
-            title = title if len(title) <= LONGEST_TITLE else title[: LONGEST_TITLE - 1] + "…"
+            cited = " ".join(index.catalogue[closest][1].split())
+            cited = cited if len(cited) <= LONGEST_TITLE else cited[: LONGEST_TITLE - 1] + "…"
             day = datetime.fromtimestamp(closest_at, UTC)
-            reasons.append(f"answered “{title}” on {day.day} {day:%B %Y}")
-        if number:
-            # In a large community, older questions were not searched.
-            noun = "recent question" if matches.searched == WINDOW else "question"
-            reasons.append(
-                f"answered {count(number, noun)} {subjects[subject]}, {since(subject_at, number)}"
-            )
+            reasons.append(f"answered “{cited}” on {day.day} {day:%B %Y}")
+        if number and (scope := about(subject)):
+            read_all = query.kinds[subject] <= TAG or total <= TITLES_READ
+            noun = "question" if read_all and matches.searched < WINDOW else "recent question"
+            reasons.append(f"answered {count(number, noun)} {scope}, {since(subject_at, number)}")
         if total:
             lately = f"{week:,} in the past week" if 1 < week < total else since(last_at, total)
             activity = f"answered {count(total, 'question')} in all, {lately}"
-            reasons.append(activity if reasons or not week else f"active lately: {activity}")
+            only_active = not reasons and query.now - last_at <= LATELY
+            reasons.append(f"active lately: {activity}" if only_active else activity)
         all_reasons.append(reasons or ["has posted here, but not answered yet"])
     return all_reasons
 
 
-def _subjects(question: Question, terms: np.ndarray, telling: np.ndarray) -> dict[int, str]:
-    """What the question could be said to be about, by the place of the term that starts it."""
-    category, tags = labels_of(question)
-    title, subjects = text_of(question.title), {}
-    places, kinds = terms["place"].tolist(), terms["kind"].tolist()
-    telling_title = [
-        place if kind in (TITLE, TITLE_AGAIN) and tells else -1
-        for place, kind, tells in zip(places, kinds, telling.tolist(), strict=True)
-    ]
-    for term, (place, kind) in enumerate(zip(places, kinds, strict=True)):
-        # Where the category is just the first tag, the tag says the same in the site's own terms.
-        if kind == CATEGORY and category not in tags:
-            subjects[term] = f"in {category}"
-        elif kind == TAG:
-            subjects[term] = f"tagged {tags[place - 1]}"
-        elif kind == BODY:
-            break
-        elif telling_title[term] >= 0:
-            words = _TWO_WORDS.match(title, place)
-            if words and telling_title[term + 1 : term + 2] == [words.start(1)]:
-                subjects[term] = f"about “{words[0]}”"
-    return subjects
+def _acronyms(title: str, terms: np.ndarray) -> dict[int, str]:
+    """By term. A title in capitals has none."""
+    found = {word.start(): word[0] for word in _ACRONYM.finditer(title)}
+    if not found or 2 * sum(map(len, found.values())) > len(title):
+        return {}
+    places = enumerate(terms[:MATCHED_TERMS].tolist())
+    return {
+        t: found[at] for t, (_, at, kind) in places if kind in (TITLE, TITLE_AGAIN) and at in found
+    }
+
+
+@kernel
+def _idf(
+    terms: np.ndarray,
+    rows: np.ndarray,
+    frequency: np.ndarray,
+    searched: int,
+    stop: np.ndarray,
+    without_category: bool,
+) -> np.ndarray:
+    """Of each term that was matched, or 0 if it tells a reader nothing."""
+    idf = np.zeros(min(len(terms), MATCHED_TERMS))
+    for t in range(without_category, len(idf)):
+        is_stop = stop[min(np.searchsorted(stop, terms[t].key), len(stop) - 1)] == terms[t].key
+        # The matcher gives no frequency for the commonest words.
+        is_common = frequency[t] > COMMON * searched or (frequency[t] == 0 and rows[t] >= 0)
+        if terms[t].kind <= TAG or not (is_stop or is_common):
+            idf[t] = np.log((searched + 1) / max(frequency[t], 1))
+    return idf
 
 
 @kernel
@@ -148,10 +172,11 @@ def _gather(
     kinds: np.ndarray,
     hidden: np.ndarray,
     shared: np.ndarray,
-    itself: int,
-    query: Query,
+    now: float,
+    asked: np.ndarray,
+    asked_kinds: np.ndarray,
     idf: np.ndarray,
-    subjects: np.uint64,
+    acronyms: np.uint64,
     people: np.ndarray,
     evidence: np.ndarray,
 ) -> None:
@@ -159,40 +184,47 @@ def _gather(
     one, labels, title = np.uint64(1), np.uint64(0), np.uint64(0)
     weights, whole = np.zeros(len(idf), np.float32), 1e-9
     for t in range(len(idf)):
-        if query.kinds[t] <= TAG:
+        if idf[t] and asked_kinds[t] <= TAG:
             labels |= one << np.uint64(t)
-        elif idf[t] and query.kinds[t] in (TITLE, TITLE_AGAIN):
+        elif idf[t] and asked_kinds[t] in (TITLE, TITLE_AGAIN):
             title |= one << np.uint64(t)
             whole += idf[t]
     for t in range(len(idf)):
-        if idf[t] and query.kinds[t] > TAG:
+        if idf[t] and asked_kinds[t] > TAG:
             weights[t] = idf[t] / whole if title >> np.uint64(t) & one else FROM_BODY
     counts, latest = np.zeros(len(idf), np.int32), np.zeros(len(idf))
     for p in range(len(people)):
         found, start, best = evidence[p], answers_by[0][people[p]].start, LEAST_CLOSENESS
-        counts[:], end = 0, start + len(before(answers_by, people[p], answers, query.now))
-        for step in timelines[start:end][::-1]:
-            if step.place == NOT_COUNTED:
+        counts[:], end = 0, start + len(before(answers_by, people[p], answers, now))
+        total = 0
+        for at in range(start, end):
+            total += timelines[np.uint64(at)].place != NOT_COUNTED  # Unsigned needs no sign check.
+        found.total, seen = total, 0
+        for at in range(end - 1, start - 1, -1):
+            step = timelines[np.uint64(at)]
+            counted = step.place != NOT_COUNTED
+            seen += counted
+            if seen > TITLES_READ and not labels:
+                break
+            found.week += counted & (now - step.at <= 7 * DAY)
+            found.last_at = max(found.last_at, step.at * counted)
+            bits = shared[np.uint32(step.thread)] * np.uint64(counted)
+            has, words = bits & labels, bits & title * np.uint64(seen <= TITLES_READ)
+            # One word in common may be chance, unless it is all that the title has.
+            may_be_close = (words & (words - one) != 0) | ((words == title) & (title != 0))
+            if not (has | words & acronyms | np.uint64(may_be_close)):
                 continue
-            found.total += 1
-            found.week += query.now - step.at <= 7 * DAY
-            found.last_at = max(found.last_at, step.at)
-            bits = shared[step.thread]
-            if not bits & (labels | title) or step.thread == itself:
-                continue
-            thread, has = questions[step.thread], bits & labels & subjects
+            thread = questions[step.thread]
             if len(hidden) and terms[thread.first_term] in hidden:
                 continue
             # Reading a title is slow, so first see whether it could matter.
-            may_pair = bits & (bits >> one) & title & subjects
-            if may_pair or weight_of(bits & title, weights) > 0.7 * best:
+            may_have_subject = words & (acronyms | words >> one)
+            if may_have_subject or (may_be_close and weight_of(words, weights) > 0.7 * best):
                 span = slice(thread.first_term, thread.first_term + thread.terms)
-                in_title, pairs = _in_title(terms[span], kinds[span], query.terms, bits)
-                has |= pairs & subjects
-                closeness = weight_of(in_title, weights)
-                # One word in common may be chance, unless it is all that the title has.
-                mine = in_title & title
-                if closeness > best and mine and (mine & (mine - one) or mine == title):
+                in_title, pairs = _in_title(terms[span], kinds[span], asked, bits)
+                has |= title & (in_title & acronyms | pairs & (title >> one) & ~acronyms)
+                closeness, words = weight_of(in_title, weights), in_title & title
+                if closeness > best and (words & (words - one) or words == title):
                     # An older thread must be clearly closer to be cited instead.
                     best, found.closest, found.closest_at = 1.1 * closeness, step.thread, step.at
             while has:
@@ -202,7 +234,7 @@ def _gather(
                 has &= has - one
         strength = 0.0  # Many answers on a rare subject say most.
         for t in range(len(idf)):
-            enough = query.kinds[t] <= TAG or counts[t] >= LEAST_TITLES
+            enough = asked_kinds[t] <= TAG or counts[t] >= LEAST_TITLES
             this = np.log(counts[t] + 1.0) * idf[t] * enough
             if this > strength:
                 strength, found.subject = this, t

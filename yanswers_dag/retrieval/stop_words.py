@@ -24,17 +24,16 @@ STOP_WORDS = frozenset(
 
 
 @cache
-def stop_keys() -> frozenset[int]:
-    """The terms of those words, and of years and small numbers."""
+def stop_keys() -> np.ndarray:
+    """The terms of those words, and of years and small numbers, in order."""
     words = [*STOP_WORDS, *map(str, [*range(100), *range(1990, 2100)])]
     # Each word is a question of its own, with no category.
     points, bounds = code_points([piece for word in words for piece in ("", word)])
     kinds = np.tile(np.array([0, TITLE], np.uint8), len(words))
     terms = np.zeros(len(words), TERM)
     find_terms(points, bounds, kinds, terms, np.zeros((len(words), 3), np.int32))
-    return frozenset(terms["key"].tolist())
+    return np.sort(terms["key"])
 
 
 def is_stop(keys: np.ndarray) -> np.ndarray:
-    stop = stop_keys()
-    return np.array([key in stop for key in keys.tolist()], bool)
+    return np.isin(keys, stop_keys())

@@ -63,3 +63,11 @@ def test_a_restricted_thread_is_no_evidence_in_public(router):
     assert reasons(router, "mod", asked("Dismiss Bob", **private)) == [
         "active lately: answered 1 question in all, 23 hours ago"
     ]
+
+
+def test_an_acronym_is_a_subject_unless_the_title_is_in_capitals(router):
+    for n, title in enumerate(["An ESB kit", "Bottling ESB", "ESB gone sour", "A stout"]):
+        add_thread(router, f"t{n}", title, "bo", days_ago=3, body="Unlike my ESB.")
+    about = "answered 3 questions about ESB, the last 2 days ago"
+    assert about in reasons(router, "bo", asked("Which mugwort suits ESB?"))
+    assert about not in reasons(router, "bo", asked("WHICH MUGS SUIT ESB?"))

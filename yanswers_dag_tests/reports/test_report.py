@@ -92,6 +92,7 @@ def test_the_lists_name_nobody_who_has_opted_out(copy, page):
     )
     page.goto(copy.report.as_uri())
     assert name in page.text_content("#actions")
+    Record(copy).claim([Attempt("q1", user_id, name, 1, POSTS.questions["asked_at"][0])])
     WishStore(copy).opt_out(user_id)
     build(copy, "report")
     assert name not in copy.report.read_text()

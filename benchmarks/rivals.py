@@ -30,7 +30,8 @@ class LightFM(Scorer):
 
     LATEST_ANSWERS = 30_000
     HALF_LIVES, EPOCHS = (60 * DAY, np.inf), (4, 12, 36)
-    ACTIVITY = tuple(product((0, 0.1, 0.3, 1), (2 * DAY, 7 * DAY, 30 * DAY)))  # Weight, half-life.
+    # The weight of recent activity, and its half-life.
+    ACTIVITY = tuple(product((0, 0.1, 0.3, 1, 3, 10), (2 * DAY, 7 * DAY, 30 * DAY)))
 
     def __init__(self):
         self.questions, self.numbers, self.answered = {}, {}, set()

@@ -108,7 +108,7 @@ def reasons_for(
         return f"about “{words[0]}”" if words and are_adjacent else None
 
     def since(moment: float, answers: int) -> str:
-        return "the last " * (answers > 1) + ago((query.now - moment) / DAY)
+        return "most recently " * (answers > 1) + ago((query.now - moment) / DAY)
 
     all_reasons = []
     for total, week, last_at, closest, closest_at, subject, number, subject_at in evidence.tolist():

@@ -29,7 +29,7 @@ def test_every_count_and_date_is_true(router):
             times = theirs.filter(scopes[scope])["answered_at"]
             assert int(number) == len(times)
             if rest.endswith("days ago"):
-                assert rest.removeprefix("the last ") == f"{(END - times.max()).days} days ago"
+                assert rest.removeprefix("most recently ") == f"{(END - times.max()).days} days ago"
             elif rest.endswith("week"):
                 assert int(rest.split()[0]) == (times >= END - timedelta(7)).sum()
             seen.add(scope)
@@ -42,7 +42,7 @@ def test_the_closest_thread_is_cited_by_title_and_date(router):
     day = END - timedelta(days=30, hours=-1)
     assert reasons(router, "bo", asked("How much yarrow for gruit?")) == [
         f"answered “Yarrow in gruit” on {day.day} {day:%B %Y}",
-        "answered 2 questions in all, the last 1 day ago",
+        "answered 2 questions in all, most recently 1 day ago",
     ]
 
 
@@ -68,6 +68,6 @@ def test_a_restricted_thread_is_no_evidence_in_public(router):
 def test_an_acronym_is_a_subject_unless_the_title_is_in_capitals(router):
     for n, title in enumerate(["An ESB kit", "Bottling ESB", "ESB gone sour", "A stout"]):
         add_thread(router, f"t{n}", title, "bo", days_ago=3, body="Unlike my ESB.")
-    about = "answered 3 questions about ESB, the last 2 days ago"
+    about = "answered 3 questions about ESB, most recently 2 days ago"
     assert about in reasons(router, "bo", asked("Which mugwort suits ESB?"))
     assert about not in reasons(router, "bo", asked("WHICH MUGS SUIT ESB?"))

@@ -100,9 +100,8 @@ BODY_ASKS = _any_of("""
     (?:would|'d) like to know, any (?:ideas?|help|suggestions?|advice|hints?|tips|thoughts|way)
     (?:please|pls) (?:help|advise), help me, thanks? (?:you )?in advance, (?:my|a) questions?
     are there, what(?:'s| is| are) the, (?:like|want(?:ed)?) to (?:ask|know)
-    please (?:suggest|tell)
+    please (?:suggest|tell), looking for (?:some )?help
     would (?:love|be [a-z]+) if, i(?:'m| am) (?:using|working|a beginner)
-    looking for (?:some )?help
     dear experts?, i've noticed, i have (?:an? )?(?:problem|issue|trouble), how to
     expected (?:behaviou?r|result), steps to reproduce, it would be (?:nice|great|useful|good)
 """)
@@ -128,8 +127,8 @@ BODY_ANNOUNCES = _any_of(f"""
 BODY_HINTS = _any_of("""
     (?:can|is|are|will) now, now (?:has|have|includes?|supports?|available), starting (?:from|with)
     (?:feedback|comments|suggestions|contributions) (?:is |are )?welcome, let us know
-    check (?:it )?out
-    thanks to, stay tuned, enjoy, we hope, hope (?:you|this|it) (?:find|helps|is useful), sign up
+    check (?:it )?out, thanks to, stay tuned, enjoy
+    we hope, hope (?:you|this|it) (?:find|helps|is useful), sign up
     (?:i|we)(?:'ve| have)? (?:made|created|wrote|written|built|put together) an?, free trial
     here(?:'s| is| are) (?:a|an|some), you can (?:find|read|watch|download|use|try), of interest
     (?:might|may) be (?:interest(?:ed|ing)|useful), please (?:note|join|share)
@@ -139,7 +138,7 @@ BODY_HINTS = _any_of("""
 """)
 
 # What replies say.
-_TROUBLE = "(?:problem|issue|error|question|bug|trouble|behaviou?r|challenge|situation|thing)s?"
+_TROUBLE = "(?:problem|issue|error|question|bug|trouble|behaviou?r|challenge|situation)s?"
 _NEWS = "(?:updates?|news|luck|progress|solutions?)"
 _SOLVE = (
     "(?:(?:re)?solved?|figured? (?:it |this )?out|"
@@ -165,20 +164,22 @@ ADVISES = _any_of("""
     try, you (?:can|could|should|need|have to|may|might|must), make sure, https?, turns? out
     (?:fixed|solved|resolved) (?:it|this|the|by|for me), (?:the|my|a) (?:fix|solution) (?:is|was)
     work(?:ed|s) for me, what worked, workaround is, caused by, due to, had to, the reason
+    answered, explained, described, documented
 """)
 SOLVED = _any_of("""
     (?:i|we)(?:'ve)?(?: [a-z]+){0,2} (?:solved|fixed|resolved|figured (?:it |this )?out)
-    got it (?:working|to work), found (?:the|a) (?:solution|fix|cause|answer|problem)
+    got it (?:working|to work), found (?:the|a) (?:solution|fix), found the (?:cause|answer|problem)
     (?:problem|issue) (?:is |was |has been )?(?:now )?(?:solved|fixed|resolved)
     ^solved, never ?mind
     (?:it|that|this) (?:worked|solved|fixed|did the trick)
     (?:works|working) (?:now|perfectly|great)
-    (?:it|that|this) works(?:[.!,]| *$), exactly what i
+    (?:it|that|this) works(?:[.!,]| *$), exactly what i (?:needed|wanted|was looking for)
 """)
 UNSOLVED = "|".join(
     [
         QUESTION_MARK,
         _any_of("""
+            worked (?:fine |well )?(?:before|until|yesterday)
             still, unfortunately, no luck, same (?:problem|issue|error|result), not work(?:s|ing)?
             (?:does|did|is|wo)(?:n'?t| not) (?:work|help|solve|fix)(?:ing)?, can'?t, cannot, unable
             (?:not|n't|never|haven't|hasn't) (?:yet |been )?(?:solved|fixed|resolved|found|figured)

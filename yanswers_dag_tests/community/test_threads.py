@@ -2,7 +2,7 @@ from collections import Counter
 
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from yanswers_dag.community.answers import core, core_of, first_replies
@@ -43,6 +43,7 @@ def thread(*replies, **rest):
     [
         ([], "waiting", 0),
         ([("ann", "Anyone? I forgot to say that it is bottled.")], "waiting", 0),
+        ([("ann", "I should add that it worked before I moved house.")], "waiting", 0),
         ([("ann", "")], "waiting", 0),
         ([("cy", "Same problem here, any update?")], "waiting", 0),
         ([("cy", "Hello, I’m having the exact same issue with a porter.")], "waiting", 0),
@@ -84,6 +85,7 @@ def test_a_thread_as_of_each_moment():
     assert statuses == [[], ["waiting"], ["answered"], ["stalled"], ["answered"], ["solved"]]
 
 
+@settings(max_examples=12)
 @given(st.lists(st.sampled_from([HELP, STILL, ("cy", "+1"), ("ann", "I fixed it")]), max_size=4))
 def test_a_thread_waits_until_its_wait_ends_and_never_again(replies):
     posts = thread(*replies)

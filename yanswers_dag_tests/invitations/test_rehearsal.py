@@ -14,7 +14,7 @@ from yanswers_dag.tables import Batch
 from yanswers_dag_tests.communities import publish
 
 END = datetime(2024, 6, 1, tzinfo=UTC)
-START, CUT = END - timedelta(days=40), END - timedelta(days=15)
+START, CUT = END - timedelta(days=30), END - timedelta(days=10)
 POSTS = demo_batch(questions=500, end=END)
 
 

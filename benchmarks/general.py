@@ -38,4 +38,12 @@ def crawls(folder: Path) -> Iterator[Row]:
         yield Row(what, f"{threads / seconds:,.0f} threads/s", peak_mb=peak_mb)
 
 
-BENCHMARKS = {"compile": compiling, "help": help_text, "crawl": crawls}
+def month(folder: Path) -> Iterator[Row]:
+    days, peak_mb = in_child("month:simulate", folder / "month")
+    for day in (1, len(days)):
+        files, size, seconds = days[day - 1]
+        figure = f"{files} files, {size / 1e6:.2f} MB; {seconds:.2f} CPU s to store a thread"
+        yield Row(f"The raw crawl after day {day} of crawls every 15 minutes", figure, "", peak_mb)
+
+
+BENCHMARKS = {"compile": compiling, "help": help_text, "crawl": crawls, "month": month}

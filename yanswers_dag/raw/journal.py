@@ -50,7 +50,7 @@ class Journal:
         now = datetime.now(UTC).isoformat()
         self._home.create()
         with self._transaction(write=True) as database:
-            if self._home.forgotten.exists():
+            if any(self._home.path.glob(f"*{self._home.forgotten.name}")):
                 from yanswers_dag.raw.posted import without_forgotten
 
                 posts = without_forgotten(self._home, posts)

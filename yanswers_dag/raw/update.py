@@ -32,7 +32,7 @@ class Update:
 
     def __init__(self, commit: Commit, staged: Staged, spool: Spool) -> None:
         self._commit, self._staged, self._spool = commit, staged, spool
-        self._forgotten = Forgotten(commit.home)
+        self._forgotten = Forgotten(commit.home, commit.manifest.made_up)
         self._counts, self._skipped = Counter[str](), staged.skipped
         self._changed: set[str | None] = set()
         # What the rounds gather: the names on posts, and the questions that moved or were deleted.

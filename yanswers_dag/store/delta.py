@@ -1,8 +1,8 @@
 """One Delta table of the raw crawl, at one version, with the changes that are to be committed.
 
-Polars writes the data files, and `deltalake` logs them. Delta's own MERGE would hold its whole
-input in memory, name folders after any text that a category holds, and copy text into the log's
-statistics, where erasing a post would miss it.
+Polars writes the data files, and `deltalake` logs them. That lets one commit take a source of any
+size in pieces, and gives every category a safe folder name. The log gets row counts and no other
+statistics, since the least and greatest text of a file would outlive an erased post.
 """
 
 import io

@@ -15,6 +15,7 @@ from yanswers_dag.store.atomic import write_text
 
 # The version of all that a home keeps and cannot rebuild.
 FORMAT = 2
+FORMAT_1_FILES = f"*.{12 * '[0-9a-f]'}.parquet"
 
 
 @dataclass(frozen=True)

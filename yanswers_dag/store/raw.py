@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from yanswers_dag.home import Home
-from yanswers_dag.store.manifest import FORMAT, manifest_json, read_manifest
+from yanswers_dag.store.manifest import FORMAT, FORMAT_1_FILES, manifest_json, read_manifest
 
 if TYPE_CHECKING:
     import polars as pl
@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
 def check_format(home: Home) -> None:
     """Refuses a home that a newer version wrote, and upgrades one that an older version wrote."""
-    if manifest_json(home)["format"] < FORMAT or (home.raw / "index").exists():
+    if manifest_json(home)["format"] < FORMAT or any(home.raw.glob(f"index/{FORMAT_1_FILES}")):
         from yanswers_dag.store.upgrade import upgrade
 
         upgrade(home)

@@ -5,7 +5,6 @@ leaves a whole raw crawl of one format or the other, and the next one finishes t
 """
 
 import logging
-import re
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
@@ -15,10 +14,8 @@ import polars as pl
 
 from yanswers_dag.home import Home
 from yanswers_dag.store.commit import Commit, locked
-from yanswers_dag.store.manifest import FORMAT, beyond_repair, manifest_json
+from yanswers_dag.store.manifest import FORMAT, FORMAT_1_FILES, beyond_repair, manifest_json
 from yanswers_dag.store.schemas import KINDS, SCHEMAS, PostKind
-
-_OLD_FILE = re.compile(r".+\.[0-9a-f]{12}\.parquet")
 
 log = logging.getLogger(__name__)
 
@@ -35,9 +32,8 @@ def upgrade(home: Home) -> None:
                 for table in commit.tables.values():
                     table.discard()
         for folder in "questions", "answers", "index":  # The last marks the job as unfinished.
-            for path in (home.raw / folder).glob("*.parquet"):
-                if _OLD_FILE.fullmatch(path.name):
-                    path.unlink()
+            for path in (home.raw / folder).glob(FORMAT_1_FILES):
+                path.unlink()
         with suppress(OSError):
             (home.raw / "index").rmdir()
 

@@ -19,6 +19,7 @@ from yanswers_dag.home import Home
 from yanswers_dag.ingest.sources import ingest
 from yanswers_dag.invitations.record import Attempt, Record
 from yanswers_dag.posts import Person
+from yanswers_dag.raw.forgotten import Forgotten
 from yanswers_dag.raw.journal import Journal
 from yanswers_dag.raw.merge import merge
 from yanswers_dag.store.raw import RawCrawl
@@ -134,6 +135,13 @@ def test_no_source_brings_her_back(forgotten, home, tmp_path):
 
     merge(home, [batch(answer(35, to=5, user_name=NAME))])
     assert stored(home)["a35"]["user_name"] == NAME
+
+
+def test_forgetting_in_the_demo_erases_nobody_in_the_community_that_follows(home):
+    merge(home, [batch(question(1))], made_up=True)
+    Forgotten(home).add(user_id=["asker1"], question_id=["q1"])
+    merge(home, [batch(question(1))])
+    assert stored(home)["q1"]["title"] == "Title 1"
 
 
 def test_a_name_must_mean_one_person(home):

@@ -14,7 +14,8 @@ def names_on(
 ) -> pl.DataFrame:
     """The authors that a merge concerns, with any names that their posts newly show."""
     # A post that repeats its stored name is no news, and must not undo a rename.
-    news = arrivals.join(stored, on=[kind.id, kind.author, kind.author_name], how="anti")
+    marks = [kind.id, kind.author, kind.author_name]
+    news = arrivals.join(stored, on=marks, how="anti") if stored.height else arrivals
     name = pl.col(kind.author_name).replace("", None)
     names = news.group_by("seen_at", user_id=kind.author, name=name).agg(at=pl.max(kind.time))
     authors = pl.concat([names, gone.select(user_id=kind.author)], how="diagonal")

@@ -9,7 +9,7 @@ import polars as pl
 
 from yanswers_dag.store.delta import row_bytes
 
-MEMORY_BYTES = 384 << 20
+MEMORY_BYTES = 256 << 20
 # Gives a frame back, once, and lets go of it.
 Kept = Callable[[], pl.DataFrame]
 

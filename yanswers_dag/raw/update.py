@@ -100,21 +100,25 @@ class Update:
             .sort(pl.col("category").hash(), kind.time)
             .select(kind.id, round=sizes.cum_sum() // ROUND_BYTES)
         )
+        piles = self._piles(kind, rounds)
+        held = (
+            held.select(kind.id, "file").join(rounds, on=kind.id).select("file", "round").unique()
+        )
         seen = sightings_of(kind, self._commit.tables["sightings"], rounds[kind.id])
-        labels = arrived.select(kind.id, "position", "seen_at", "batch").join(rounds, on=kind.id)
-        piles = self._piles(kind, labels.drop(kind.id).sort("position"))
-        for (number,), ids in rounds.partition_by("round", as_dict=True).items():
-            is_in_round = among(kind.id, ids[kind.id])
-            files = held.filter(is_in_round)["file"].unique()
-            versions = [kind.schema.to_frame(), deletions.filter(is_in_round)]
+        seen = seen.join(rounds, on=kind.id)
+        for number in rounds["round"].unique(maintain_order=True):
+            ids = rounds.filter(round=number)[kind.id]
+            versions = [kind.schema.to_frame(), deletions.filter(among(kind.id, ids))]
             versions += [kept().with_columns(deleted=False) for kept in piles[number]]
             arrivals = pl.concat(versions, how="diagonal")
             arrivals = self._forgotten.erase(kind, arrivals, remember=True)
-            stored = table.find(kind.id, ids[kind.id], files).collect()
-            yield stored, seen.filter(is_in_round), arrivals
+            stored = table.find(kind.id, ids, held.filter(round=number)["file"]).collect()
+            yield stored, seen.filter(round=number), arrivals
 
-    def _piles(self, kind: PostKind, labels: pl.DataFrame) -> dict[int, list[Kept]]:
-        """The admitted versions by round. `labels` has a row for each, in order of position."""
+    def _piles(self, kind: PostKind, rounds: pl.DataFrame) -> dict[int, list[Kept]]:
+        """The admitted versions, by round."""
+        labels = self._staged.outlines[kind].select(kind.id, "position", "seen_at", "batch")
+        labels = labels.join(rounds, on=kind.id).drop(kind.id).sort("position")
         piles, start = defaultdict(list), 0
         for kept in self._staged.versions[kind]:
             versions = kept()

@@ -114,8 +114,8 @@ class StoredTable:
         """
         key = self.schema.names()[0]
         losing = {
-            str(Path(file).relative_to(self._folder)): ids
-            for file, ids in superseded.group_by("file").agg(key).iter_rows()
+            str(Path(file).relative_to(self._folder)): rows[key]
+            for (file,), rows in superseded.partition_by("file", as_dict=True).items()
         }
         names = defaultdict(list)
         for name, file in sorted(self.files.items(), key=lambda item: item[1].size):
@@ -130,7 +130,7 @@ class StoredTable:
 
         def kept(name: str) -> pl.DataFrame:
             del self.files[name]
-            ids = pl.Series(losing.get(name, []), dtype=pl.String)
+            ids = losing.get(name, superseded[key].clear())
             return self.scan([self._folder / name]).drop("file").filter(~among(key, ids)).collect()
 
         changed = {self.files[name].category for name in (*losing, *self._appended)}

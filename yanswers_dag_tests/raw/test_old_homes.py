@@ -35,6 +35,8 @@ def test_the_raw_crawl_opens(old_home):
     assert [posts["q2"][c] for c in ("category", "restricted")] == ["Malt & Grain", True]
     assert [posts["a1"][c] for c in ("accepted", "accepted_at")] == [True, day(2)]
     assert (raw.revision, raw.sources) == (3, ["discourse:https://forum.example"])
+    names = dict(raw.people().select("user_id", "name").collect().rows())
+    assert names == {"asker1": "Zoë", "user1": "Bo", "asker2": None, "user2": None, "asker10": None}
     marks = Watermarks.model_validate(raw.checkpoints[CHECKPOINT])
     assert marks.of("7").watermark == day(9).timestamp()
 

@@ -10,6 +10,8 @@ from pathlib import Path
 PACKAGE = Path(__file__).parents[1]
 # An import, or a class that is named as "MODULE:NAME" to be imported later.
 _IMPORT = re.compile(r'(?:from |")yanswers_dag\.([\w.]+)(?: import |:)(\([^)]*\)|.*)')
+# As the registry of scorers names them.
+_NAMED = re.compile(r'"yanswers_dag\.([\w.]+):(\w+)"')
 _DATA_FILES = {".sql", ".html", ".css", ".mplstyle", ".txt"}
 
 
@@ -26,7 +28,7 @@ def code_version(function: Callable) -> str:
 
 
 def _imported_by(source: str) -> Iterator[Path]:
-    for module, names in _IMPORT.findall(source):
+    for module, names in _IMPORT.findall(source) + _NAMED.findall(source):
         place = PACKAGE.joinpath(*module.split("."))
         if place.is_dir():
             paths = [place / f"{name}.py" for name in ("__init__", *re.findall(r"\w+", names))]

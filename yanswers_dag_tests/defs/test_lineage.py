@@ -8,7 +8,7 @@ import pytest
 
 from yanswers_dag import Router
 from yanswers_dag.defs import build_definitions, code_version
-from yanswers_dag.defs.assets.models import ranker
+from yanswers_dag.defs.assets.results import evaluation
 from yanswers_dag.defs.assets.tables import tables
 from yanswers_dag.home import Home
 from yanswers_dag.ingest.sources import ingest
@@ -46,7 +46,7 @@ def test_an_asset_builds_only_itself_and_refuses_inputs_of_different_ages(
 
 @pytest.mark.parametrize(
     ("edited", "changed"),
-    [("warehouse/sql/user_stats.sql", tables), ("models/network.py", ranker)],
+    [("warehouse/sql/user_stats.sql", tables), ("models/baselines.py", evaluation)],
 )
 def test_editing_a_file_changes_the_code_version_of_what_uses_it(
     tmp_path, monkeypatch, edited, changed
@@ -56,9 +56,13 @@ def test_editing_a_file_changes_the_code_version_of_what_uses_it(
     with (tmp_path / "after" / edited).open("a") as file:
         file.write("\n")
     monkeypatch.setattr(code_version, "PACKAGE", tmp_path / "before")
-    before = {stage.name: code_version.code_version(stage.function) for stage in (tables, ranker)}
+    before = {
+        stage.name: code_version.code_version(stage.function) for stage in (tables, evaluation)
+    }
     monkeypatch.setattr(code_version, "PACKAGE", tmp_path / "after")
-    after = {stage.name: code_version.code_version(stage.function) for stage in (tables, ranker)}
+    after = {
+        stage.name: code_version.code_version(stage.function) for stage in (tables, evaluation)
+    }
     assert [name for name in before if before[name] != after[name]] == [changed.name]
 
 

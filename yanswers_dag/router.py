@@ -32,11 +32,11 @@ from yanswers_dag.retrieval.experts import Expert, find_experts
 from yanswers_dag.retrieval.similar import find_similar
 from yanswers_dag.retrieval.threads import Thread
 from yanswers_dag.store import builds
+from yanswers_dag.store.demo import DEMO_NOTE
 from yanswers_dag.store.raw import check_format
 
 NO_EMBEDDING = np.zeros(0, np.int8)
 NOBODY = np.zeros(0, np.int32)
-MADE_UP = "This is the demo community: its people and posts are made up."
 HomeLike = str | os.PathLike[str] | Home | None
 
 
@@ -117,7 +117,7 @@ class Router:
         """What a reader of the suggestions should know about them."""
         notes = []
         if self.made_up:
-            notes.append(MADE_UP)
+            notes.append(DEMO_NOTE)
         if self.data_ends_at < datetime.now(UTC) - ARCHIVE_AGE:
             notes.append(
                 f"The data ends on {self.data_ends_at:%Y-%m-%d}, so this is asked as of then."

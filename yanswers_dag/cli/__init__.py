@@ -12,21 +12,22 @@ from yanswers_dag import __version__
 from yanswers_dag.cli.options import printable
 from yanswers_dag.errors import YanswersError
 
-COMMANDS = (
-    "run",
-    "check",
-    "route",
-    "evaluate",
-    "similar",
-    "experts",
-    "person",
-    "waiting",
-    "invite",
-    "rehearse",
-    "ui",
-    "serve",
-    "forget",
-)
+# With these lines at hand, `yanswers --help` imports no command, and so no large library.
+COMMANDS = {
+    "run": "Read or crawl a community, and build its tables and models.",
+    "check": "Show what a source holds, and write nothing.",
+    "serve": "Open the desk in a browser, and route questions over HTTP.",
+    "route": "Name the people to ask about a question.",
+    "similar": "Find the earlier threads most likely to answer a question.",
+    "experts": "Name those who know a topic.",
+    "person": "Show what someone knows, and how much they do.",
+    "waiting": "List the questions that are waiting or have stalled.",
+    "invite": "Invite people to the questions that are waiting.",
+    "rehearse": "Show what your settings would have sent over a past period.",
+    "evaluate": "Score every routing method, and your own.",
+    "ui": "Open Dagster's web UI, with the sensors and schedules on.",
+    "forget": "Erase a person from the home, for good.",
+}
 
 
 class Commands(click.Group):
@@ -40,7 +41,15 @@ class Commands(click.Group):
             return None
         return getattr(importlib.import_module(f"{__name__}.{cmd_name}"), cmd_name)
 
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        with formatter.section("Commands"):
+            formatter.write_dl(list(COMMANDS.items()))
+
     def invoke(self, ctx: click.Context) -> Any:
+        # The libraries make a great many objects that live to the end. Searching them for garbage,
+        # as they are imported and again at exit, would be a quarter of a short command.
+        gc.set_threshold(50_000)
+        atexit.register(gc.freeze)
         try:
             return super().invoke(ctx)
         except BrokenPipeError:
@@ -64,10 +73,6 @@ def main() -> None:
 
     To try it on a made-up community: yanswers run demo
     """
-    # The libraries make a great many objects that live to the end. Searching them for garbage, as
-    # they are imported and again at exit, would be a quarter of a short command.
-    gc.set_threshold(50_000)
-    atexit.register(gc.freeze)
     logger = logging.getLogger("yanswers_dag")
     logger.setLevel(logging.INFO)
     logger.addHandler(PROGRESS)

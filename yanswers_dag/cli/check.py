@@ -7,6 +7,12 @@ import click
 
 from yanswers_dag.cli.options import home_option, printable
 from yanswers_dag.home import Home
+from yanswers_dag.settings import load_settings
+from yanswers_dag.sources.demo import demo_batch
+from yanswers_dag.sources.files.path import existing_path
+from yanswers_dag.sources.files.read import read_files
+from yanswers_dag.sources.files.survey import survey
+from yanswers_dag.sources.sites import sites
 
 
 @click.command()
@@ -24,12 +30,6 @@ def check(source: str, as_json: bool, home: Home) -> None:
 
 
 def _survey(source: str, home: Home) -> dict[str, Any]:
-    from yanswers_dag.settings import load_settings
-    from yanswers_dag.sources.demo import demo_batch
-    from yanswers_dag.sources.files.path import existing_path
-    from yanswers_dag.sources.files.read import read_files
-    from yanswers_dag.sources.files.survey import survey
-    from yanswers_dag.sources.sites import sites
 
     settings = load_settings(home)
     if source == "demo":

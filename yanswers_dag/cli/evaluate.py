@@ -10,10 +10,13 @@ from typing import Any
 import click
 
 from yanswers_dag.cli.options import home_option, printable
+from yanswers_dag.cli.printing import print_lines
+from yanswers_dag.defs.launch import refresh
 from yanswers_dag.errors import YanswersError
 from yanswers_dag.home import Home
 from yanswers_dag.plurals import count
 from yanswers_dag.store import builds
+from yanswers_dag.store.demo import demo_notes
 from yanswers_dag.store.raw import RawCrawl
 
 SHOWN = ("MRR", "P@1", "hit@5", "R@10", "nDCG@10", "MAP")
@@ -42,7 +45,6 @@ def evaluate(methods: tuple[str, ...], folder: Path | None, as_json: bool, home:
         raise YanswersError(
             f"{home.path} holds no questions yet. Add some: {home.command('run SOURCE')}"
         )
-    from yanswers_dag.defs.launch import refresh  # Dagster is slow to load, and --help is not.
 
     assets = "post_index", "embeddings", "question_features", "evaluation"
     refresh(home, {"evaluation": {"methods": list(methods)}}, only=assets)
@@ -53,11 +55,11 @@ def evaluate(methods: tuple[str, ...], folder: Path | None, as_json: bool, home:
         raise YanswersError(
             "There are too few answered questions to evaluate on: it takes ten after the split."
         )
-    if results["made_up"]:
-        click.echo("These scores are of a made-up community.", err=True)
+    print_lines(*demo_notes(home), err=True)
     rows = evaluation.summary["scores"]
     click.echo(json.dumps(rows) if as_json else printable("\n".join(_table(ranking, rows))))
     if folder:
+        # Scores that are already built are shown without loading the models' libraries.
         from yanswers_dag.embeddings.building import load_embedded_index
         from yanswers_dag.evaluation.export import export
 

@@ -6,6 +6,7 @@ from yanswers_dag.cli.options import home_option, json_option
 from yanswers_dag.cli.printing import name_and_id, print_json, print_lines, thread_line
 from yanswers_dag.home import Home
 from yanswers_dag.plurals import count
+from yanswers_dag.router import Router
 
 
 @click.command()
@@ -15,7 +16,6 @@ from yanswers_dag.plurals import count
 @home_option
 def experts(topic: tuple[str, ...], k: int, as_json: bool, home: Home) -> None:
     """Name those who know a TOPIC, given as words or a tag."""
-    from yanswers_dag.router import Router
 
     router = Router.load(home)
     print_lines(*router.notes(None), err=True)

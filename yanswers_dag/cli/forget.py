@@ -3,6 +3,8 @@
 import click
 
 from yanswers_dag.cli.options import home_option, printable
+from yanswers_dag.forgetting.erase import erase
+from yanswers_dag.forgetting.person import find_subject
 from yanswers_dag.home import Home
 from yanswers_dag.plurals import count
 
@@ -24,9 +26,6 @@ def forget(id_or_name: str, yes: bool, home: Home) -> None:
     Their posts stay, without text, as posts by an unknown user. No later crawl or export brings
     the person back. The tables, models and report are then built again.
     """
-    # These bring Dagster and Polars, which --help must not wait for.
-    from yanswers_dag.forgetting.erase import erase
-    from yanswers_dag.forgetting.person import find_subject
 
     if subject := find_subject(home, id_or_name):
         questions, answers = map(len, subject.post_ids.values())

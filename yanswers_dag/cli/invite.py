@@ -4,7 +4,6 @@ import json
 from dataclasses import asdict
 from datetime import datetime
 from itertools import groupby
-from typing import TYPE_CHECKING
 
 import click
 
@@ -12,9 +11,8 @@ from yanswers_dag.cli.options import home_option, time_option
 from yanswers_dag.cli.printing import print_lines
 from yanswers_dag.errors import YanswersError
 from yanswers_dag.home import Home
-
-if TYPE_CHECKING:
-    from yanswers_dag.invitations.planning import Invited
+from yanswers_dag.invitations.invite import invite as run_invitations
+from yanswers_dag.invitations.planning import Invited
 
 
 @click.command()
@@ -27,9 +25,8 @@ def invite(home: Home, send: bool, as_of: datetime | None, as_json: bool) -> Non
 
     Without --send, this only shows the plan.
     """
-    from yanswers_dag.invitations.invite import invite
 
-    result = invite(home, send=send, as_of=as_of)
+    result = run_invitations(home, send=send, as_of=as_of)
     if as_json:
         click.echo(json.dumps([asdict(line) for line in result.invitations], indent=2))
     else:
@@ -39,7 +36,7 @@ def invite(home: Home, send: bool, as_of: datetime | None, as_json: bool) -> Non
         raise YanswersError(result.fault)
 
 
-def _show_invitations(result: "Invited") -> None:
+def _show_invitations(result: Invited) -> None:
     by_question = groupby(result.invitations, lambda line: (line.question_id, line.title))
     for (question_id, title), lines in by_question:
         print_lines(f"{title or 'Untitled'} (question {question_id})")
@@ -50,7 +47,7 @@ def _show_invitations(result: "Invited") -> None:
         click.echo()
 
 
-def _totals(result: "Invited", send: bool) -> str:
+def _totals(result: Invited, send: bool) -> str:
     held_back = f" ({result.held_back} held back)" if result.held_back else ""
     waiting = (
         f"Questions waiting at {result.as_of:%Y-%m-%d %H:%M} UTC: {result.waiting}{held_back}."

@@ -4,6 +4,7 @@ import click
 
 from yanswers_dag.cli.options import home_option, json_option
 from yanswers_dag.cli.printing import name_and_id, print_json, print_lines
+from yanswers_dag.desk.desk import Desk
 from yanswers_dag.home import Home
 from yanswers_dag.plurals import count
 
@@ -16,7 +17,6 @@ BARS = " ▁▂▃▄▅▆▇█"
 @home_option
 def person(id_or_name: tuple[str, ...], as_json: bool, home: Home) -> None:
     """Show what someone knows, how much they answer, their hours and their invitations."""
-    from yanswers_dag.desk.desk import Desk
 
     found = Desk(home).person(" ".join(id_or_name))
     if as_json:

@@ -2,17 +2,18 @@
 
 import textwrap
 from datetime import datetime
-from typing import TYPE_CHECKING
 
 import click
 
 from yanswers_dag.cli.options import home_option, json_option, printable, time_option
 from yanswers_dag.cli.printing import print_json, print_lines
 from yanswers_dag.home import Home
+from yanswers_dag.invitations.messages import compose
+from yanswers_dag.invitations.rehearsal import Rehearsal, Rehearsed
+from yanswers_dag.invitations.rehearsal import rehearse as run_rehearsal
 from yanswers_dag.plurals import count
-
-if TYPE_CHECKING:
-    from yanswers_dag.invitations.rehearsal import Rehearsal, Rehearsed
+from yanswers_dag.settings import load_settings
+from yanswers_dag.store.demo import demo_notes
 
 SAMPLES, NAMED_PEOPLE = 3, 5
 
@@ -27,9 +28,8 @@ def rehearse(home: Home, start: datetime | None, end: datetime | None, as_json: 
 
     Nothing is sent or recorded.
     """
-    from yanswers_dag.invitations.rehearsal import rehearse
 
-    rehearsal = rehearse(home, start, end)
+    rehearsal = run_rehearsal(home, start, end)
     if as_json:
         print_json([_record(one) for one in rehearsal.sent])
     print_lines(*_summary(rehearsal), *rehearsal.notes, err=as_json)
@@ -37,7 +37,7 @@ def rehearse(home: Home, start: datetime | None, end: datetime | None, as_json: 
         _show_samples(home, rehearsal)
 
 
-def _record(one: "Rehearsed") -> dict[str, object]:
+def _record(one: Rehearsed) -> dict[str, object]:
     question, person = one.invitation.question, one.invitation.person
     return {
         "invited_at": one.at,
@@ -51,7 +51,7 @@ def _record(one: "Rehearsed") -> dict[str, object]:
     }
 
 
-def _summary(rehearsal: "Rehearsal") -> list[str]:
+def _summary(rehearsal: Rehearsal) -> list[str]:
     sent = rehearsal.sent
     period = (
         f"From {rehearsal.start:%Y-%m-%d %H:%M} to {rehearsal.end:%Y-%m-%d %H:%M} UTC: "
@@ -76,14 +76,12 @@ def _summary(rehearsal: "Rehearsal") -> list[str]:
     return [period, "", *rows, "", "This was a rehearsal: nothing was sent or recorded."]
 
 
-def _show_samples(home: Home, rehearsal: "Rehearsal") -> None:
-    from yanswers_dag.invitations.messages import compose
-    from yanswers_dag.settings import load_settings
+def _show_samples(home: Home, rehearsal: Rehearsal) -> None:
 
     messages, settings = rehearsal.messages(), load_settings(home).invitations
     for sample in messages[:: len(messages) // SAMPLES + 1]:
         invitations = rehearsal.with_reasons(sample)
-        message = compose(invitations, settings, made_up=rehearsal.router.made_up)
+        message = compose(invitations, settings, demo_notes(home))
         click.secho(
             f"\nA message of {sample[0].at:%Y-%m-%d %H:%M} UTC: {message.subject}", bold=True
         )

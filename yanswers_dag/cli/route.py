@@ -7,8 +7,10 @@ import click
 
 from yanswers_dag.cli.options import home_option, json_option
 from yanswers_dag.cli.printing import name_and_id, print_json, print_lines
+from yanswers_dag.desk.asking import typed_question
 from yanswers_dag.home import Home
 from yanswers_dag.models.registry import DEFAULT, METHODS
+from yanswers_dag.router import Router
 
 
 @click.command()
@@ -64,8 +66,6 @@ def route(
         raise click.UsageError("With --file, the questions come from the file alone.")
     if not path and title is None:
         raise click.UsageError("Give a question with --title, or a table of them with --file.")
-    from yanswers_dag.desk.asking import typed_question
-    from yanswers_dag.router import Router
 
     router = Router.load(home)
     if path:

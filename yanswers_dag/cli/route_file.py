@@ -14,9 +14,10 @@ from yanswers_dag.errors import YanswersError
 from yanswers_dag.home import Home
 from yanswers_dag.plurals import count
 from yanswers_dag.posts import Question
-from yanswers_dag.router import MADE_UP, ChanceOutOfReach, Router, Suggestion
+from yanswers_dag.router import ChanceOutOfReach, Router, Suggestion
 from yanswers_dag.settings import load_settings
 from yanswers_dag.sources.files.new_questions import read_new_questions
+from yanswers_dag.store.demo import demo_notes
 
 COLUMNS = ("question_id", "rank", "user_id", "name", "probability")
 # A spreadsheet would run such a cell as a formula. A negative number is harmless.
@@ -37,9 +38,7 @@ def route_file(router: Router, home: Home, path: Path, as_json: bool, **options:
     if repeats := sum(len(batch.questions) for batch in batches) - len(questions):
         skipped["question whose id comes again further down"] = repeats
     print_lines(*(f"Left out: {why}: {number:,}" for why, number in skipped.items()), err=True)
-
-    if router.made_up:
-        print_lines(MADE_UP, err=True)
+    print_lines(*demo_notes(home), err=True)
 
     named: dict[str, list[Suggestion]] = {question_id: [] for question_id in questions}
     # In time order, a method that follows the posts never has to start again.

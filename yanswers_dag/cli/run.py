@@ -1,19 +1,18 @@
 """`yanswers run`"""
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
 from yanswers_dag.cli.options import home_option, printable
+from yanswers_dag.defs.launch import Refreshed, refresh
 from yanswers_dag.errors import YanswersError
 from yanswers_dag.home import Home
 from yanswers_dag.models.registry import MODELS
 from yanswers_dag.plurals import count
 from yanswers_dag.sources.files.path import existing_path
 from yanswers_dag.sources.sites.sites import is_live
-
-if TYPE_CHECKING:
-    from yanswers_dag.defs.launch import Refreshed
+from yanswers_dag.store.demo import demo_notes
 
 
 @click.command()
@@ -36,7 +35,6 @@ def run(
     issues:URL. With none, the run reads the home's inbox and recrawls its site. It sends no
     invitations.
     """
-    from yanswers_dag.defs.launch import refresh  # Dagster is slow to load, and --help is not.
 
     config = {
         "sources": [_resolved(source) for source in sources],
@@ -74,7 +72,7 @@ def _changes(account: dict[str, Any]) -> str:
     return f"{', '.join(changes)}, in {where}."
 
 
-def _summary(home: Home, refreshed: "Refreshed") -> list[str]:
+def _summary(home: Home, refreshed: Refreshed) -> list[str]:
     assets, account = refreshed.assets, refreshed.assets["raw_crawl"]
     questions, answers, categories = (
         assets[table]["dagster/row_count"] for table in ("questions", "answers", "category_stats")
@@ -91,8 +89,7 @@ def _summary(home: Home, refreshed: "Refreshed") -> list[str]:
         f"The home holds {count(questions, 'question')} and {count(answers, 'answer')} "
         f"in {count(categories, 'category', 'categories')}."
     )
-    if account["made_up"]:
-        lines.append("This community is made up. The first real source replaces it.")
+    lines += [f"{note} The first real source replaces it." for note in demo_notes(home)]
     if not assets["ranker"]["learned"]:
         lines.append(
             "There is too little history to learn from, so people are ranked by recent activity."

@@ -6,6 +6,8 @@ import click
 
 from yanswers_dag.cli.options import home_option
 from yanswers_dag.home import Home
+from yanswers_dag.service.server import run_service
+from yanswers_dag.settings import load_settings
 
 
 @click.command()
@@ -17,8 +19,6 @@ from yanswers_dag.home import Home
 @click.option("--port", type=click.IntRange(0, 65535), help="0 picks a free one.  [default: 8000]")
 def serve(home: Home, host: str | None, port: int | None) -> None:
     """Open the desk in a browser, and route questions over HTTP."""
-    from yanswers_dag.service.server import run_service
-    from yanswers_dag.settings import load_settings
 
     given = {
         name: value for name, value in {"host": host, "port": port}.items() if value is not None

@@ -4,7 +4,9 @@ import click
 
 from yanswers_dag.cli.options import home_option, json_option
 from yanswers_dag.cli.printing import print_json, print_lines, thread_line
+from yanswers_dag.desk.asking import typed_question
 from yanswers_dag.home import Home
+from yanswers_dag.router import Router
 
 
 @click.command()
@@ -25,8 +27,6 @@ def similar(
     home: Home,
 ) -> None:
     """Find the earlier threads most likely to answer a question."""
-    from yanswers_dag.desk.asking import typed_question
-    from yanswers_dag.router import Router
 
     router = Router.load(home)
     question, notes = typed_question(router, title, body, category, tags)

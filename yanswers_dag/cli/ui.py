@@ -8,8 +8,11 @@ import sys
 import click
 
 from yanswers_dag.cli.options import home_option, printable
+from yanswers_dag.defs.assembly import build_definitions
+from yanswers_dag.defs.instance import open_instance
 from yanswers_dag.errors import YanswersError
 from yanswers_dag.home import Home
+from yanswers_dag.reports.serving import URL_VARIABLE, serve_in_background
 
 # Dagster's UI has no login, and whoever reaches it can start runs.
 HOST = "127.0.0.1"
@@ -19,10 +22,7 @@ HOST = "127.0.0.1"
 @click.option("--port", type=click.IntRange(1, 65535), default=3000, show_default=True)
 @home_option
 def ui(port: int, home: Home) -> None:
-    """Open Dagster's web UI, with the sensor and schedules on."""
-    from yanswers_dag.defs.assembly import build_definitions
-    from yanswers_dag.defs.instance import open_instance
-    from yanswers_dag.reports.serving import URL_VARIABLE, serve_in_background
+    """Open Dagster's web UI, with the sensors and schedules on."""
 
     # Dagster would show these faults only as a stack trace, in a UI with nothing in it.
     build_definitions(home)

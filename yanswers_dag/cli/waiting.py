@@ -1,17 +1,14 @@
 """`yanswers waiting`"""
 
 from datetime import datetime
-from typing import TYPE_CHECKING
 
 import click
 
 from yanswers_dag.cli.options import home_option, json_option, time_option
 from yanswers_dag.cli.printing import print_json, print_lines
 from yanswers_dag.home import Home
+from yanswers_dag.invitations.waiting import WaitingThread, waiting_list
 from yanswers_dag.plurals import count
-
-if TYPE_CHECKING:
-    from yanswers_dag.invitations.waiting import WaitingThread
 
 
 @click.command()
@@ -27,7 +24,6 @@ if TYPE_CHECKING:
 @json_option
 def waiting(home: Home, as_of: datetime | None, days: int, as_json: bool) -> None:
     """List the questions that are waiting or have stalled, the longest wait first."""
-    from yanswers_dag.invitations.waiting import waiting_list
 
     found = waiting_list(home, as_of, days)
     if as_json:
@@ -43,7 +39,7 @@ def waiting(home: Home, as_of: datetime | None, days: int, as_json: bool) -> Non
     )
 
 
-def _show(thread: "WaitingThread", now: datetime) -> None:
+def _show(thread: WaitingThread, now: datetime) -> None:
     question, hours = thread.question, thread.hours(now)
     age = (
         f"{hours // 24:.0f} d"

@@ -14,6 +14,7 @@ from yanswers_dag.home import Home
 from yanswers_dag.sources.placeholder_names import NOBODY
 from yanswers_dag.store.atomic import write_text
 from yanswers_dag.store.builds import fingerprint_of
+from yanswers_dag.store.demo import demo_file
 from yanswers_dag.store.manifest import manifest_path
 from yanswers_dag.store.raw import RawCrawl
 
@@ -39,7 +40,7 @@ class Barred:
     def __init__(self, home: Home) -> None:
         self._home = home
         self._files = [home.people_file, home.settings_file, manifest_path(home)]
-        self._files += WishStore.paths(home)
+        self._files += [home.wishes, demo_file(home.wishes)]
         self._stamps: list[tuple | None] = []
         # Until when each is barred, in epoch seconds.
         self._ids: dict[str, float] = {}

@@ -6,10 +6,9 @@ from collections.abc import Collection, Iterable, Mapping
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
-from pathlib import Path
 
 from yanswers_dag.home import Home
-from yanswers_dag.store.raw import RawCrawl
+from yanswers_dag.store.demo import own_file
 from yanswers_dag.store.sqlite import transaction
 
 FOR_GOOD = datetime.max.replace(tzinfo=UTC)
@@ -63,13 +62,7 @@ class WishStore:
     """Wishes from people's replies and from the service's pages. people.csv is never rewritten."""
 
     def __init__(self, home: Home) -> None:
-        real, demo = self.paths(home)
-        self.path = demo if RawCrawl(home).made_up else real
-
-    @staticmethod
-    def paths(home: Home) -> tuple[Path, Path]:
-        """The demo has its own, since its ids may be real ones in the community that follows."""
-        return home.wishes, home.wishes.with_stem("demo-wishes")
+        self.path = own_file(home, home.wishes)
 
     def wishes(self) -> dict[str, Wishes]:
         with self._transaction(write=False) as database:

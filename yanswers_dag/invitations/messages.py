@@ -54,7 +54,7 @@ def _link(url: str | None) -> str | None:
 
 
 def compose(
-    invitations: Sequence[Invitation], settings: InvitationSettings, *, made_up: bool
+    invitations: Sequence[Invitation], settings: InvitationSettings, preface: Sequence[str] = ()
 ) -> Message:
     """One message with all of one person's questions."""
     user_id, name = invitations[0].person.user_id, invitations[0].name
@@ -62,12 +62,11 @@ def compose(
     wait = "this question is" if len(invitations) == 1 else "these questions are"
     ask_admins = f"{HOW_TO_STOP} (your user id is {inert(user_id)})."
     paragraphs = [
+        *preface,
         f"Hello {inert(name or f'user {user_id}')}, {wait} waiting for an answer.",
         *map(_paragraph, invitations),
         settings.how_to_stop or (HOW_TO_REPLY if settings.channel == "discourse" else ask_admins),
     ]
-    if made_up:
-        paragraphs.insert(0, "This is a demonstration: the people and questions are made up.")
     return Message(f"{count} you may be able to answer", "\n\n".join(paragraphs))
 
 

@@ -20,6 +20,7 @@ from yanswers_dag.invitations.waiting import Posts
 from yanswers_dag.posts import Question
 from yanswers_dag.settings import Settings
 from yanswers_dag.store.builds import Summary
+from yanswers_dag.store.demo import demo_notes
 from yanswers_dag.store.raw import RawCrawl
 
 if TYPE_CHECKING:
@@ -125,8 +126,7 @@ def make_plan(
         not planner.rounds.invited[q.question_id] and q.question_id not in served for q in due
     ):
         notes.append(f"Nobody is free for {left_out} of the questions. The next run tries again.")
-    if invitations and router().made_up:
-        notes.append("This community is made up.")
+    notes += demo_notes(home)
     lines = [_line(invitation) for invitation in invitations]
     return Plan(invitations, draws, Invited(now, len(waiting), sum(draws.values()), lines, notes))
 

@@ -12,7 +12,7 @@ from filelock import FileLock
 from yanswers_dag.community.wishes import FOR_GOOD, WishStore
 from yanswers_dag.home import Home
 from yanswers_dag.store.builds import fingerprint_of
-from yanswers_dag.store.raw import RawCrawl
+from yanswers_dag.store.demo import own_file
 from yanswers_dag.store.sqlite import transaction
 
 
@@ -93,9 +93,7 @@ class Conversation:
 
 class Record:
     def __init__(self, home: Home) -> None:
-        # What was sent about the demo must not count for the real community that replaces it.
-        made_up = RawCrawl(home).made_up
-        self._path = home.invitations.with_stem("demo-invitations") if made_up else home.invitations
+        self._path = own_file(home, home.invitations)
 
     def attempts(self) -> list[Attempt]:
         with self._transaction(write=False) as database:

@@ -52,7 +52,6 @@ def build_router(
     ends_at = datetime.fromtimestamp(embedded.index.ends_at, UTC)
     return save_index(folder, embedded.index) | {
         "revision": raw.revision,
-        "made_up": raw.made_up,
         "ranker": ranker.fingerprint,
         "fitted_at": ranker.summary["fitted_at"],
         "data_ends_at": ends_at.isoformat(timespec="seconds"),

@@ -11,7 +11,7 @@ import polars as pl
 
 from yanswers_dag.home import Home
 from yanswers_dag.store.atomic import write_text
-from yanswers_dag.store.manifest import read_manifest
+from yanswers_dag.store.demo import own_file
 from yanswers_dag.store.schemas import PostKind, among
 
 # A question's address goes too, since it often spells out the title.
@@ -20,9 +20,7 @@ _TEXTS = ("title", "body", "url")
 
 class Forgotten:
     def __init__(self, home: Home, made_up: bool | None = None) -> None:
-        # The demo has its own list, since its ids may be real ones in the community that follows.
-        made_up = read_manifest(home).made_up if made_up is None else made_up
-        self._path = home.forgotten.with_stem("demo-forgotten") if made_up else home.forgotten
+        self._path = own_file(home, home.forgotten, made_up)
         lines = self._path.read_text("utf-8-sig").split() if self._path.exists() else []
         self._salt, self._hashes = next(iter(lines), secrets.token_hex(16)), set(lines[1:])
 

@@ -7,6 +7,7 @@ from yanswers_dag import Question
 from yanswers_dag.invitations.messages import compose, inert
 from yanswers_dag.invitations.plan import Invitation
 from yanswers_dag.settings.invitations import InvitationSettings
+from yanswers_dag.store.demo import DEMO_NOTE
 from yanswers_dag_tests.invitations.suggestions import NOW, suggestion
 
 TRICKS = [
@@ -23,7 +24,7 @@ def invitation(title="Flat stout", url=None, name="Ann", reason="answers often",
 
 
 def body(*invitations, made_up=False, **settings):
-    return compose(invitations, InvitationSettings(**settings), made_up=made_up).body
+    return compose(invitations, InvitationSettings(**settings), [DEMO_NOTE] * made_up).body
 
 
 def test_one_message_has_each_question_with_its_link_and_reason_and_how_to_stop():

@@ -24,6 +24,7 @@ from yanswers_dag.ingest.crawl import list_categories, minutes_between_crawls
 from yanswers_dag.ingest.outcome import Ingested, account_of, combined
 from yanswers_dag.ingest.sources import ingest
 from yanswers_dag.settings import load_settings
+from yanswers_dag.store.demo import demo_notes
 from yanswers_dag.store.keys import partition_key
 from yanswers_dag.store.raw import RawCrawl
 
@@ -180,7 +181,7 @@ def events_of(
         context.log.warning("The home has no posts, so there is nothing to build.")
     else:
         category = raw.categories.get(keys[0]) if len(keys) == 1 else None
-        metadata = account | {"made_up": raw.made_up} | (size_of(raw, keys[0]) if category else {})
+        metadata = account | (size_of(raw, keys[0]) if category else {})
         version = dg.DataVersion((category or raw).fingerprint)
         yield dg.Output(None, metadata=metadata, data_version=version)
         if len(keys) > 1:  # The output gave them all the same metadata.
@@ -204,7 +205,7 @@ def _inbox_check(deployment: Deployment, home: Home) -> dg.AssetCheckResult:
 
 def _sources(home: Home, raw: RawCrawl) -> dict[str, Any]:
     files = [{"file": name} for name in reversed(raw.files_read) if Path(name).is_absolute()]
-    site = ", ".join(raw.sources) or ("the made-up demo" if raw.made_up else "none")
+    site = ", ".join(raw.sources) or " ".join(demo_notes(home)) or "none"
     return shown({"site": site, "latest_files": files[:10], "inbox": home.inbox})
 
 

@@ -1,7 +1,6 @@
 """Routes the test questions by every method, and notes whom each one named."""
 
 import copy
-import os
 from collections.abc import Iterable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
@@ -12,7 +11,7 @@ from threadpoolctl import threadpool_limits
 
 from yanswers_dag.evaluation.measures import CUTOFF
 from yanswers_dag.evaluation.split import Truth
-from yanswers_dag.index.kernel import kernel
+from yanswers_dag.index.kernel import THREADS, kernel
 from yanswers_dag.index.query import Query
 from yanswers_dag.models.ranker import Ranking
 from yanswers_dag.models.registry import DEFAULT, METHODS
@@ -75,9 +74,8 @@ def replay(past: Past, scorers: dict[str, Scorer], tasks: Iterable[Task]) -> Non
 
     if others := {name: scorer for name, scorer in scorers.items() if name not in METHODS}:
         route(range(len(turns)), others)
-    # Our own scorers can each be copied to share the questions among threads. The lines of Python
-    # between the compiled loops leave nothing for more than four to gain.
-    parts = np.array_split(np.arange(len(turns)), min(os.cpu_count() or 1, 4))
+    # Our own scorers can each be copied to share the questions among threads.
+    parts = np.array_split(np.arange(len(turns)), THREADS)
     ours = [{name: copy.copy(scorers[name]) for name in METHODS} for _ in parts]
     with threadpool_limits(1), ThreadPoolExecutor(len(parts)) as pool:
         list(pool.map(route, parts, ours))

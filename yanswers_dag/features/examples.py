@@ -3,7 +3,6 @@
 A question is routed as it was asked, and again at a few later moments before someone answered.
 """
 
-import os
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
@@ -16,6 +15,7 @@ from threadpoolctl import threadpool_limits
 from yanswers_dag.embeddings.space import QuestionEmbeddings, embed_questions
 from yanswers_dag.embeddings.space_fitting import FEWEST_ANSWERS, fit_space
 from yanswers_dag.features.extractor import FEATURES, FeatureExtractor
+from yanswers_dag.index.kernel import THREADS
 from yanswers_dag.index.post_index import EVERYONE, PostIndex
 from yanswers_dag.index.query import Query
 from yanswers_dag.index.records import HORIZON, NOT_COUNTED
@@ -31,7 +31,7 @@ SHARES = (1, 0.25, 0.6, 1, 1)
 # The term space is fitted again each time the answers have grown by this factor.
 GROWTH = 1.3
 # In each band, every other one of the latest lists keeps all its candidates, for calibration.
-# Communities change, so these reach back no further than a third of the way.
+# Communities change, so only the latest two fifths of a band's lists can be among them.
 WHOLE_LISTS = (750, 150, 150, 200, 100)
 # The networks learn from each list's answerers and a sample of negatives: about this many in all.
 ROWS, MOST_NEGATIVES = 250_000, 64
@@ -75,8 +75,7 @@ def examples_of(index: PostIndex, until: float = np.inf) -> Examples:
     lists["sampled"] = np.random.default_rng(0).random(lists["sampled"].shape, np.float32) < chances
     periods = list(_periods(index, times))
     replay = partial(_replay, until=until, weights=(1 / chances).astype(np.float32))
-    # The lines of Python between the compiled loops leave nothing for more threads to gain.
-    with threadpool_limits(1), ThreadPoolExecutor(min(os.cpu_count() or 1, 4)) as pool:
+    with threadpool_limits(1), ThreadPoolExecutor(THREADS) as pool:
         spaces = pool.map(lambda period: fit_space(index, times[period.start]), periods)
         tasks = []
         for period, space in zip(periods, spaces, strict=True):
@@ -84,8 +83,9 @@ def examples_of(index: PostIndex, until: float = np.inf) -> Examples:
             for piece in np.array_split(lists[period], len(lists[period]) // _LISTS_A_TASK + 1):
                 tasks.append(pool.submit(replay, embeddings, piece))
         results = [result for task in tasks for result in task.result()]
-    kinds = (0, np.int32), ((0, len(FEATURES)), np.float16), (0, bool), (0, np.float32)
-    columns = zip(*results or [[np.zeros(*kind) for kind in kinds]], strict=True)
+    no_features = np.zeros((0, len(FEATURES)), np.float16)
+    no_rows = np.zeros(0, np.int32), no_features, np.zeros(0, bool), np.zeros(0, np.float32)
+    columns = zip(*results or [no_rows], strict=True)
     return Examples(
         np.cumsum([0, *(len(people) for people, *_ in results)]),
         lists["question"].copy(),
@@ -109,12 +109,13 @@ def _lists_to_replay(index: PostIndex, until: float) -> np.ndarray:
     questions = questions[np.isin(questions, threads)][-MOST_QUESTIONS:]
     position = np.full(index.questions.size, -1)
     position[questions] = np.arange(len(questions))
-    positions, delays = position[threads][position[threads] >= 0], delays[position[threads] >= 0]
+    positions = position[threads]  # For each answer, its question's place in `questions`.
+    positions, delays = positions[positions >= 0], delays[positions >= 0]
 
     # The very latest have had only their quickest answers, which are the easiest to foresee.
     times = index.questions.store["at"][questions]
     settled = max(int((times <= times.max(initial=0) - HORIZON / 2).sum()), len(times) * 9 // 10)
-    first = np.full(len(questions), np.inf)
+    first = np.full(len(questions), np.inf)  # The delay of each question's first answer.
     np.minimum.at(first, positions, delays)
 
     random, lists = np.random.default_rng(0), np.zeros((len(questions), len(WAITS)), _LIST)
@@ -146,7 +147,7 @@ def _periods(index: PostIndex, times: np.ndarray) -> Iterator[slice]:
 
 def _replay(
     embeddings: QuestionEmbeddings, lists: np.ndarray, until: float, weights: np.ndarray
-) -> list[tuple[np.ndarray, ...]]:
+) -> list[tuple]:
     """For each list: its people, their features, whether they answered, and their weights."""
     index, extractor, results = embeddings.index, FeatureExtractor(embeddings), []
     for question, wait, whole, sampled in lists.tolist():

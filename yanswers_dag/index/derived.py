@@ -33,18 +33,15 @@ def place_answers(
 
 @kernel
 def update_people(
-    questions_by: tuple,
     answers_by: tuple,
-    questions: np.ndarray,
     answers: np.ndarray,
     people: np.ndarray,
     debuts: np.ndarray,
     timelines: np.ndarray,
 ) -> None:
-    """Sets when these people first asked and answered, and rewrites their timelines."""
+    """Rewrites these people's timelines, and sets when they first replied."""
     for person in people:
-        asked, answered = questions_by[0][person], answers_by[0][person]
-        debuts[person].asked = questions[questions_by[1][asked.start]].at if asked.size else np.inf
+        answered = answers_by[0][person]
         for at in range(answered.start, answered.start + answered.size):
             answer, entry = answers[answers_by[1][at]], timelines[at]
             entry.at, entry.thread = answer.at, answer.thread

@@ -1,31 +1,27 @@
 """Feeds whole tables to the index."""
 
-from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import polars as pl
 
+from yanswers_dag.index.kernel import THREADS
 from yanswers_dag.index.post_index import PostIndex
 from yanswers_dag.index.text import MAX_ANSWER_CHARS, keys_of
 from yanswers_dag.index.tokenised import Tokenised
 
-# Text is held a piece at a time.
-_QUESTIONS_AT_ONCE, _ANSWERS_AT_ONCE = 10_000, 20_000
+# Text is held a batch at a time, and threads share out its pieces.
+_POSTS_A_BATCH, _POSTS_A_PIECE = 40_000, 5_000
 
 
 def _seconds(times: pl.Series) -> np.ndarray:
     return times.dt.epoch("us").cast(pl.Float64).to_numpy() / 1e6
 
 
-def _pieces(questions: pl.LazyFrame, answers: pl.LazyFrame) -> Iterator[Tokenised]:
+def tokenise_tables(questions: pl.LazyFrame, answers: pl.LazyFrame) -> Tokenised:
     questions = questions.select(
         "question_id", "asked_at", "asker_id", "category", "tags", "title", "body", "restricted"
     )
-    for piece in questions.collect_batches(chunk_size=_QUESTIONS_AT_ONCE):
-        ids, at, *rest = piece.get_columns()
-        yield Tokenised.of_questions(
-            ids.to_list(), _seconds(at), *(column.to_list() for column in rest)
-        )
     answers = answers.select(
         "answer_id",
         "answered_at",
@@ -36,22 +32,33 @@ def _pieces(questions: pl.LazyFrame, answers: pl.LazyFrame) -> Iterator[Tokenise
         chars=pl.col("body").str.len_chars(),
         body=pl.col("body").str.head(MAX_ANSWER_CHARS),
     )
-    for piece in answers.collect_batches(chunk_size=_ANSWERS_AT_ONCE):
-        ids, at, users, threads, accepted, accepted_at, chars, bodies = piece.get_columns()
-        yield Tokenised.of_answers(
-            ids.to_list(),
-            _seconds(at),
-            users.to_list(),
-            threads.to_list(),
-            accepted.to_numpy(),
-            _seconds(accepted_at),
-            chars.to_numpy(),
-            bodies.to_list(),
-        )
+    pieces: list[Tokenised] = []
+    with ThreadPoolExecutor(THREADS) as pool:
+        for table, tokenise in (questions, _of_questions), (answers, _of_answers):
+            for batch in table.collect_batches(chunk_size=_POSTS_A_BATCH):
+                pieces += pool.map(tokenise, batch.iter_slices(_POSTS_A_PIECE))
+    return Tokenised.joined(pieces)
 
 
-def tokenise_tables(questions: pl.LazyFrame, answers: pl.LazyFrame) -> Tokenised:
-    return Tokenised.joined(list(_pieces(questions, answers)))
+def _of_questions(piece: pl.DataFrame) -> Tokenised:
+    ids, at, *rest = piece.get_columns()
+    return Tokenised.of_questions(
+        ids.to_list(), _seconds(at), *(column.to_list() for column in rest)
+    )
+
+
+def _of_answers(piece: pl.DataFrame) -> Tokenised:
+    ids, at, users, threads, accepted, accepted_at, chars, bodies = piece.get_columns()
+    return Tokenised.of_answers(
+        ids.to_list(),
+        _seconds(at),
+        users.to_list(),
+        threads.to_list(),
+        accepted.to_numpy(),
+        _seconds(accepted_at),
+        chars.to_numpy(),
+        bodies.to_list(),
+    )
 
 
 def name_people(index: PostIndex, questions: pl.LazyFrame, answers: pl.LazyFrame) -> None:
@@ -83,6 +90,6 @@ def _catalogue(index: PostIndex, questions: pl.LazyFrame, answers: pl.LazyFrame)
     ids, titles, urls = (column.to_list() for column in shown)
     index.catalogue.add_questions(index.question_rows.find(keys_of(ids)), ids, titles, urls)
     replies = answers.select("answer_id", pl.col("body").fill_null(""), "links")
-    for piece in replies.collect_batches(chunk_size=_ANSWERS_AT_ONCE):
+    for piece in replies.collect_batches(chunk_size=_POSTS_A_BATCH):
         ids, bodies, targets = (column.to_list() for column in piece)
         index.catalogue.add_answers(index.answer_rows.find(keys_of(ids)), bodies, targets)

@@ -1,5 +1,6 @@
 """How the inner loops are compiled."""
 
+import os
 import zlib
 from collections.abc import Callable
 from pathlib import Path
@@ -7,6 +8,8 @@ from typing import Any, TypeVar, cast
 
 from numba import njit
 
+# The lines of Python between the compiled loops leave nothing for more threads to gain.
+THREADS = min(os.cpu_count() or 1, 4)
 Function = TypeVar("Function", bound=Callable[..., Any])
 # Numba notices a change only in a kernel's own file, not in the kernels and constants that it uses.
 _SOURCES = zlib.crc32(

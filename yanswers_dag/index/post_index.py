@@ -45,23 +45,15 @@ class PostIndex:
     def __init__(self) -> None:
         self.question_rows, self.answer_rows = HashIndex(), HashIndex()
         self.person_rows, self.term_rows = HashIndex(), HashIndex()
-        self.questions, self.answers, self.people = (
-            GrowableArray(QUESTION),
-            GrowableArray(ANSWER),
-            GrowableArray(PERSON),
-        )
-        self.letters, self.debuts, self.timelines = (
-            GrowableArray(np.uint32),
-            GrowableArray(DEBUT),
-            GrowableArray(TIMELINE),
-        )
+        self.questions, self.answers = GrowableArray(QUESTION), GrowableArray(ANSWER)
+        self.people, self.letters = GrowableArray(PERSON), GrowableArray(np.uint32)
+        self.debuts = GrowableArray(DEBUT)  # For each person.
+        self.timelines = GrowableArray(TIMELINE)  # For each item of `answers_by`.
         # Each question's terms, its category first.
         self.terms, self.term_kinds = GrowableArray(np.int32), GrowableArray(np.uint8)
         self.answer_terms = GrowableArray(np.int32)  # Numbered like the questions' terms.
         self.restricted = GrowableArray(bool)  # For each question.
-        self.text_embeddings = GrowableArray(
-            np.int8, 0
-        )  # Likewise; of no width without an encoder.
+        self.text_embeddings = GrowableArray(np.int8, 0)  # Likewise, if there is an encoder.
         self.questions_by, self.questions_with, self.all_questions = Lists(), Lists(), Lists()
         self.answers_by, self.answers_to, self.all_answers = Lists(), Lists(), Lists()
         self.catalogue = Catalogue()
@@ -127,14 +119,7 @@ class PostIndex:
 
     def last_posts(self, people: np.ndarray, now: float) -> np.ndarray:
         """When each of them last posted before `now`; 0 if never."""
-        return _last_posts(
-            self.questions_by.arrays,
-            self.answers_by.arrays,
-            self.questions.store,
-            self.answers.store,
-            people,
-            now,
-        )
+        return _last_posts(self.posts, people, now)
 
     @property
     def ends_at(self) -> float:
@@ -250,9 +235,12 @@ class PostIndex:
             self.answers_to.arrays, *posts, threads, np.zeros(len(changed), np.int32), changed
         )
         self.timelines.grow_to(self.answers_by.items.size)
-        by = self.questions_by.arrays, self.answers_by.arrays
         update_people(
-            *by, *posts, np.flatnonzero(changed[:-1]), self.debuts.store, self.timelines.store
+            self.answers_by.arrays,
+            self.answers.store,
+            np.flatnonzero(changed[:-1]),
+            self.debuts.store,
+            self.timelines.store,
         )
 
 
@@ -272,14 +260,9 @@ def _renumber(numbers: np.ndarray, new: np.ndarray) -> None:
 
 
 @kernel
-def _last_posts(
-    questions_by: tuple,
-    answers_by: tuple,
-    questions: np.ndarray,
-    answers: np.ndarray,
-    people: np.ndarray,
-    now: float,
-) -> np.ndarray:
+def _last_posts(posts: Posts, people: np.ndarray, now: float) -> np.ndarray:
+    questions_by, answers_by = posts.questions_by, posts.answers_by
+    questions, answers = posts.questions, posts.answers
     times = np.zeros(len(people))
     for i in range(len(people)):
         for question in before(questions_by, people[i], questions, now)[-1:]:

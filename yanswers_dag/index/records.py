@@ -37,11 +37,6 @@ NOT_COUNTED = -1
 # An answer that comes later than this after its question is no hit, in training or evaluation.
 HORIZON = 7 * DAY
 PERSON = np.dtype([("id", "i8", 2), ("name", "i8", 2)])  # Bounds in `letters`.
-DEBUT = np.dtype([("asked", "f8"), ("answered", "f8")])  # When they first did, or infinity.
+DEBUT = np.dtype([("answered", "f8")])  # When they first replied to anything, or infinity.
 # The most read columns of each answer, copied so that one person's answers lie together in memory.
 TIMELINE = np.dtype([("at", "f8"), ("thread", "i4"), ("delay", "f4"), ("place", "i4")], align=True)
-
-
-def is_timely(answers: np.ndarray) -> np.ndarray:
-    """Marks each person's first answer to someone else's question, if it came in time."""
-    return (answers["place"] != NOT_COUNTED) & (answers["delay"] <= HORIZON)

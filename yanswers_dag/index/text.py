@@ -129,8 +129,8 @@ def find_answer_terms(
             # Latin words of one or two letters would use up the room and say little.
             if end - at > 2 or (end > at and points[at] > 0x24F):
                 key, repeats = _hash(points, at, min(end, at + STEM), TITLE), 0
-                for earlier in keys[first:used]:
-                    repeats += earlier == key
+                for earlier in range(first, used):
+                    repeats += keys[np.uint64(earlier)] == key
                 keys[used] = key
                 used += repeats == 0
             at = max(end, at + 1)

@@ -81,8 +81,8 @@ def generate(
         else:
             votes[row, replies[i - len(latest)].source] += replies[i - len(latest)].weight
     _mark_those_present(posts, query, marks, 0)
-    for row in range(found):
-        marks[people[row]] = 0
+    for person in people[:found]:
+        marks[person] = 0
     _as_shares(votes, wait)
     return people[:found], votes
 

@@ -30,6 +30,7 @@ from yanswers_dag.store.raw import RawCrawl
 
 T = TypeVar("T")
 PEOPLE_SHOWN, PEOPLE_CONSIDERED, THREADS_SHOWN = 3, 15, 3
+LARGE = 250_000  # Posts.
 
 
 @dataclass(frozen=True)
@@ -49,17 +50,24 @@ class Desk:
 
     def __init__(self, home: HomeLike = None) -> None:
         self.home = Home.find(home)
-        self._kept: dict[str, tuple[object, Any]] = {}
+        self._kept: dict[str, tuple[Any, Any]] = {}
         self._locks: dict[str, Lock] = {}
 
     @property
     def is_used(self) -> bool:
         return bool(self._kept)
 
-    def waiting(self) -> WaitingList:
-        """The public threads that are waiting or have stalled, the longest wait first."""
-        version = self._version(self.home.journal), time() // DAY
-        found = self._keep("waiting", version, lambda: waiting_list(self.home))
+    def waiting(self, *, quick: bool = False) -> WaitingList:
+        """The public threads that are waiting or have stalled, the longest wait first.
+
+        In a large community that takes seconds, so a `quick` list may lack the latest posted posts.
+        """
+        merged = self._version(), time() // DAY
+        version, found = self._kept.get("waiting", (None, None))
+        posts = sum(c.questions + c.answers for c in RawCrawl(self.home).categories.values())
+        if not (quick and posts > LARGE and version and version[0] == merged):
+            version = merged, self._version(self.home.journal)
+            found = self._keep("waiting", version, lambda: waiting_list(self.home))
         # The record changes with each click, and is quick to read again.
         public = [each for each in found.threads if not each.question.restricted]
         return replace(found, threads=with_record(self.home, public))

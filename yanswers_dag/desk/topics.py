@@ -95,17 +95,12 @@ def write_topics(warehouse: "DuckDBPyConnection", folder: Path) -> dict[str, int
 
 def read_topics(folder: Path, barred: Collection[str]) -> list[Topic]:
     """The largest first, naming nobody who is `barred`."""
-    return [
-        Topic(
-            **row
-            | {
-                people: [Member(**one) for one in row[people] if one["user_id"] not in barred]
-                for people in ("leaders", "recruits")
-            },
-            most_by_one=max((one["answers"] for one in row["leaders"]), default=0),
-        )
-        for row in pl.read_parquet(folder / "topics.parquet", glob=False).to_dicts()
-    ]
+    rows = pl.read_parquet(folder / "topics.parquet", glob=False).to_dicts()
+    for row in rows:
+        row["most_by_one"] = max((one["answers"] for one in row["leaders"]), default=0)
+        for people in "leaders", "recruits":
+            row[people] = [Member(**one) for one in row[people] if one["user_id"] not in barred]
+    return [Topic(**row) for row in rows]
 
 
 def read_subjects(folder: Path, user_id: str) -> dict[str, int]:

@@ -70,7 +70,7 @@ class Catalogue:
         if self.answers_read.store[rows].any():
             self.links.rows["target"][np.isin(self.links.rows["answer"], rows)] = 0
         self.answers_read.store[rows] = True
-        pointers = set()
+        pointers: set[tuple[int, int]] = set()
         posts = list(zip(rows.tolist(), bodies, links, strict=True))
         if linked := [(row, str(to)) for row, _, targets in posts for to in targets or ()]:
             answers, ids = zip(*linked, strict=True)

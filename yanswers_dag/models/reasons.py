@@ -226,7 +226,11 @@ def _gather(
                 closeness, words = weight_of(in_title, weights), in_title & title
                 if closeness > best and (words & (words - one) or words == title):
                     # An older thread must be clearly closer to be cited instead.
-                    best, found.closest, found.closest_at = 1.1 * closeness, step.thread, step.at
+                    best, found.closest, found.closest_at = (
+                        1.1 * float(closeness),
+                        step.thread,
+                        step.at,
+                    )
             while has:
                 t = trailing_zeros(has)  # type: ignore[call-arg]
                 latest[t] = latest[t] if counts[t] else step.at

@@ -62,7 +62,9 @@ def find_similar(
 ) -> list[Thread]:
     threads, features = shortlist(embeddings, question, moment)
     scores = np.dot(list(WEIGHTS.values()), [features[name] for name in WEIGHTS])
-    kept = np.flatnonzero(features["close"] & (features["replies_by_others"] >= 0.5 * answered))
+    kept = np.flatnonzero(
+        features["close"] & ((features["replies_by_others"] > 0) | (not answered))
+    )
     now = np.nextafter(seconds(moment), np.inf)
     best = threads[kept[top(scores[kept], max(k, 0))]].tolist()
     return [thread_of(embeddings.index, thread, now, may_be_named) for thread in best]
@@ -78,16 +80,29 @@ def shortlist(
     if itself >= 0 and seconds(moment) <= query.asked_at:
         # Where times are whole days, posts with the question's own time include its answers.
         query = query._replace(now=seconds(moment))
-    now, stop = query.now, is_stop(tokenised.terms["key"])
     inside = query.category if question.restricted else -1
-    questions, answers = index.questions.store, index.answers.store
-    frequency, weights = _weigh(index, query, stop)
+    frequency, weights = _weigh(index, query, is_stop(tokenised.terms["key"]))
     threads = _by_words(index, query, frequency, weights)
-    sources, targets = _links(index, now)
+    sources, targets = _links(index, query.now)
     onward = np.isin(sources, threads[:POINTED_TO])
     threads = np.union1d(threads, targets[onward][-SHORTLIST:]).astype(np.int32)
     threads = threads[(threads != itself) & is_visible(index, threads, inside)]
+    features = _features(embeddings, query, weights, threads, sources, targets)
+    namesake = index.catalogue.first_titled(text_of(question.title))
+    return threads, features | {"same_title": index.questions.store["key"][threads] == namesake}
 
+
+def _features(
+    embeddings: QuestionEmbeddings,
+    query: Query,
+    weights: np.ndarray,
+    threads: np.ndarray,
+    sources: np.ndarray,
+    targets: np.ndarray,
+) -> dict[str, np.ndarray]:
+    """Those of `WEIGHTS`, and whether each is `close` enough to show. `threads` is sorted."""
+    index, now = embeddings.index, query.now
+    questions, answers = index.questions.store, index.answers.store
     # Each matrix has a row for each post, and a column for each of the query's terms.
     asked = questions[threads]
     places, columns, found = matches(index, query, index.terms.store, asked)
@@ -120,8 +135,8 @@ def shortlist(
     pointed = most((of_question + answer)[source], target)
     embedding = embeddings.of_terms(query.terms, query.kinds)[0].astype(np.float32)
     asker_answers = count_before(index.answers_by.arrays, asked["author"].copy(), answers, now)
-    least_cover = LEAST_COVER / np.sqrt(max(np.count_nonzero(weights), 2))
-    features = {
+    least_cover = LEAST_COVER / np.sqrt(max(int(np.count_nonzero(weights)), 2))
+    return {
         "cover": np.sqrt(cover),
         "title": in_title @ weights,
         "question": np.sqrt(of_question),
@@ -132,13 +147,11 @@ def shortlist(
         "replies": np.log1p(np.bincount(thread, minlength=len(threads))),
         "replies_by_others": np.log1p(np.bincount(thread, by_other, len(threads))),
         "solved": most(replies["accepted_at"] < now),
-        "same_title": asked["key"] == index.catalogue.first_titled(text_of(question.title)),
         "asker_answers": np.log1p(asker_answers),
         "age": np.log(7 + (now - asked["at"]) / DAY),
         "idle": np.log(7 + (now - np.maximum(most(replies["at"]), asked["at"])) / DAY),
         "close": np.maximum(cover, most(cover[source], target)) >= least_cover,
     }
-    return threads, features
 
 
 def _weigh(index: PostIndex, query: Query, stop: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -164,7 +177,7 @@ def _by_words(
     spans, items = index.questions_with.arrays
     met = gather(items, spans["start"][query.terms[used]], frequency[used])
     shared = np.bincount(met, np.repeat(weights[used], frequency[used]))
-    threads = top(shared, min(10 * SHORTLIST, np.count_nonzero(shared)))
+    threads = top(shared, min(10 * SHORTLIST, int(np.count_nonzero(shared))))
     asked = index.questions.store[threads]
     discount = (asked["terms"] + 20) ** 0.3 * (30 + (query.now - asked["at"]) / DAY) ** 0.12
     return threads[top(shared[threads] / discount, SHORTLIST)]

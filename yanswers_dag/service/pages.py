@@ -48,7 +48,7 @@ def page_routes(live: LiveRouter, desk: Desk) -> APIRouter:
 
     @page("/")
     async def waiting(query: QueryParams) -> Values:
-        threads, router = (await asyncio.to_thread(desk.waiting)).threads, live.router
+        threads, router = (await asyncio.to_thread(desk.waiting, quick=True)).threads, live.router
         week_ago = router.present() - timedelta(days=7)
         lists = {
             "week": [each for each in threads if not each.dismissed and each.since >= week_ago],

@@ -1,4 +1,5 @@
 import json
+import shutil
 from datetime import timedelta
 
 import polars as pl
@@ -10,7 +11,8 @@ from yanswers_dag.community.answers import core, first_replies
 from yanswers_dag.desk.desk import Desk
 from yanswers_dag.desk.person import UnknownPerson, find_person
 from yanswers_dag.index.post_index import PostIndex
-from yanswers_dag_tests.desk.brewers import DEMO, END, add_thread
+from yanswers_dag.raw.journal import Journal
+from yanswers_dag_tests.desk.brewers import DEMO, END, add_thread, asked
 
 ANSWERS = first_replies(DEMO.questions.lazy(), DEMO.answers.lazy()).collect()
 CORE = core(ANSWERS.lazy(), END)
@@ -66,3 +68,13 @@ def test_the_demo_has_questions_waiting_as_of_its_end(brewers, router):
     help = desk.help_for(router, found.threads[-1])
     assert [each.user_id in CORE for each in help.people] == [False, False, True]
     assert help.threads and all(thread.answers for thread in help.threads)
+
+
+def test_only_a_quick_list_of_a_large_community_may_lag(brewers, home, monkeypatch):
+    shutil.copytree(brewers.path, home.path)
+    monkeypatch.setattr("yanswers_dag.desk.desk.LARGE", 100)
+    desk = Desk(home)
+    before = len(desk.waiting(quick=True).threads)
+    Journal(home).append([asked("Why gruit?")], [])
+    sizes = [len(desk.waiting(quick=quick).threads) for quick in (True, False, True)]
+    assert sizes == [before, before + 1, before + 1]

@@ -1,31 +1,24 @@
 """One Delta table of the raw crawl, at one version, with the changes that are to be committed.
 
 Polars writes the data files, and `deltalake` logs them. That lets one commit take a source of any
-size in pieces, and gives every category a safe folder name. The log gets row counts and no other
-statistics, since the least and greatest text of a file would outlive an erased post.
+size in pieces, and gives every category a safe folder name.
 """
 
 import io
-import json
 import re
-import time
 import uuid
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from pathlib import Path
-from typing import NamedTuple
 
 import polars as pl
-from deltalake import DeltaTable
-from deltalake.exceptions import DeltaError
-from deltalake.transaction import AddAction, PostCommitHookProperties, RemoveAction
 
 from yanswers_dag.home import Home
 from yanswers_dag.store.atomic import flush_to_disk
+from yanswers_dag.store.delta_log import DataFile, DeltaLog
 from yanswers_dag.store.keys import partition_key
-from yanswers_dag.store.manifest import beyond_repair
 from yanswers_dag.store.schemas import SCHEMAS, among
 
 # A partition is cut into files of about this size in memory, so that a change rewrites little.
@@ -34,18 +27,6 @@ FILE_BYTES = 16 << 20
 _FLUSHES_AT_ONCE = 32
 _FEW_VALUES = 2_000
 _DATA_FILE = re.compile(r"(.*/)?part-[0-9a-f]{16}\.parquet")
-# `vacuum` makes the checkpoints and drops old log entries, once no reader can need them.
-_PROPERTIES = {
-    "delta.logRetentionDuration": "interval 0 seconds",
-    "delta.enableExpiredLogCleanup": "false",
-}
-_NO_CHECKPOINT = PostCommitHookProperties(create_checkpoint=False)
-
-
-class DataFile(NamedTuple):
-    category: str | None
-    rows: int
-    size: int
 
 
 def row_bytes(frame: pl.DataFrame) -> pl.Series:
@@ -56,15 +37,12 @@ def row_bytes(frame: pl.DataFrame) -> pl.Series:
 
 class StoredTable:
     def __init__(self, home: Home, name: str, version: int | None) -> None:
-        self.schema, self.version = SCHEMAS[name], version
-        self._home, self._folder = home, home.raw / name
-        self._partition_by = ["category"] if "category" in self.schema else []
+        self.schema, self._folder = SCHEMAS[name], home.raw / name
+        self._log = DeltaLog(home, name, version)
+        self._partition_by = self._log.partition_by
         # By path within the table's folder.
-        self.files: dict[str, DataFile] = {}
-        if version is not None:
-            self._log = self._open(version)
-            self.files = _files_of(self._log)
-        self._logged = dict(self.files)
+        self.files = dict(self._log.files)
+        # Of this change: every file written, those since the last `compact`, and its small ones.
         self._written: list[str] = []
         self._appended: set[str] = set()
         self._small: set[str] = set()
@@ -172,13 +150,7 @@ class StoredTable:
 
     @property
     def needs_commit(self) -> bool:
-        return self.files != self._logged or not self._is_latest
-
-    @property
-    def _is_latest(self) -> bool:
-        """Not so for a new table, or if a killed run left the log ahead of this version."""
-        log = self._folder / "_delta_log"
-        return self.version is not None and not (log / f"{self.version + 1:020}.json").exists()
+        return self.files != self._log.files or not self._log.is_latest
 
     def commit(self, retention_hours: int) -> int:
         """Logs a version that has exactly this table's files, and gives its number."""
@@ -187,74 +159,21 @@ class StoredTable:
         paths = [self._folder / name for name in written if name in self.files]
         with ThreadPoolExecutor(_FLUSHES_AT_ONCE) as pool:
             list(pool.map(flush_to_disk, {*paths, *(path.parent for path in paths)}))
-        if self.version is None:
-            retention = {"delta.deletedFileRetentionDuration": f"interval {retention_hours} hours"}
-            DeltaTable.create(
-                self._folder,
-                self.schema.to_frame().to_arrow().schema,
-                mode="ignore",
-                partition_by=self._partition_by,
-                configuration=_PROPERTIES | retention,
-            )
-        if not self._is_latest:
-            self._log = self._open()
-            self._logged = _files_of(self._log)
-        if actions := list(self._actions()):
-            self._log.create_write_transaction(
-                actions,
-                "append",
-                self._log.schema(),
-                self._partition_by,
-                post_commithook_properties=_NO_CHECKPOINT,
-            )
-            self._log.update_incremental()
-        flush_to_disk(self._folder)
-        self.version, self._logged = self._log.version(), dict(self.files)
-        return self.version
-
-    def _actions(self) -> Iterator[AddAction | RemoveAction]:
-        now = int(time.time() * 1000)
-        for name, file in (self._logged | self.files).items():
-            values: dict[str, str | None] = dict.fromkeys(self._partition_by, file.category)
-            if name not in self._logged:
-                counts = json.dumps({"numRecords": file.rows})
-                yield AddAction(name, file.size, values, now, True, counts)
-            elif name not in self.files:
-                yield RemoveAction(name, True, now, file.size, values)
+        return self._log.commit(self.files, retention_hours)
 
     def discard(self) -> None:
         """Removes the files of a change that will not be committed."""
         self._delete(self._written)
 
     def vacuum(self, retention_hours: int) -> None:
-        """Removes old files, and the log up to the checkpoint of the last vacuum.
-
-        Vacuums must lie a retention apart: every version since that checkpoint is then kept.
-        """
-        table = self._open()
-        unused = table.vacuum(retention_hours, enforce_retention_duration=False, full=True)
-        self._delete(filter(_DATA_FILE.fullmatch, unused))  # Anything else is the user's.
-        table.cleanup_metadata()
-        table.create_checkpoint()
+        """Files that are not named like ours are the user's, and stay."""
+        self._delete(filter(_DATA_FILE.fullmatch, self._log.vacuum(retention_hours)))
 
     def _delete(self, names: Iterable[str]) -> None:
         for path in [self._folder / name for name in names]:
             path.unlink(missing_ok=True)
             with suppress(OSError):
                 path.parent.rmdir()
-
-    def _open(self, version: int | None = None) -> DeltaTable:
-        try:
-            return DeltaTable(self._folder, version=version)
-        except DeltaError as error:
-            raise beyond_repair(self._home, f"{self._folder} is damaged ({error})") from None
-
-
-def _files_of(table: DeltaTable) -> dict[str, DataFile]:
-    return {
-        add["path"]: DataFile(add.get("partition.category"), add["num_records"], add["size_bytes"])
-        for add in pl.DataFrame(table.get_add_actions(flatten=True)).iter_rows(named=True)
-    }
 
 
 def _cut(rows: pl.DataFrame) -> Iterator[pl.DataFrame]:

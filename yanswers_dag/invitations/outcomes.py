@@ -12,6 +12,7 @@ from yanswers_dag.community.threads import threads
 from yanswers_dag.home import Home
 from yanswers_dag.invitations.record import Attempt, Record, Status
 from yanswers_dag.invitations.trial import LONGEST_WAIT, Group, Trial
+from yanswers_dag.invitations.waiting import arrived_invitations
 from yanswers_dag.settings.threads import ThreadSettings
 from yanswers_dag.store.raw import RawCrawl
 from yanswers_dag.tables import TIME
@@ -45,11 +46,9 @@ class Outcomes:
 
 def outcomes(home: Home) -> Outcomes | None:
     """None if nothing was ever sent."""
-    record = Record(home)
-    invitations = [attempt for attempt in record.attempts() if attempt.status.may_have_arrived]
-    if not invitations:
+    if not (invitations := arrived_invitations(home)):
         return None
-    draws, raw = record.draws(), RawCrawl(home)
+    draws, raw = Record(home).draws(), RawCrawl(home)
     invited_to = {invitation.question_id for invitation in invitations}
     activity = Activity(raw.questions(), raw.answers())
     fates = _fates(raw, activity, [*invited_to, *draws])

@@ -1,6 +1,6 @@
 """The questions that are waiting in a home: those to show, and those that may be sent."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime, timedelta
 
 import polars as pl
@@ -10,6 +10,7 @@ from yanswers_dag.errors import YanswersError
 from yanswers_dag.home import Home
 from yanswers_dag.invitations.record import Attempt, Record
 from yanswers_dag.posts import ARCHIVE_AGE, Question
+from yanswers_dag.raw.forgotten import Forgotten
 from yanswers_dag.raw.posted import current_posts
 from yanswers_dag.settings import load_settings
 from yanswers_dag.store.raw import RawCrawl
@@ -67,6 +68,7 @@ class Posts:
                 f"{home.path} holds no community yet. Start with: {home.command('run SOURCE')}"
             )
         self.questions, self.answers = current_posts(home)
+        self._forgotten = Forgotten(home)
 
     def present(self) -> datetime:
         """Now or, for an archive, the moment at which its data ends."""
@@ -86,7 +88,7 @@ class Posts:
         shut = self.questions.group_by("category").agg(
             shut=share >= 0.5 if self._raw.sources else share > 0
         )
-        return (
+        rows = (
             threads(self.questions, self.answers, self._settings, staff, at, among=among)
             .join(self.questions.filter(among), on="question_id")
             .join(shut, on="category")
@@ -94,6 +96,9 @@ class Posts:
             .sort("asked_at", "question_id")
             .collect()
         )
+        # A message would quote a forgotten person's question as the site still shows it.
+        erased = self._forgotten.listed("question_id", rows["question_id"])
+        return rows.filter(~pl.col("question_id").is_in(erased.implode()))
 
     def waiting(self, among: pl.Expr, at: datetime | None) -> list[Question]:
         """Those of the questions that are public and waiting, oldest first."""
@@ -126,16 +131,25 @@ def waiting_list(
     return WaitingList(now, with_record(home, found, as_of))
 
 
+def arrived_invitations(home: Home) -> list[Attempt]:
+    """Those that may have arrived, under today's names: an old one may now be a stranger's."""
+    if not (sent := [one for one in Record(home).attempts() if one.status.may_have_arrived]):
+        return []
+    people = RawCrawl(home).people().select("user_id", "name").drop_nulls()
+    invited = people.filter(pl.col("user_id").is_in(list({one.user_id for one in sent})))
+    names = dict(invited.collect().iter_rows())
+    return [replace(one, name=names.get(one.user_id, one.name)) for one in sent]
+
+
 def with_record(
     home: Home, found: list[WaitingThread], as_of: datetime | None = None
 ) -> list[WaitingThread]:
     """The threads, with who has been invited to each and whether it is dismissed."""
-    record = Record(home)
     invited: dict[str, list[Attempt]] = {each.question.question_id: [] for each in found}
-    for attempt in record.attempts():
-        if attempt.status.may_have_arrived and (as_of is None or attempt.invited_at <= as_of):
+    for attempt in arrived_invitations(home):
+        if as_of is None or attempt.invited_at <= as_of:
             invited.get(attempt.question_id, []).append(attempt)
-    dismissed = record.dismissed()
+    dismissed = Record(home).dismissed()
     return [
         WaitingThread(each.question, each.status, each.since, invited[id_], id_ in dismissed)
         for each, id_ in zip(found, invited, strict=True)

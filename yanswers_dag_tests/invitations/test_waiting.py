@@ -7,8 +7,11 @@ from click.testing import CliRunner
 
 from yanswers_dag import Answer, Question
 from yanswers_dag.cli import main
+from yanswers_dag.invitations.outcomes import outcomes
 from yanswers_dag.invitations.record import Attempt, Record
 from yanswers_dag.invitations.waiting import Posts, waiting_list
+from yanswers_dag.posts import Person
+from yanswers_dag.raw.forgotten import Forgotten
 from yanswers_dag.raw.merge import merge
 from yanswers_dag.tables import Batch
 
@@ -101,3 +104,17 @@ def test_bad_input_gets_one_message(home):
     assert "holds no community yet" in command(home).stderr
     assert "is not a time" in command(home, "--as-of", "03/04/2027").stderr
     assert not home.path.exists()
+
+
+def test_a_forgotten_persons_question_is_neither_listed_nor_sent(forum):
+    Forgotten(forum).add(question_id=["oldest"])
+    found = Posts(forum).waiting(pl.col("asked_at") > NOW - 100 * HOUR, None)
+    assert [question.question_id for question in found] == ["echoed"]
+    assert "oldest" not in command(forum).stdout
+
+
+def test_the_invited_are_listed_under_their_present_names(forum):
+    Record(forum).claim([Attempt("oldest", "other", "Before", 1, NOW - HOUR)])
+    merge(forum, [Batch.of(people=[Person(user_id="other", name="After")])])
+    assert "Asked: After" in command(forum).stdout
+    assert [person.name for person in outcomes(forum).load] == ["After"]

@@ -13,6 +13,7 @@ This cannot reach:
   backups of the home, and the exports that it was built from
   mentions and quotations in other people's posts
   tables that you made yourself in yanswers.duckdb, and copies of reports
+  the history of a Dagster instance outside the home, unless DAGSTER_HOME names it
   the site itself, and messages that were already sent"""
 
 

@@ -4,11 +4,10 @@ import shutil
 import sqlite3
 from contextlib import closing
 from datetime import UTC, datetime, timedelta
-from pathlib import Path
 
 import dagster as dg
 
-from yanswers_dag.defs.instance import open_instance
+from yanswers_dag.defs.instance import instance_folder, open_instance
 from yanswers_dag.defs.runs import home_tag
 from yanswers_dag.home import Home
 
@@ -29,17 +28,17 @@ def prune_history(instance: dg.DagsterInstance, home: Home, days: float) -> None
 
 def erase_history(home: Home) -> None:
     """Deletes all of it, since metadata and logs may hold any person's name or words."""
-    with open_instance(home) as instance:
-        # The home's own instance also has the runs from before the folder was moved or copied.
-        is_own = Path(instance.root_directory) == home.dagster
-        runs = set(instance.get_run_ids(None if is_own else dg.RunsFilter(tags=home_tag(home))))
-        # The instance keeps a copy of each asset's last event beside the run's own.
-        records = instance.get_asset_records()
-        instance.wipe_assets(
-            [r.asset_entry.asset_key for r in records if r.asset_entry.last_run_id in runs]
-        )
-        for run_id in runs:
-            _delete(instance, home, run_id)
+    # Earlier runs may have been made without DAGSTER_HOME. The instance in use is opened last.
+    for folder in dict.fromkeys([home.dagster, instance_folder(home)]):
+        with open_instance(home, folder) as instance:
+            # The home's own instance also has the runs from before it was moved or copied.
+            ours = None if folder == home.dagster else dg.RunsFilter(tags=home_tag(home))
+            runs = set(instance.get_run_ids(ours))
+            # The instance keeps a copy of each asset's last event beside the run's own.
+            assets = (record.asset_entry for record in instance.get_asset_records())
+            instance.wipe_assets([one.asset_key for one in assets if one.last_run_id in runs])
+            for run_id in runs:
+                _delete(instance, home, run_id)
     # SQLite leaves deleted rows in free pages and in its log.
     for path in home.dagster.rglob("*.db"):
         with closing(sqlite3.connect(path, timeout=60, isolation_level=None)) as database:

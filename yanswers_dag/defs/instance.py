@@ -33,10 +33,14 @@ retention:
 """
 
 
-def open_instance(home: Home) -> dg.DagsterInstance:
+def instance_folder(home: Home) -> Path:
+    return Path(os.environ.get("DAGSTER_HOME") or home.dagster).expanduser().resolve()
+
+
+def open_instance(home: Home, folder: Path | None = None) -> dg.DagsterInstance:
     """Also sets the environment, by which Dagster's own processes find the instance."""
     os.environ["DAGSTER_DISABLE_TELEMETRY"] = "1"
-    folder = Path(os.environ.get("DAGSTER_HOME") or home.dagster).expanduser().resolve()
+    folder = folder or instance_folder(home)
     os.environ["DAGSTER_HOME"] = str(folder)
     home.create()
     folder.mkdir(parents=True, exist_ok=True)

@@ -7,6 +7,7 @@ from dagster._core.test_utils import create_run_for_test, freeze_time
 from yanswers_dag.defs import runs
 from yanswers_dag.defs.assembly import build_definitions
 from yanswers_dag.defs.history import erase_history, prune_history
+from yanswers_dag.defs.instance import instance_folder
 from yanswers_dag.errors import YanswersError
 from yanswers_dag.home import Home
 from yanswers_dag.ingest.sources import ingest
@@ -132,15 +133,20 @@ def test_old_runs_are_pruned_but_not_an_assets_last_nor_another_homes(home, inst
     assert set(instance.get_run_ids()) == {first.run_id, last.run_id, other.run_id}
 
 
-def test_erasing_the_history_leaves_no_byte_of_a_post(home, instance_of, tmp_path):
+@pytest.mark.parametrize("in_use", ["home/dagster", "elsewhere"])
+def test_erasing_the_history_leaves_no_byte_of_a_post(
+    home, instance_of, tmp_path, monkeypatch, in_use
+):
     def files_with_title():
         return [p for p in home.dagster.rglob("*") if p.is_file() and b"it flat" in p.read_bytes()]
 
     export = str(write_new_threads(tmp_path / "export", ["hops"]))
     execute(home, instance_of(home), select=["raw_crawl", "questions"], sources=[export])
     assert files_with_title()
+    monkeypatch.setenv("DAGSTER_HOME", str(tmp_path / in_use))
     erase_history(home)
     assert not files_with_title()
+    assert instance_folder(home) == tmp_path / in_use
 
 
 def test_schedules_leave_an_empty_home_alone(home, instance_of):

@@ -129,6 +129,13 @@ def _file_away(home: Home, folder: Path, shelf: str) -> Path:
     return folder.rename(home.inbox / shelf / folder.name)
 
 
+def place_when_done(home: Home, path: Path) -> str | None:
+    """None unless the path is being read from the inbox."""
+    reading = home.inbox / READING
+    is_ours = path.is_relative_to(reading)
+    return str(home.inbox / DONE / path.relative_to(reading)) if is_ours else None
+
+
 def _reject(home: Home, folder: Path, reason: str) -> None:
     place = home.inbox / REJECTED / folder.name
     reason = reason.replace(str(folder), str(place))

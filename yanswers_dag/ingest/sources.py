@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 from yanswers_dag.errors import YanswersError
 from yanswers_dag.home import Home
+from yanswers_dag.ingest.inbox import place_when_done
 from yanswers_dag.ingest.outcome import Ingested, combined
 from yanswers_dag.raw.journal import Journal
 from yanswers_dag.raw.merged import Merged
@@ -46,7 +47,7 @@ def ingest(
         sources = _own_sources(before, categories)
     sources = list(dict.fromkeys(sources))
 
-    local = [_local(before, s, settings, categories) for s in sources if not is_live(s)]
+    local = [_local(home, before, s, settings, categories) for s in sources if not is_live(s)]
     local += [_correction(name, settings, categories) for name in corrections]
     Journal(home).reopen_after(before.revision)
     result = Ingested(_merge(home, [source for source in local if source]))
@@ -76,7 +77,7 @@ def _own_sources(raw: RawCrawl, categories: Sequence[str] | None) -> list[str]:
 
 
 def _local(
-    raw: RawCrawl, source: str, settings: Settings, categories: Sequence[str] | None
+    home: Home, raw: RawCrawl, source: str, settings: Settings, categories: Sequence[str] | None
 ) -> Source | None:
     """The demo, a file or a folder; or None if it has not changed since it was last merged."""
     path = None if source == DEMO else existing_path(source).absolute()
@@ -89,7 +90,8 @@ def _local(
             choose_categories(categories, {category.name for category in raw.categories.values()})
         log.info("%s has not changed since it was last read", name)
         return None
-    return Source(_read(path, settings), name, path is None, categories, stamp=stamp)
+    batches, done = _read(path, settings), place_when_done(home, Path(name))
+    return Source(batches, name, path is None, categories, stamp=stamp, moves_to=done)
 
 
 def _correction(source: str, settings: Settings, categories: Sequence[str] | None) -> Source:

@@ -68,7 +68,9 @@ def _apply(commit: Commit, staged: Staged, spool: Spool) -> Merged:
                 "%s is older than the home, so its changes to %s were left out. If it corrects "
                 "them, say so: %s",
                 *(source.name, count(outdated, "post")),
-                commit.home.command(f"run --correction {shlex.quote(source.name)}"),
+                commit.home.command(
+                    f"run --correction {shlex.quote(source.moves_to or source.name)}"
+                ),
             )
         orphans_at = manifest.revision if merged.skipped[ORPHAN] else None
         manifest.files = {

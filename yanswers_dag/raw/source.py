@@ -23,3 +23,5 @@ class Source:
     correction: bool = False
     # For a file or folder: how it stood before it was read.
     stamp: str | None = None
+    # For one in the inbox: where it will be afterwards.
+    moves_to: str | None = None

@@ -9,6 +9,7 @@ from yanswers_dag.ingest.outcome import Ingested, account_of
 from yanswers_dag.ingest.sources import ingest
 from yanswers_dag.store.raw import RawCrawl
 from yanswers_dag_tests.defs.support import write_new_threads
+from yanswers_dag_tests.raw.posts import export, question
 
 
 def drop(home, *names):
@@ -158,3 +159,12 @@ def test_a_crawl_that_breaks_its_reader_is_set_aside(home):
     drop(home, "a.xml")
     read_inbox(home, 0, lambda path: int(path.read_text()))
     assert shelved(home, "rejected") == ["a.xml"]
+
+
+def test_advice_to_run_a_crawl_as_a_correction_says_where_it_now_is(home, tmp_path, caplog):
+    ingest(home, [export(tmp_path / "export", question(1), question(2))])
+    home.inbox.mkdir()
+    export(home.inbox / "fixes", question(1, closed=True))
+    ingest_inbox(home)
+    [done] = home.inbox.glob("done/*/fixes")
+    assert f"run --correction {done} " in caplog.text

@@ -61,16 +61,19 @@ def stage(source: Source, spool: Spool) -> Staged:
         for kind, posts in (QUESTION, batch.questions), (ANSWER, batch.answers):
             posts = posts.with_columns(row_bytes(posts))
             # A posted post comes as a version, and brings the time at which it was received.
-            if "seen_at" in posts:
-                versions = posts = posts.with_columns(batch=origin["batch"])
-            else:
-                posts = posts.with_columns(**origin)
-                versions = as_versions(kind, posts, _stated(batch, kind, posts))
+            is_version = "seen_at" in posts
+            posts = (
+                posts.with_columns(batch=origin["batch"])
+                if is_version
+                else posts.with_columns(**origin)
+            )
             filed_under = "category" if kind is QUESTION else "question_id"
             marks = {kind.id, kind.time, kind.author, kind.subject, filed_under}
             outlines[kind].append(posts.select(*sorted(marks), "seen_at", "batch", "size"))
             if posts.height:
-                staged.versions[kind].append(spool.keep(versions.select(*kind.schema)))
+                if not is_version:
+                    posts = as_versions(kind, posts, _stated(batch, kind, posts))
+                staged.versions[kind].append(spool.keep(posts.select(*kind.schema)))
         deleted = pl.Series("question_id", batch.deleted_question_ids, pl.String)
         deletions.append(deleted.to_frame().with_columns(**origin))
         people.append(batch.people.with_columns(seen_at=origin["seen_at"]))

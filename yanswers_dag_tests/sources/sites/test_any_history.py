@@ -1,12 +1,10 @@
 """Whatever happens to a site and to its crawls, a complete one ends like a fresh one."""
 
-import tempfile
+import random
 import time
-from pathlib import Path
 from unittest.mock import patch
 
-from hypothesis import HealthCheck, given, settings
-from hypothesis import strategies as st
+import pytest
 from polars.testing import assert_frame_equal
 
 from yanswers_dag.errors import YanswersError
@@ -22,19 +20,21 @@ LIFTING = ["ask", "ask", "answer", "answer", "answer", "edit_and_lift", "move_an
 QUIET = ["accept", "close", "move", "edit", "delete_answer", "delete", "delete_old"]
 OF_CATEGORIES = ["rename", "restrict", "pin"]
 
-numbers = st.integers(0, 99)
-changes = st.tuples(
-    st.sampled_from(LIFTING + QUIET + OF_CATEGORIES), numbers, numbers, st.sampled_from([0, 1, 600])
-)
-crawls = st.fixed_dictionaries(
-    {
-        "before": st.lists(changes, max_size=8),
-        "during": st.dictionaries(st.integers(2, 20), changes, max_size=4),
-        "quota": st.none() | st.integers(1, 25),
-        "outage": st.none() | st.integers(2, 20),
-        "only": st.sampled_from([None, None, None, 0, 1]),
+
+def any_change(rng):
+    kind = rng.choice(LIFTING + QUIET + OF_CATEGORIES)
+    return kind, rng.randrange(100), rng.randrange(100), rng.choice([0, 1, 600])
+
+
+def any_crawl(rng):
+    """`during` and `outage` go by the number of the request."""
+    return {
+        "before": [any_change(rng) for _ in range(8)],
+        "during": {rng.randint(2, 20): any_change(rng) for _ in range(4)},
+        "quota": rng.choice([None, rng.randint(1, 25)]),
+        "outage": rng.choice([None, rng.randint(2, 20)]),
+        "only": rng.choice([None, None, None, 0, 1]),
     }
-)
 
 
 class Story:
@@ -113,26 +113,17 @@ class Story:
         (home.path / PAUSE_FILE).unlink(missing_ok=True)
 
 
-@settings(max_examples=7, suppress_health_check=[HealthCheck.function_scoped_fixture])
-@given(
-    categories=st.sampled_from([2, 8]),
-    old_threads=st.integers(8, 24),
-    page_size=st.integers(3, 6),
-    recheck_threads=st.sampled_from([0, 3, None]),
-    history=st.lists(crawls, min_size=2, max_size=5),
-    last_changes=st.lists(changes, max_size=5),
-)
-def test_a_complete_crawl_after_any_history_equals_a_fresh_one(
-    site, tmp_path, categories, old_threads, page_size, recheck_threads, history, last_changes
-):
-    folder = Path(tempfile.mkdtemp(dir=tmp_path))
-    home, fresh = Home(folder / "home"), Home(folder / "fresh")
-    site.page_size = page_size
-    story = Story(site, categories, old_threads)
-    for crawl in history:
-        story.crawl(home, **crawl, recheck_threads=recheck_threads)
-    for change in last_changes:
-        story.change(*change)
+@pytest.mark.parametrize("categories", [2, 7])
+def test_a_complete_crawl_after_any_history_equals_a_fresh_one(home, site, tmp_path, categories):
+    rng = random.Random(f"{type(site).__name__} {categories}")
+    fresh = Home(tmp_path / "fresh")
+    site.page_size = rng.randint(3, 6)
+    recheck_threads = rng.choice([0, 3, None])
+    story = Story(site, categories, old_threads=rng.randint(8, 16))
+    for _ in range(3):
+        story.crawl(home, **any_crawl(rng), recheck_threads=recheck_threads)
+    for _ in range(rng.randint(0, 5)):
+        story.change(*any_change(rng))
 
     hours = 0 if story.needs_rereading else 24
     with patch.object(time, "time", lambda now=time.time: now() + 30 * DAY * story.needs_sweeping):

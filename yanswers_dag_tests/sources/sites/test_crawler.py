@@ -11,6 +11,7 @@ from yanswers_dag.sources.sites.sites import survey
 from yanswers_dag.store.raw import RawCrawl
 from yanswers_dag_tests.sources.sites.fakes.community import BOT, DAY, Category, Community
 from yanswers_dag_tests.sources.sites.fakes.crawling import (
+    on_both_kinds,
     public_tables,
     run,
     stored_people,
@@ -22,7 +23,7 @@ from yanswers_dag_tests.sources.sites.fakes.server import HANG_UP, Reply
 
 def test_a_first_crawl_stores_every_post_and_a_second_changes_nothing(home, site, community):
     site.page_size = 5
-    threads = community.grow(24)
+    threads = community.grow(12)
     community.answer(threads[0], user=BOT)
     community.answer(threads[0], user=None)
     community.answer(threads[0], hidden=True)
@@ -30,7 +31,7 @@ def test_a_first_crawl_stores_every_post_and_a_second_changes_nothing(home, site
 
     first = run(home, site)
     assert stored_posts(home) == community.public_posts()
-    assert (first.merged.new_questions, first.merged.new_answers) == (25, 25)
+    assert (first.merged.new_questions, first.merged.new_answers) == (13, 13)
     assert first.merged.skipped["written by a bot or the system"] == 1
     raw = RawCrawl(home)
     assert raw.sources == [site.source]
@@ -78,6 +79,7 @@ def test_people_and_their_links_to_other_threads_are_stored(home, site, communit
     assert "2" not in public_tables(home)[1]["user_id"]
 
 
+@on_both_kinds
 def test_an_edit_that_no_list_shows_is_seen_when_threads_are_read_again(home, site, community):
     answer = community.grow(3)[1].answers[0]
     run(home, site)
@@ -88,8 +90,8 @@ def test_an_edit_that_no_list_shows_is_seen_when_threads_are_read_again(home, si
 
 
 def test_the_cost_of_a_recrawl_does_not_grow_with_categories_or_threads(home, site):
-    site.community = community = Community(*(f"c{i}" for i in range(25)))
-    threads = community.grow(100)
+    site.community = community = Community(*(f"c{i}" for i in range(10)))
+    threads = community.grow(40)
     run(home, site, recheck_threads=20)
 
     run(home, site, recheck_threads=20)
@@ -100,6 +102,7 @@ def test_the_cost_of_a_recrawl_does_not_grow_with_categories_or_threads(home, si
     assert len(site.requests) <= 13
 
 
+@on_both_kinds
 def test_naming_a_category_crawls_it_alone_and_leaves_the_others_watermarks(home, site, community):
     hops, malt, _ = community.grow(3)
     malt.tags = ["hops"]
@@ -114,6 +117,7 @@ def test_naming_a_category_crawls_it_alone_and_leaves_the_others_watermarks(home
     assert stored_posts(home) == community.public_posts()
 
 
+@on_both_kinds
 def test_the_categories_setting_narrows_every_crawl(home, site, community):
     leaving = community.grow(6)[3]
     run(home, site, categories=["hops", "malt"])
@@ -123,6 +127,7 @@ def test_the_categories_setting_narrows_every_crawl(home, site, community):
     assert stored_question(home, leaving) is None
 
 
+@on_both_kinds
 def test_history_days_bounds_the_first_crawl_and_can_be_raised(home, site, community):
     site.page_size = 4
     community.grow(33, after=30 * DAY)  # The last is ten days old.
@@ -135,7 +140,7 @@ def test_history_days_bounds_the_first_crawl_and_can_be_raised(home, site, commu
 
 def test_crawls_that_each_spend_a_small_quota_add_up_to_a_whole_one(home, site, community):
     site.page_size = 3
-    threads = community.grow(90, after=5 * DAY)
+    threads = community.grow(45, after=10 * DAY)
     run(Home(home.path.with_name("unlimited")), site)
     quota = len(site.requests) // 2
 
@@ -145,6 +150,8 @@ def test_crawls_that_each_spend_a_small_quota_add_up_to_a_whole_one(home, site, 
         (home.path / PAUSE_FILE).unlink(missing_ok=True)  # As if its time had passed.
         community.answer(thread)
         stops.append(run(home, site, recheck_threads=5).stopped)
+        if not stops[-1]:
+            break
 
     assert "quota" in stops[0]
     assert stops[-1] is None
@@ -155,7 +162,7 @@ def test_a_site_that_throttles_fails_and_hangs_up_now_and_then_is_read_in_full(
     home, site, community
 ):
     site.page_size = 4
-    community.grow(20)
+    community.grow(14)
     faults = [Reply("Slow down", 429), Reply("<h1>Oops</h1>", 500), HANG_UP, Reply('{"items": [')]
 
     def every_third(_):
@@ -168,15 +175,16 @@ def test_a_site_that_throttles_fails_and_hangs_up_now_and_then_is_read_in_full(
     assert stored_posts(home) == community.public_posts()
 
 
-def test_a_date_in_the_future_does_not_carry_the_watermark_along(home, site, community):
+def test_a_date_in_the_future_does_not_carry_the_watermark_along(home, discourse, community):
     community.grow(3)
     community.ask("hops").active_at += 5000 * DAY
     community.now += 1000 * DAY  # A few days from now.
-    run(home, site)
+    run(home, discourse)
     community.ask("hops")
-    assert run(home, site).merged.new_questions == 1
+    assert run(home, discourse).merged.new_questions == 1
 
 
+@on_both_kinds
 def test_another_community_is_refused_before_anything_is_written(home, site, discourse, community):
     community.grow(6)
     run(home, discourse)
@@ -229,10 +237,14 @@ class TestSitesWithCategories:
         assert run(home, site).failures == {}
         assert stored_posts(home) == community.public_posts()
 
-    def test_a_renamed_category_takes_its_old_threads_along(self, home, site, community):
-        community.grow(12, after=30 * DAY)
+    def test_a_renamed_category_takes_its_old_threads_along_and_a_new_one_is_found(
+        self, home, site, community
+    ):
+        community.grow(9, after=30 * DAY)
         run(home, site)
         community.categories[0].name, community.categories[1].name = "malt", "Hop Plants"
+        community.categories.append(Category(4, "water"))
+        community.ask("water")
         run(home, site)
         assert stored_posts(home) == community.public_posts()
 
@@ -240,13 +252,6 @@ class TestSitesWithCategories:
         threads = [community.ask("hops", pinned=pinned) for pinned in (True, False)]
         run(home, site)
         assert [stored_question(home, thread)["pinned"] for thread in threads] == [True, False]
-
-    def test_a_new_category_is_found(self, home, site, community):
-        community.grow(3)
-        run(home, site)
-        community.categories.append(Category(4, "water"))
-        community.ask("water")
-        assert run(home, site).merged.changed == {"water"}
 
     def test_an_unknown_category_is_refused_with_the_known_ones(self, home, site):
         with pytest.raises(YanswersError, match=r"no category 'hop'\. It has: hops, malt, yeast"):

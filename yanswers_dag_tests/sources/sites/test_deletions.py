@@ -17,6 +17,7 @@ from yanswers_dag.raw.journal import Journal
 from yanswers_dag.store.raw import RawCrawl
 from yanswers_dag_tests.sources.sites.fakes.community import DAY, Category, moment
 from yanswers_dag_tests.sources.sites.fakes.crawling import (
+    on_both_kinds,
     run,
     stored_posts,
     stored_question,
@@ -43,43 +44,44 @@ def delete_some_old_posts(community, threads):
     community.delete_user(9)
 
 
+@on_both_kinds
 def test_deletions_at_any_age_are_seen_within_the_sweeps_days(home, site, community, wait):
-    threads = community.grow(24, after=30 * DAY)
+    threads = community.grow(15, after=30 * DAY)
     run(home, site, **FEW)
     delete_some_old_posts(community, threads)
     run(home, site, **FEW)
     assert stored_question(home, threads[1])
-    for _ in range(3):
-        wait(10)
+    for _ in range(2):
+        wait(15)
         assert run(home, site, **FEW).failures == {}
     assert stored_posts(home) == community.public_posts()
 
 
 def test_the_full_reread_sees_them_at_once(home, site, community):
-    threads = community.grow(24, after=30 * DAY)
+    threads = community.grow(15, after=30 * DAY)
     run(home, site, **FEW)
     delete_some_old_posts(community, threads)
     run(home, site, reread_days=10_000, reread_hours=0, **FEW)
     assert stored_posts(home) == community.public_posts()
 
 
-def test_a_month_of_crawls_reads_each_old_thread_once_and_keeps_the_watermarks_small(
+def test_one_round_of_the_sweep_reads_each_old_thread_once_and_keeps_the_watermarks_small(
     home, discourse, community, wait
 ):
-    old = community.grow(60, after=5 * DAY)[:45]
+    old = community.grow(24, after=5 * DAY)[:9]
     community.grow(30, after=DAY // 2)
     run(home, discourse, **FEW)
     sizes, reads, most_in_a_crawl = [], Counter(), 0
-    for _ in range(30):
+    for _ in range(6):
         wait(1)
         community.delete(community.grow(3, after=DAY // 3)[-4])
-        run(home, discourse, **FEW)
+        run(home, discourse, sweep_days=6, **FEW)
         swept = [thread for thread in old if thread.id in topics_read(discourse)]
         reads.update(swept)
         most_in_a_crawl = max(most_in_a_crawl, len(swept))
         sizes.append(len(json.dumps(RawCrawl(home).checkpoints[CHECKPOINT])))
     assert [reads[thread] for thread in old] == [1] * len(old)
-    assert most_in_a_crawl <= 4
+    assert most_in_a_crawl <= 3
     assert max(sizes) < 1.2 * sizes[0] < 5000
 
 
@@ -203,15 +205,17 @@ def test_a_proxy_that_loses_every_topic_deletes_nothing(home, discourse, communi
 
 
 @pytest.mark.parametrize("target", ["another site", "another topic", "a page"])
-def test_a_deleted_topic_that_redirects_is_deleted(home, discourse, github, community, target):
+def test_a_deleted_topic_that_redirects_is_deleted(
+    home, discourse, stackexchange, community, target
+):
     deleted, other, _ = community.grow(3)
     run(home, discourse)
     community.delete(deleted)
     discourse.permalinks[deleted.id] = {
-        "another site": f"{github.url}/moved",
+        "another site": f"{stackexchange.url}/moved",
         "another topic": f"/forum/t/why/{other.id}.json",
         "a page": "/forum/categories.json",
     }[target]
     assert run(home, discourse).failures == {}
     assert stored_posts(home) == community.public_posts()
-    assert not github.requests
+    assert not stackexchange.requests

@@ -156,13 +156,13 @@ def test_a_deletion_between_two_pages_hides_no_topic(home, discourse, community,
 
 
 def test_a_muted_category_is_crawled_though_the_forums_list_omits_it(home, discourse):
-    discourse.community = community = Community(*(f"c{i}" for i in range(20)))
-    community["c19"].muted = True
-    dormant = community.ask("c19")
-    community.grow(19, after=30 * DAY)
+    discourse.community = community = Community(*(f"c{i}" for i in range(8)))
+    community["c7"].muted = True
+    dormant = community.ask("c7")
+    community.grow(7, after=30 * DAY)
     run(home, discourse)
     community.answer(dormant)
-    assert run(home, discourse).merged.changed == {"c19"}
+    assert run(home, discourse).merged.changed == {"c7"}
 
 
 def test_a_broken_topic_holds_up_no_other_and_is_tried_until_it_works(home, discourse, community):

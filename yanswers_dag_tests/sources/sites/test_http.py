@@ -41,11 +41,13 @@ def test_requests_are_named_and_spaced(discourse):
     assert discourse.requests[0].headers["User-Agent"].startswith("yanswers/")
 
 
-def test_a_short_retry_after_is_waited_out(discourse):
+def test_a_short_retry_after_is_waited_out(discourse, monkeypatch):
+    waits = []
+    monkeypatch.setattr(time, "sleep", waits.append)
+    monkeypatch.setattr(time, "monotonic", lambda: sum(waits))
     discourse.reply_first(Reply("Slow down", 429, {"Retry-After": 1}))
     get(discourse)
-    refused, accepted = discourse.requests
-    assert accepted.at - refused.at >= 1
+    assert (sum(waits), len(discourse.requests)) == (1, 2)
 
 
 @pytest.mark.parametrize("retry_after", [3600, "Fri, 01 Jan 2100 00:00:00 GMT"])

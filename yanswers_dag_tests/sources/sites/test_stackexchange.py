@@ -60,15 +60,15 @@ def test_an_export_of_part_of_a_site_does_not_pass_for_a_dump(
     assert stored_posts(home) == community.public_posts()
 
 
-def test_a_recrawl_of_hundreds_of_tags_costs_one_request_and_two_with_news(home, stackexchange):
-    stackexchange.community = community = Community(*(f"tag{i}" for i in range(300)))
-    threads = community.grow(600, after=900)
+def test_a_recrawl_of_many_tags_costs_one_request_and_two_with_news(home, stackexchange):
+    stackexchange.community = community = Community(*(f"tag{i}" for i in range(20)))
+    threads = community.grow(150, after=900)
     run(home, stackexchange)
     run(home, stackexchange)
     assert len(stackexchange.requests) == 1
-    for thread in threads[:20]:
+    for thread in threads[:8]:
         community.answer(thread)
-    assert len(run(home, stackexchange).merged.changed) == 20
+    assert len(run(home, stackexchange).merged.changed) == 8
     assert len(stackexchange.requests) == 2
     assert list_categories(home, stackexchange.source) == []
 

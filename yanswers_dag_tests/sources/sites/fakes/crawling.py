@@ -4,9 +4,13 @@ import json
 import re
 
 import polars as pl
+import pytest
 
 from yanswers_dag.ingest.crawl import crawl
 from yanswers_dag.store.raw import RawCrawl
+
+# For the crawler's own logic, which differs only between sites with categories and with tags.
+on_both_kinds = pytest.mark.parametrize("site", ["discourse", "stackexchange"], indirect=True)
 
 
 def configure(home, site, **settings):

@@ -70,7 +70,7 @@ def _summary(rehearsal: Rehearsal) -> list[str]:
         "Busiest week": f"{count(in_week, 'invitation')}, from {week:%Y-%m-%d}",
         "Most for one person": f"{rehearsal.most_for_one_person()} in seven days",
         "Most invited": most_invited,
-        "Answered unasked": f"{count(sum(one.answered for one in sent), 'invitation')}",
+        "Answered unasked": f"{sum(one.answered for one in sent):,}, though nobody was written to",
     }
     rows = [f"  {name:21}{figure}" for name, figure in figures.items()]
     return [period, "", *rows, "", "This was a rehearsal: nothing was sent or recorded."]

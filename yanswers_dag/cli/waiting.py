@@ -7,7 +7,7 @@ import click
 from yanswers_dag.cli.options import home_option, json_option, time_option
 from yanswers_dag.cli.printing import print_json, print_lines
 from yanswers_dag.home import Home
-from yanswers_dag.invitations.waiting import WaitingThread, waiting_list
+from yanswers_dag.invitations.waiting import LISTED_DAYS, WaitingThread, waiting_list
 from yanswers_dag.plurals import count
 
 
@@ -16,7 +16,7 @@ from yanswers_dag.plurals import count
 @time_option("--as-of", help="Show what was waiting at this time")
 @click.option(
     "--days",
-    default=30,
+    default=LISTED_DAYS,
     show_default=True,
     type=click.IntRange(1, 36_500),
     help="List the waits that began this many days back.",
@@ -24,7 +24,6 @@ from yanswers_dag.plurals import count
 @json_option
 def waiting(home: Home, as_of: datetime | None, days: int, as_json: bool) -> None:
     """List the questions that are waiting or have stalled, the longest wait first."""
-
     found = waiting_list(home, as_of, days)
     if as_json:
         print_json([each.record(found.as_of) for each in found.threads])
@@ -39,15 +38,14 @@ def waiting(home: Home, as_of: datetime | None, days: int, as_json: bool) -> Non
     )
 
 
+def _age(hours: float) -> str:
+    if hours < 1:
+        return f"{hours * 60:.0f} min"
+    return f"{hours:.0f} h" if hours < 48 else f"{hours // 24:.0f} d"
+
+
 def _show(thread: WaitingThread, now: datetime) -> None:
-    question, hours = thread.question, thread.hours(now)
-    age = (
-        f"{hours // 24:.0f} d"
-        if hours >= 48
-        else f"{hours:.0f} h"
-        if hours >= 1
-        else f"{hours * 60:.0f} min"
-    )
+    question, age = thread.question, _age(thread.hours(now))
     marks = " [restricted]" * bool(question.restricted) + " [dismissed]" * thread.dismissed
     where = question.url or f"question {question.question_id}"
     print_lines(f"{age:>6}  {thread.status}  {question.title or 'Untitled'} ({where}){marks}")

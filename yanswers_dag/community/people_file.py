@@ -10,10 +10,10 @@ import polars as pl
 from yanswers_dag.community.wishes import Wishes, strictest
 from yanswers_dag.errors import YanswersError
 from yanswers_dag.settings.files import FileSettings
-from yanswers_dag.sources.files.delimited import CsvTable, read_table
-from yanswers_dag.sources.files.streams import InputFile
-from yanswers_dag.sources.files.table import column_key
-from yanswers_dag.sources.files.values import ValueParser
+from yanswers_dag.sources.files.cleaning.values import ValueParser
+from yanswers_dag.sources.files.parsers.delimited import CsvTable, read_table
+from yanswers_dag.sources.files.parsers.streams import InputFile
+from yanswers_dag.sources.files.parsers.table import column_key
 
 WISHES = ("opted_out", "away_until", "daily_cap")
 COLUMNS = ("user_id", *WISHES, "email")

@@ -14,7 +14,7 @@ from yanswers_dag.errors import YanswersError
 from yanswers_dag.home import Home
 from yanswers_dag.settings import load_settings
 from yanswers_dag.sources.placeholder_names import NOBODY
-from yanswers_dag.sources.sites.discourse_json import ANONYMISED
+from yanswers_dag.sources.sites.discourse.models import ANONYMISED
 from yanswers_dag.store.raw import RawCrawl
 
 MAX_NAMED = 5

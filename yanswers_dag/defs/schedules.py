@@ -10,7 +10,7 @@ from yanswers_dag.defs.assets.crawl import IngestConfig
 from yanswers_dag.defs.deployment import Deployment
 from yanswers_dag.defs.runs import is_busy, last_runs
 from yanswers_dag.errors import YanswersError
-from yanswers_dag.ingest.crawl import minutes_between_crawls
+from yanswers_dag.ingest.crawl_plan import minutes_between_crawls
 from yanswers_dag.settings import load_settings
 from yanswers_dag.store.raw import RawCrawl
 

@@ -1,27 +1,35 @@
 """Crawls a live site into a home."""
 
 import logging
-from collections.abc import Iterator, Sequence
-from contextlib import closing, contextmanager
-from typing import TYPE_CHECKING
+from collections.abc import Sequence
+from contextlib import closing
 
-from filelock import FileLock, Timeout
+from filelock import FileLock
 
 from yanswers_dag.errors import YanswersError
 from yanswers_dag.home import Home
 from yanswers_dag.ingest.outcome import Ingested
 from yanswers_dag.ingest.pauses import keeping_pauses
+from yanswers_dag.raw.merge import merge
 from yanswers_dag.settings import load_settings
+from yanswers_dag.sources.sites.crawl.crawler import Crawler
+from yanswers_dag.sources.sites.crawl.reader import Reader
+from yanswers_dag.sources.sites.crawl.scope import Scope
+from yanswers_dag.sources.sites.crawl.stored import (
+    StoredQuestions,
+    is_same_community,
+    relabelled,
+    restricted,
+    span_of_dump,
+)
+from yanswers_dag.sources.sites.crawl.watermarks import Label, Span, Watermarks
 from yanswers_dag.sources.sites.errors import CrawlStopped, Unreachable
-from yanswers_dag.sources.sites.scope import Scope
 from yanswers_dag.sources.sites.site import WHOLE_SITE, Site
 from yanswers_dag.sources.sites.sites import open_site
-from yanswers_dag.sources.sites.watermarks import Label, Span, Watermarks
 from yanswers_dag.store.keys import partition_key
+from yanswers_dag.store.locks import waiting_for
 from yanswers_dag.store.raw import RawCrawl
-
-if TYPE_CHECKING:
-    from yanswers_dag.tables import Batch
+from yanswers_dag.tables import Batch
 
 log = logging.getLogger(__name__)
 
@@ -40,34 +48,21 @@ def crawl(home: Home, source: str, categories: Sequence[str] | None = None) -> I
         try:
             with keeping_pauses(home, site):
                 scope = Scope(site, categories)
-                dump = _meet(home, site, scope) if is_first else None
+                dump = _check_new_site(home, site, scope) if is_first else None
         except CrawlStopped as stop:
             if is_first or isinstance(stop, Unreachable):
                 raise
             return Ingested(stopped=STOPPED.format(stop))
-        with _only_crawl_of(home), keeping_pauses(home, site):
+        # Two crawls at once would double the rate, and overwrite each other's watermarks.
+        home.path.mkdir(parents=True, exist_ok=True)
+        lock = FileLock(home.path / ".crawl.lock")
+        with waiting_for(lock, "another crawl of this home"), keeping_pauses(home, site):
             _run(home, site, scope, dump, outcome)
     return outcome
 
 
-def list_categories(home: Home, source: str) -> list[str]:
-    """Those that can be crawled one by one: none, for a whole site that is crawled as one list."""
-    site = open_site(source, load_settings(home).crawl)
-    with closing(site.http), keeping_pauses(home, site):
-        return [category.name for category in Scope(site).categories if category != WHOLE_SITE]
-
-
-def minutes_between_crawls(home: Home) -> int:
-    """The setting, or more where the site's quota needs it. Sends no request."""
-    settings = load_settings(home).crawl
-    sites = [open_site(source, settings) for source in RawCrawl(home).sources]
-    return max((site.minutes_between_crawls() for site in sites), default=settings.every_minutes)
-
-
-def _meet(home: Home, site: Site, scope: Scope) -> Span | None:
-    """Checks a site that is new to the home, and gives the span that a dump of it has covered."""
-    from yanswers_dag.sources.sites.stored import is_same_community, span_of_dump
-
+def _check_new_site(home: Home, site: Site, scope: Scope) -> Span | None:
+    """Refuses another community than the home's. If the home holds a dump, gives its time span."""
     raw = RawCrawl(home)
     if raw.categories and not raw.made_up:
         if not is_same_community(site, raw.questions()):
@@ -86,36 +81,15 @@ def _meet(home: Home, site: Site, scope: Scope) -> Span | None:
     return None
 
 
-@contextmanager
-def _only_crawl_of(home: Home) -> Iterator[None]:
-    """Two crawls at once would double the rate, and overwrite each other's watermarks."""
-    home.path.mkdir(parents=True, exist_ok=True)
-    lock = FileLock(home.path / ".crawl.lock")
-    try:
-        held = lock.acquire(blocking=False)
-    except Timeout:
-        log.info("Waiting for another crawl of this home to end")
-        held = lock.acquire()
-    with held:
-        yield
-
-
 def _run(home: Home, site: Site, scope: Scope, dump: Span | None, outcome: Ingested) -> None:
-    # Late, since these bring Polars, and the schedule imports this module at every tick.
-    from yanswers_dag.raw.merge import merge
-    from yanswers_dag.sources.sites.crawler import Crawler
-    from yanswers_dag.sources.sites.reader import Reader
-    from yanswers_dag.sources.sites.stored import StoredQuestions, restricted
-    from yanswers_dag.sources.sites.sweep import Sweep
-
     raw = RawCrawl(home)
-    # Watermarks of another site, which gave no question, say nothing of this one.
+    # A home with no real question may hold the watermarks of some other site, so it starts anew.
     is_known = site.source in raw.sources or (raw.categories and not raw.made_up)
     marks = Watermarks.model_validate(raw.checkpoints.get(CHECKPOINT, {}) if is_known else {})
     if dump:
         marks.of(WHOLE_SITE.id).add(dump)
 
-    def store(batch: "Batch") -> None:
+    def store(batch: Batch) -> None:
         batch.checkpoints = {CHECKPOINT: marks.model_dump(mode="json")}
         outcome.merged += merge(home, [batch], remember=site.source)
 
@@ -132,7 +106,7 @@ def _run(home: Home, site: Site, scope: Scope, dump: Span | None, outcome: Inges
     reader = Reader(site, scope, marks, stored, store)
     outcome.failures = reader.failures
     try:
-        Crawler(site, scope, marks, reader, Sweep(site, scope, marks, stored, reader)).run()
+        Crawler(reader).run()
     except CrawlStopped as stop:
         outcome.stopped = STOPPED.format(stop)
     except KeyboardInterrupt:
@@ -145,10 +119,8 @@ def _run(home: Home, site: Site, scope: Scope, dump: Span | None, outcome: Inges
     log.info("Read %s threads in %s requests", f"{reader.threads_read:,}", f"{site.http.sent:,}")
 
 
-def _relabel(raw: RawCrawl, scope: Scope, marks: Watermarks) -> "Batch | None":
+def _relabel(raw: RawCrawl, scope: Scope, marks: Watermarks) -> Batch | None:
     """Brings `marks.labels` up to date, and gives the stored questions that this changes."""
-    from yanswers_dag.sources.sites.stored import relabelled
-
     names = [] if raw.made_up else [category.name for category in raw.categories.values()]
     before, marks.labels = marks.labels, scope.labels(marks.labels, names)
     changes = {

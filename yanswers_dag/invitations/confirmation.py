@@ -13,9 +13,9 @@ from yanswers_dag.home import Home
 from yanswers_dag.posts import Question
 from yanswers_dag.raw.posted import current_posts
 from yanswers_dag.settings import Settings
-from yanswers_dag.sources.sites.buffer import batch_of
 from yanswers_dag.sources.sites.confirm import Confirmation, confirm
 from yanswers_dag.sources.sites.site import Site
+from yanswers_dag.sources.thread_batch import batch_of
 from yanswers_dag.store.raw import RawCrawl
 
 # Stack Exchange asks that no request be repeated sooner.

@@ -1,21 +1,20 @@
 """Changes to the raw crawl that happen wholly or not at all, one writer at a time."""
 
-import logging
 import shutil
 import time
 import uuid
 from collections import Counter
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, suppress
 from copy import deepcopy
 from pathlib import Path
-from typing import TYPE_CHECKING
 
-from filelock import FileLock, Timeout
+from filelock import FileLock
 
 from yanswers_dag.home import Home
 from yanswers_dag.store.atomic import drafts_of
 from yanswers_dag.store.keys import partition_key
+from yanswers_dag.store.locks import waiting_for
 from yanswers_dag.store.manifest import (
     Manifest,
     StoredCategory,
@@ -25,15 +24,10 @@ from yanswers_dag.store.manifest import (
     write_manifest,
 )
 
-if TYPE_CHECKING:
-    pass
-
 # A snapshot stays readable for at least this long after a later commit has replaced its files.
 RETENTION_HOURS = 1
 _HOUR = 3600
 _LOCK_FILE = "merge.lock"
-
-log = logging.getLogger(__name__)
 
 
 class Commit:
@@ -105,16 +99,8 @@ def _is_vacuum_due(manifest: Manifest) -> bool:
     )
 
 
-@contextmanager
-def locked(home: Home) -> Iterator[None]:
-    lock = FileLock(home.raw / _LOCK_FILE)
-    try:
-        held = lock.acquire(timeout=1)
-    except Timeout:
-        log.info("Waiting for another run to finish storing its posts")
-        held = lock.acquire()
-    with held:
-        yield
+def locked(home: Home) -> AbstractContextManager[object]:
+    return waiting_for(FileLock(home.raw / _LOCK_FILE), "another run that is storing posts")
 
 
 @contextmanager

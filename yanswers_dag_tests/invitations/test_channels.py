@@ -16,7 +16,7 @@ from yanswers_dag.invitations.channels.traffic import attempt
 from yanswers_dag.invitations.messages import Message
 from yanswers_dag.invitations.record import Status
 from yanswers_dag.settings.crawl import CrawlSettings
-from yanswers_dag.sources.sites.discourse_session import discourse_session
+from yanswers_dag.sources.sites.discourse.session import discourse_session
 from yanswers_dag_tests.invitations.receiver import HANG_UP
 
 SECRET = "s3cret-0123456789"

@@ -14,7 +14,7 @@ from yanswers_dag.ingest.sources import ingest
 from yanswers_dag.invitations.record import Record, Status
 from yanswers_dag.raw.journal import Journal
 from yanswers_dag.settings import load_settings
-from yanswers_dag.sources.sites.watermarks import Watermarks
+from yanswers_dag.sources.sites.crawl.watermarks import Watermarks
 from yanswers_dag.store.manifest import FORMAT
 from yanswers_dag.store.raw import RawCrawl
 from yanswers_dag_tests.building import build_tables, update_router

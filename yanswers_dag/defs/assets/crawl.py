@@ -20,7 +20,7 @@ from yanswers_dag.defs.partitions import (
 from yanswers_dag.defs.steps import Context, shown, step
 from yanswers_dag.home import Home
 from yanswers_dag.ingest import inbox
-from yanswers_dag.ingest.crawl import list_categories, minutes_between_crawls
+from yanswers_dag.ingest.crawl_plan import list_categories, minutes_between_crawls
 from yanswers_dag.ingest.outcome import Ingested, account_of, combined
 from yanswers_dag.ingest.sources import ingest
 from yanswers_dag.settings import load_settings

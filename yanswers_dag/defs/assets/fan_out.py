@@ -15,7 +15,7 @@ from yanswers_dag.defs.assets.crawl import (
 from yanswers_dag.defs.deployment import Deployment
 from yanswers_dag.defs.steps import step
 from yanswers_dag.home import Home
-from yanswers_dag.ingest.crawl import list_categories
+from yanswers_dag.ingest.crawl_plan import list_categories
 from yanswers_dag.ingest.outcome import Ingested, combined
 from yanswers_dag.ingest.sources import ingest
 from yanswers_dag.settings import load_settings

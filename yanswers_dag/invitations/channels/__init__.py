@@ -13,7 +13,7 @@ from yanswers_dag.invitations.channels.team import TEAM_URL_VARIABLE, TeamChanne
 from yanswers_dag.invitations.confirmation import current_name
 from yanswers_dag.invitations.record import Record
 from yanswers_dag.settings import Settings
-from yanswers_dag.sources.sites.discourse_session import discourse_session
+from yanswers_dag.sources.sites.discourse.session import discourse_session
 from yanswers_dag.sources.sites.site import Site
 from yanswers_dag.store.raw import RawCrawl
 

@@ -21,8 +21,8 @@ from yanswers_dag.invitations.channels.base import (
 from yanswers_dag.invitations.channels.replies import Replies, get_json
 from yanswers_dag.invitations.messages import Message
 from yanswers_dag.invitations.record import Conversation, Record, Status
-from yanswers_dag.sources.sites.discourse_json import ANONYMISED
-from yanswers_dag.sources.sites.discourse_session import KEY_VARIABLE, sender_name
+from yanswers_dag.sources.sites.discourse.models import ANONYMISED
+from yanswers_dag.sources.sites.discourse.session import KEY_VARIABLE, sender_name
 from yanswers_dag.sources.sites.errors import CrawlStopped, Unreachable
 from yanswers_dag.sources.sites.http import Http, json_of, retry_after
 

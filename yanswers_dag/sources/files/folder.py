@@ -7,16 +7,16 @@ from pathlib import Path
 
 from yanswers_dag.errors import YanswersError
 from yanswers_dag.settings.files import FileSettings
-from yanswers_dag.sources.files import slack
-from yanswers_dag.sources.files.columns import POSTS
-from yanswers_dag.sources.files.formats import Kind, Recognised, recognise
-from yanswers_dag.sources.files.json_table import JsonTable
-from yanswers_dag.sources.files.lookalikes import NotPosts, refuse_other_formats
-from yanswers_dag.sources.files.mbox import is_mbox
+from yanswers_dag.sources.files.cleaning.columns import POSTS
+from yanswers_dag.sources.files.formats import slack
+from yanswers_dag.sources.files.formats.mail.mbox import is_mbox
+from yanswers_dag.sources.files.parsers.json_table import JsonTable
+from yanswers_dag.sources.files.parsers.lookalikes import NotPosts, refuse_other_formats
+from yanswers_dag.sources.files.parsers.streams import InputFile
+from yanswers_dag.sources.files.parsers.xml_records import XmlTable
+from yanswers_dag.sources.files.parsers.zips import zip_members
 from yanswers_dag.sources.files.path import lookup_tables, other_half, parts_of, source_files
-from yanswers_dag.sources.files.streams import InputFile
-from yanswers_dag.sources.files.xml_table import XmlTable
-from yanswers_dag.sources.files.zips import zip_members
+from yanswers_dag.sources.files.recognise import Kind, Recognised, recognise
 
 log = logging.getLogger(__name__)
 
@@ -63,6 +63,7 @@ class _Source:
         self._path, self._settings, self._stack = path, settings, stack
         self._dumps: list[InputFile] = []
         self.passed_over: list[NotPosts] = []
+        # Zips whose names, such as `answers.zip`, say that they must hold posts.
         self.promised: list[Path] = []
 
     def files_in(self, paths: Iterable[Path]) -> list[InputFile]:
@@ -82,12 +83,13 @@ class _Source:
             return [file]
         if file.head().startswith(ZIP):
             members = zip_members(path, file.encoding, self._stack)
-            # As with a file, a zip whose name promises posts must have some.
             self.promised += [path] if self._is_expected(file) else []
             return members
         if not file.head().startswith(SEVEN_ZIP):
             return [file]
-        from yanswers_dag.sources.files.archive import unpacked  # py7zr is slow to import.
+        from yanswers_dag.sources.files.parsers.seven_zip import (
+            unpacked,  # py7zr is slow to import.
+        )
 
         members = self._stack.enter_context(unpacked(path, file.encoding))
         self._dumps += [member for member in members if member.name.lower().endswith("posts.xml")]
@@ -106,7 +108,7 @@ class _Source:
             self._pass_over(file, error)
 
     def _is_expected(self, file: InputFile) -> bool:
-        """Such a file cannot be passed over as something else."""
+        """Whether it must hold posts: it is the source itself, or is named like a table of them."""
         is_the_source = self._path.is_file() and file.parts == parts_of(self._path)
         return is_the_source or file.is_named("questions", "answers", "posts")
 
@@ -152,7 +154,7 @@ def _check_topics(found: list[Recognised], passed_over: list[NotPosts]) -> None:
 
 
 def _check_mapping(section: str, found: list[Recognised], passed_over: list[NotPosts]) -> None:
-    """A mistyped name must not lose a table, nor a common one such as `id` take in another."""
+    """Refuses a mapping that fits two different tables, or one that a typo makes fit none."""
     by_columns = {
         # JSON leaves out the fields that are empty, so two files of one table may differ.
         frozenset(() if isinstance(item.table, JsonTable) else item.table.header): item.file.name

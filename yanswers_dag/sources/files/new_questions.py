@@ -6,13 +6,13 @@ from pathlib import Path
 import polars as pl
 
 from yanswers_dag.settings.files import FileSettings
-from yanswers_dag.sources.files.cleaning import Cleaner, with_some_posts
-from yanswers_dag.sources.files.columns import QUESTIONS, match, unused_columns
-from yanswers_dag.sources.files.lookalikes import NotPosts
+from yanswers_dag.sources.files.cleaning.cleaner import Cleaner, with_some_posts
+from yanswers_dag.sources.files.cleaning.columns import QUESTIONS, match, unused_columns
+from yanswers_dag.sources.files.cleaning.rows import note_columns, rows_of
+from yanswers_dag.sources.files.cleaning.values import ValueParser
+from yanswers_dag.sources.files.parsers.lookalikes import NotPosts
+from yanswers_dag.sources.files.parsers.table import LINE
 from yanswers_dag.sources.files.read import read_files
-from yanswers_dag.sources.files.rows import note_columns, rows_of
-from yanswers_dag.sources.files.table import LINE
-from yanswers_dag.sources.files.values import ValueParser
 from yanswers_dag.tables import Batch
 
 

@@ -7,19 +7,19 @@ from contextlib import ExitStack
 from pathlib import Path
 
 from yanswers_dag.settings.files import FileSettings
-from yanswers_dag.sources.files.cleaning import with_some_posts
-from yanswers_dag.sources.files.discourse import read_discourse
+from yanswers_dag.sources.files.cleaning.cleaner import with_some_posts
+from yanswers_dag.sources.files.cleaning.placeholders import without_placeholders
 from yanswers_dag.sources.files.folder import find_files
-from yanswers_dag.sources.files.formats import Kind, Recognised
-from yanswers_dag.sources.files.issues import read_issues
-from yanswers_dag.sources.files.mail import read_mail
-from yanswers_dag.sources.files.placeholders import without_placeholders
-from yanswers_dag.sources.files.plain_tables import read_tables
-from yanswers_dag.sources.files.slack import read_slack
-from yanswers_dag.sources.files.stackexchange import read_posts
-from yanswers_dag.sources.files.streams import InputFile
-from yanswers_dag.sources.files.table import FileTable
-from yanswers_dag.sources.files.yahoo import read_responses, read_webscope
+from yanswers_dag.sources.files.formats.discourse import read_discourse
+from yanswers_dag.sources.files.formats.issues import read_issues
+from yanswers_dag.sources.files.formats.mail.read import read_mail
+from yanswers_dag.sources.files.formats.slack import read_slack
+from yanswers_dag.sources.files.formats.stackexchange import read_posts
+from yanswers_dag.sources.files.formats.tables.read import read_tables
+from yanswers_dag.sources.files.formats.yahoo import read_responses, read_webscope
+from yanswers_dag.sources.files.parsers.streams import InputFile
+from yanswers_dag.sources.files.parsers.table import FileTable
+from yanswers_dag.sources.files.recognise import Kind, Recognised
 from yanswers_dag.tables import Batch
 
 log = logging.getLogger(__name__)

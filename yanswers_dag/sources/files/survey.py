@@ -6,7 +6,7 @@ from typing import Any
 
 import polars as pl
 
-from yanswers_dag.sources.files.repeats import REPEAT
+from yanswers_dag.sources.files.cleaning.repeats import REPEAT
 from yanswers_dag.tables import Batch
 
 NO_QUESTION = "answer to a question that is not in this source (kept if the home has it)"

@@ -1,1 +1,1 @@
-"""Crawlers of live sites."""
+"""Live sites. Each one is a `site.Site`, which is all that `crawl` and `confirm` know of it."""

@@ -7,7 +7,7 @@ from typing import Literal
 from yanswers_dag.errors import YanswersError
 from yanswers_dag.sources.sites.errors import RequestFailed
 from yanswers_dag.sources.sites.site import Category, Site, in_groups, is_thread_id
-from yanswers_dag.sources.sites.thread import LeftOut, Thread
+from yanswers_dag.sources.thread import LeftOut, WholeThread
 
 
 @dataclass(frozen=True)
@@ -16,7 +16,7 @@ class Confirmation:
 
     state: Literal["open", "closed", "restricted", "gone", "unconfirmed"]
     # With its answers, if the site showed it.
-    thread: Thread | None = None
+    thread: WholeThread | None = None
     # Why it is unconfirmed.
     reason: str = ""
 
@@ -48,9 +48,9 @@ def _confirm_group(
 
 
 def _judge(
-    site: Site, thread: Thread | LeftOut | None, categories: list[Category] | None
+    site: Site, thread: WholeThread | LeftOut | None, categories: list[Category] | None
 ) -> Confirmation:
-    if not isinstance(thread, Thread):
+    if not isinstance(thread, WholeThread):
         return Confirmation("gone")
     public = {category.id for category in categories or [] if not category.restricted}
     if site.private or (categories is not None and thread.category_id not in public):

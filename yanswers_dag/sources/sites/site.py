@@ -5,12 +5,14 @@ import re
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from yanswers_dag.errors import YanswersError
 from yanswers_dag.settings.crawl import CrawlSettings
-from yanswers_dag.sources.sites.http import Http
-from yanswers_dag.sources.sites.thread import LeftOut, Thread
+from yanswers_dag.sources.thread import LeftOut, WholeThread
+
+if TYPE_CHECKING:  # Saved files have categories too, and reading them needs no HTTP library.
+    from yanswers_dag.sources.sites.http import Http
 
 # A place in a list that only its site understands, fit for JSON. `None` is the top.
 Cursor = Any
@@ -28,7 +30,7 @@ class Category:
     slug: str = ""
     parent_id: str = ""
     restricted: bool = False
-    # Left out of the whole site's list.
+    # Whether the whole site's list leaves its threads out.
     muted: bool = False
 
 
@@ -72,7 +74,7 @@ class Site(ABC):
 
     # The source's name, spelt the same way however it was typed.
     source: str
-    http: Http
+    http: "Http"
     threads_per_read = 1
     default_recheck = 200
     html_bodies = True
@@ -85,6 +87,8 @@ class Site(ABC):
 
     def __init__(self, settings: CrawlSettings) -> None:
         self.settings = settings
+        # Where a list holds whole questions: those of the last page, so `read` need not ask again.
+        self._last_page: dict[str, Any] = {}
 
     @abstractmethod
     def categories(self) -> list[Category] | None:
@@ -94,16 +98,18 @@ class Site(ABC):
     def page(self, category: Category, cursor: Cursor, known_before: float) -> Page:
         """Threads, the last active first.
 
-        None that is active since `known_before` may fall between this page and the last.
+        The list can shift between two pages. No thread that has been active since `known_before`
+        may be skipped because of that.
         """
 
     @abstractmethod
-    def read(self, ids: Sequence[str]) -> dict[str, Thread | LeftOut]:
+    def read(self, ids: Sequence[str]) -> dict[str, WholeThread | LeftOut]:
         """These threads in full, by id, less those that the site does not show."""
 
     def prove_readable(self) -> None:
-        """Raises unless a listed thread can be read. Until then, a missing one proves nothing."""
+        """Raises unless some listed thread can be read: a key may be allowed only the lists."""
         listed = self.page(WHOLE_SITE, None, 0).threads[:THREADS_TRIED_AS_PROOF]
+        self._last_page = {}  # The proof has to come from the thread's own address.
         if listed and not any(self.read([thread.id]) for thread in listed):
             raise YanswersError(
                 f"{self.source} lists threads and does not let them be read. {self.access_advice}"

@@ -1,4 +1,7 @@
-"""Tells live sources from files, and opens them."""
+"""Tells live sources from files, and opens them.
+
+Every run imports this module, so each site's code is imported only once it is needed.
+"""
 
 from contextlib import closing
 from typing import TYPE_CHECKING, Any
@@ -18,7 +21,7 @@ def open_site(source: str, settings: "CrawlSettings") -> "Site":
     """Sends no request."""
     kind, _, address = source.partition(":")
     if kind == "discourse":
-        from yanswers_dag.sources.sites.discourse import Discourse
+        from yanswers_dag.sources.sites.discourse.forum import Discourse
 
         return Discourse(address, settings)
     if kind == "stackexchange":
@@ -26,11 +29,11 @@ def open_site(source: str, settings: "CrawlSettings") -> "Site":
 
         return StackExchange(address, settings)
     if kind == "github":
-        from yanswers_dag.sources.sites.github import GitHub
+        from yanswers_dag.sources.sites.github.discussions import GitHub
 
         return GitHub(address, settings)
     if kind == "issues":
-        from yanswers_dag.sources.sites.issue_hosts import open_tracker
+        from yanswers_dag.sources.sites.issues.hosts import open_tracker
 
         return open_tracker(address, settings)
     raise YanswersError(
@@ -40,7 +43,7 @@ def open_site(source: str, settings: "CrawlSettings") -> "Site":
 
 def survey(source: str, settings: "CrawlSettings") -> dict[str, Any]:
     """What a crawl would cover, by the site's own counts and in a few requests."""
-    from yanswers_dag.sources.sites.scope import Scope
+    from yanswers_dag.sources.sites.crawl.scope import Scope
 
     site = open_site(source, settings)
     with closing(site.http):

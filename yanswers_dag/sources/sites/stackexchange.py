@@ -33,7 +33,7 @@ from yanswers_dag.sources.sites.site import (
     Site,
     stamp_of,
 )
-from yanswers_dag.sources.sites.thread import LeftOut, Thread, is_among, is_bot
+from yanswers_dag.sources.thread import LeftOut, WholeThread, is_among, is_bot
 
 KEY_VARIABLE = "STACKEXCHANGE_KEY"
 REQUESTS_A_DAY = {False: 300, True: 10_000}  # Without and with a key.
@@ -117,11 +117,9 @@ class StackExchange(Site):
         )
         if not key:
             self.default_recheck = 50  # These and what is new mostly fit in one page.
-        # A list holds whole questions, so reading its threads costs only their answers.
-        self._last_page: dict[str, _Question] = {}
 
     def minutes_between_crawls(self) -> int:
-        """No oftener than three requests for each list fit in half the quota."""
+        """Crawls may use half the daily quota, at about three requests for each list."""
         requests = 3 * max(1, len(self.settings.categories))
         minutes = 24 * 60 * requests / (REQUESTS_A_DAY[self.http.keyed] / 2)
         if minutes <= self.settings.every_minutes:
@@ -129,7 +127,7 @@ class StackExchange(Site):
         return min(24 * 60, 15 * math.ceil(minutes / 15))
 
     def categories(self) -> None:
-        self._last_page = {}  # Whoever asks for these again wants the site as it is now.
+        self._last_page = {}  # Each crawl and confirmation starts here, and wants fresh questions.
 
     def page(self, category: Category, cursor: Cursor, known_before: float) -> Page:
         newest, number = cursor or (None, 1)
@@ -151,7 +149,7 @@ class StackExchange(Site):
             return Page(threads, None)
         return Page(threads, _after(newest, number, found.items[-1].last_activity_date))
 
-    def read(self, ids: Sequence[str]) -> dict[str, Thread | LeftOut]:
+    def read(self, ids: Sequence[str]) -> dict[str, WholeThread | LeftOut]:
         questions = [self._last_page[i] for i in ids if i in self._last_page]
         if unlisted := [i for i in ids if i not in self._last_page]:
             questions += self._get(_Items[_Question], f"/questions/{';'.join(unlisted)}").items
@@ -165,7 +163,7 @@ class StackExchange(Site):
     def prove_readable(self) -> None:
         """The API has no hidden threads, and any refusal is an error."""
 
-    def _thread(self, found: _Question) -> Thread:
+    def _thread(self, found: _Question) -> WholeThread:
         question = Question(
             question_id=str(found.question_id),
             asked_at=found.created_at,
@@ -177,7 +175,7 @@ class StackExchange(Site):
             pinned=False,
         )
         asker = found.owner.person(self.settings.bots)
-        return Thread.asked_by(None if is_bot(asker) else asker, found.category, question)
+        return WholeThread.asked_by(None if is_bot(asker) else asker, found.category, question)
 
     def _answers(self, question_ids: list[int]) -> Iterator[_Answer]:
         path = f"/questions/{';'.join(map(str, question_ids))}/answers"
@@ -233,7 +231,7 @@ def _after(bound: int | None, number: int, last_time: int) -> tuple[int, int]:
     return last_time, number + 1 if last_time == bound else 1
 
 
-def _answer(found: _Answer, thread: Thread) -> Answer:
+def _answer(found: _Answer, thread: WholeThread) -> Answer:
     host = re.escape(urlsplit(thread.question.url or "").netloc)
     link = rf'href="(?:(?:https?:)?//{host})?/q(?:uestions)?/(\d+)'
     return Answer(

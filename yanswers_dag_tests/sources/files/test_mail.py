@@ -8,8 +8,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from yanswers_dag.sources.files.addresses import without_addresses
-from yanswers_dag.sources.files.mail_threads import Outline, thread_ids
+from yanswers_dag.sources.files.cleaning.addresses import without_addresses
+from yanswers_dag.sources.files.formats.mail.threads import Outline, thread_ids
 from yanswers_dag_tests.sources.files.reading import read, rows, utc, write, zip_of
 
 START = utc(2024, 3, 4, 9)

@@ -10,8 +10,9 @@ from hypothesis import strategies as st
 from yanswers_dag import YanswersError
 from yanswers_dag.ingest.sources import ingest
 from yanswers_dag.settings.files import COLUMNS
-from yanswers_dag.sources.files import columns, streams
-from yanswers_dag.sources.files.json_records import json_records
+from yanswers_dag.sources.files.cleaning import columns
+from yanswers_dag.sources.files.parsers import streams
+from yanswers_dag.sources.files.parsers.json_records import json_records
 from yanswers_dag.sources.files.path import source_files
 from yanswers_dag.store.raw import RawCrawl
 from yanswers_dag_tests.sources.files.reading import read, rows, write, zipped
@@ -72,6 +73,31 @@ def test_a_column_that_may_say_private_must_be_settled(tmp_path):
         read(path)
     for name in "staff_only", "":
         assert read(path, questions={"restricted": name}).questions["restricted"][0] == bool(name)
+
+
+@pytest.mark.parametrize(
+    ("more", "name"), [({"staff_only": True}, "staff_only"), ({"a": {"private": 1}}, "a.private")]
+)
+def test_so_must_a_second_or_a_nested_one(tmp_path, more, name):
+    record = {"question_id": 1, "asked_at": "2024-03-04", "hidden": False} | more
+    path = write(tmp_path / "questions.json", json.dumps([record]))
+    with pytest.raises(
+        YanswersError, match=rf'= \["hidden", "{name}"\] if it .* = \["hidden"\] if'
+    ):
+        read(path)
+    for names in ["hidden", name], ["hidden"]:
+        found = read(path, questions={"restricted": names})
+        assert found.questions["restricted"].item() == (name in names)
+
+
+def test_a_topic_whose_first_post_is_private_is_restricted(tmp_path):
+    write(tmp_path / "topics.csv", QUESTIONS + "2,2024-03-04,7\n")
+    header = "thread_id,post_number,posted_at,user_id,body,private"
+    write(tmp_path / "posts.csv", f"{header}\n1,1,2024-03-04,7,Mine,yes\n2,1,2024-03-04,7,Ours,no")
+    assert read(tmp_path).questions.select("body", "restricted").rows() == [
+        ("Mine", True),
+        ("Ours", False),
+    ]
 
 
 def test_what_a_file_does_not_say_changes_nothing_in_the_home(home, tmp_path):

@@ -12,7 +12,7 @@ from pydantic import ValidationError
 from yanswers_dag import Answer, Question, YanswersError
 from yanswers_dag.settings.files import FileSettings
 from yanswers_dag.sources.demo import demo_batch
-from yanswers_dag.sources.files.delimited import read_table
+from yanswers_dag.sources.files.parsers.delimited import read_table
 from yanswers_dag.sources.files.read import read_files
 from yanswers_dag.tables import Batch
 from yanswers_dag_tests.sources.files.reading import read, rows, utc, write

@@ -5,7 +5,7 @@ import json
 import pytest
 
 from yanswers_dag import YanswersError
-from yanswers_dag.sources.files.saved_threads import NOT_SAVED
+from yanswers_dag.sources.files.formats.saved_threads import NOT_SAVED
 from yanswers_dag_tests.sources.files.reading import read, rows, write, write_json, zip_of
 
 AT = "2024-03-04T09:15:00Z"

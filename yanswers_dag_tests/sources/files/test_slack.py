@@ -71,6 +71,7 @@ def test_public_channels_are_categories_and_threads_are_questions(export):
 def test_private_conversations_are_not_even_opened(export):
     before = rows(read(export))
     write(export / "board" / "2024-03-04.json", "[{broken")
+    write(export / "board" / "attachments" / "pay.csv", "question_id,asked_at\n1,2024-03-04")
     assert rows(read(export)) == before
 
 

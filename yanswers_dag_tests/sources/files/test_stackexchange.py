@@ -8,7 +8,7 @@ import pytest
 
 from yanswers_dag import Answer, Question, YanswersError
 from yanswers_dag.sources.files.limits import BATCH_ROWS
-from yanswers_dag.sources.files.streams import BLOCK_BYTES
+from yanswers_dag.sources.files.parsers.streams import BLOCK_BYTES
 from yanswers_dag.tables import Batch
 from yanswers_dag_tests.sources.files.reading import read, rows, utc, write
 

@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from yanswers_dag import YanswersError
-from yanswers_dag.sources.files.values import ValueParser
+from yanswers_dag.sources.files.cleaning.values import ValueParser
 from yanswers_dag_tests.sources.files.reading import utc
 
 

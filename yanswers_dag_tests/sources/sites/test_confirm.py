@@ -69,3 +69,9 @@ def test_a_key_that_cannot_read_topics_confirms_nothing(discourse, community, mo
 def test_a_private_repository_is_restricted(github, community):
     github.is_private = True
     assert states(github, community.grow(1)) == ["restricted"]
+
+
+def test_a_tracker_that_lists_issues_but_shows_none_confirms_nothing(issues, community):
+    lost = Reply({"message": "Not Found"}, 404)
+    issues.interfere = lambda request: lost if request.path[-1].isdigit() else None
+    assert states(issues, community.grow(2)) == ["unconfirmed"] * 2

@@ -4,7 +4,7 @@ import pytest
 
 from yanswers_dag.errors import YanswersError
 from yanswers_dag.home import Home
-from yanswers_dag.ingest.crawl import list_categories
+from yanswers_dag.ingest.crawl_plan import list_categories
 from yanswers_dag.ingest.pauses import PAUSE_FILE
 from yanswers_dag.settings.crawl import CrawlSettings
 from yanswers_dag.sources.sites.sites import survey

@@ -4,8 +4,9 @@ from contextlib import closing
 import pytest
 
 from yanswers_dag.errors import YanswersError
-from yanswers_dag.ingest.crawl import crawl, list_categories
-from yanswers_dag.sources.sites.discourse_json import TopicJson, thread_of_topic
+from yanswers_dag.ingest.crawl import crawl
+from yanswers_dag.ingest.crawl_plan import list_categories
+from yanswers_dag.sources.sites.discourse.models import TopicJson, thread_of_topic
 from yanswers_dag.store.raw import RawCrawl
 from yanswers_dag_tests.sources.sites.fakes.community import BOT, DAY, Category, Community, iso
 from yanswers_dag_tests.sources.sites.fakes.crawling import (

@@ -5,7 +5,7 @@ import pytest
 from yanswers_dag.errors import YanswersError
 from yanswers_dag.ingest.crawl import crawl
 from yanswers_dag.settings.crawl import CrawlSettings
-from yanswers_dag.sources.sites.issue_hosts import Gitea
+from yanswers_dag.sources.sites.issues.hosts import Gitea
 from yanswers_dag.sources.sites.site import WHOLE_SITE
 from yanswers_dag.sources.sites.sites import open_site
 from yanswers_dag_tests.sources.sites.fakes.community import BOT, DAY, iso

@@ -7,10 +7,10 @@ import pytest
 
 from yanswers_dag.errors import YanswersError
 from yanswers_dag.settings.crawl import CrawlSettings
-from yanswers_dag.sources.sites.buffer import batch_of
-from yanswers_dag.sources.sites.discourse_json import TopicJson, thread_of_topic
+from yanswers_dag.sources.sites.discourse.models import TopicJson, thread_of_topic
 from yanswers_dag.sources.sites.site import WHOLE_SITE
 from yanswers_dag.sources.sites.sites import open_site
+from yanswers_dag.sources.thread_batch import batch_of
 from yanswers_dag_tests.sources.sites.fakes.crawling import public_tables, run
 from yanswers_dag_tests.sources.sites.fakes.discourse import NOT_FOUND
 from yanswers_dag_tests.sources.sites.fakes.server import Reply

@@ -3,7 +3,8 @@ from xml.sax.saxutils import quoteattr
 import pytest
 
 from yanswers_dag.errors import YanswersError
-from yanswers_dag.ingest.crawl import crawl, list_categories, minutes_between_crawls
+from yanswers_dag.ingest.crawl import crawl
+from yanswers_dag.ingest.crawl_plan import list_categories, minutes_between_crawls
 from yanswers_dag.ingest.sources import ingest
 from yanswers_dag.store.raw import RawCrawl
 from yanswers_dag_tests.sources.sites.fakes.community import DAY, Community, moment

@@ -1,0 +1,127 @@
+"""Saved Discourse JSON: topics, single posts or lists of posts, and the list of categories."""
+
+import html
+import logging
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+from yanswers_dag.sources.files.formats.saved_threads import (
+    NOT_SAVED,
+    Fields,
+    read_saved_threads,
+    replies_of,
+)
+from yanswers_dag.sources.files.parsers.json_records import json_records, validated
+from yanswers_dag.sources.files.parsers.streams import InputFile
+from yanswers_dag.sources.sites.discourse.category_tree import CategoryTree
+from yanswers_dag.sources.sites.discourse.models import (
+    CategoryJson,
+    PostJson,
+    TopicJson,
+    thread_of_topic,
+)
+from yanswers_dag.sources.sites.site import Category
+from yanswers_dag.sources.thread import LeftOut, WholeThread
+from yanswers_dag.tables import Batch
+
+log = logging.getLogger(__name__)
+
+
+def is_topic_or_post(record: Fields) -> bool:
+    """Without a topic's slug or its own HTML, a post is a row of the forum's database table."""
+    is_post = {"post_number", "topic_id", "post_type"} <= record.keys()
+    is_from_api = "topic_slug" in record or {"topic_title", "cooked"} <= record.keys()
+    return (is_post and is_from_api) or "post_stream" in record or "latest_posts" in record
+
+
+def is_category(record: Fields) -> bool:
+    first = next(iter(_categories_in(record)), None)
+    if not isinstance(first, dict):
+        return False
+    return "slug" in first and bool({"topic_count", "read_restricted"} & first.keys())
+
+
+def read_discourse(
+    files: Sequence[InputFile], category_files: Sequence[InputFile], bots: Sequence[str]
+) -> Iterator[Batch]:
+    listed = [
+        validated(CategoryJson, category, file, line)
+        for file in category_files
+        for _, line, record in json_records(file)
+        for category in _categories_in(record or {})
+    ]
+    if files and not listed:
+        log.info(
+            "Without the forum's categories.json beside the topics, categories go by their numbers "
+            "and none is known to be restricted."
+        )
+    tree = CategoryTree(listed)
+    categories = {category.id: category for category in tree.as_categories()}
+    # A single post does not say how its topic stands.
+    lacks = frozenset({"closed", "pinned", "accepted"} | (set() if listed else {"restricted"}))
+    thread_of = partial(_thread, tree, categories, bots)
+    return read_saved_threads(files, _pieces, thread_of, html=True, lacks=lacks)
+
+
+def _categories_in(record: Fields) -> list[Any]:
+    """As /categories.json and /site.json list them, or one by one."""
+    holder = record.get("category_list", record)
+    listed = holder.get("categories") if isinstance(holder, dict) else None
+    return listed if isinstance(listed, list) else [record]
+
+
+def _pieces(record: Fields, file: InputFile, line: int) -> Iterator[tuple[int, Fields]]:
+    """Each post, and what the record says of its topic."""
+    if isinstance(record.get("latest_posts"), list):
+        for post in record["latest_posts"]:
+            yield from _pieces(post if isinstance(post, dict) else {}, file, line)
+        return
+    is_whole = "post_stream" in record and "title" in record
+    topic = validated(TopicJson, {"title": ""} | _as_topic(record), file, line)
+    for post in topic.post_stream.posts:
+        yield topic.id, post.model_dump()
+    topic.post_stream.posts = []
+    yield topic.id, topic.model_dump() | {"is_whole": is_whole}
+
+
+def _as_topic(record: Fields) -> Fields:
+    if "post_stream" in record:
+        return record
+    if not record.get("cooked") and isinstance(record.get("raw"), str):
+        record = record | {"cooked": html.escape(record["raw"])}
+    # Only a private message has no category.
+    is_private = record.get("category_id", 0) is None
+    return {
+        "id": record.get("topic_id"),
+        "title": record.get("topic_title") or "",
+        "category_id": record.get("category_id"),
+        "archetype": "private_message" if is_private else record.get("topic_archetype", "regular"),
+        "post_stream": {"posts": [record]},
+    }
+
+
+def _thread(
+    tree: CategoryTree, categories: dict[str, Category], bots: Sequence[str], pieces: list[Fields]
+) -> WholeThread | LeftOut:
+    copies = [piece for piece in pieces if "post_stream" in piece]
+    if any(copy["archetype"] != "regular" for copy in copies):
+        return LeftOut.PRIVATE
+    topic = TopicJson(**max(reversed(copies), key=lambda c: (c["is_whole"], bool(c["title"]))))
+    if tree.is_about_topic(topic.id):
+        return LeftOut.NOTICE
+    posts = [PostJson(**piece) for piece in pieces if "post_stream" not in piece]
+    thread = thread_of_topic(topic, posts, bots=bots)
+    if thread is LeftOut.NO_FIRST_POST and posts:
+        stand_in = PostJson(id=0, post_number=1, post_type=1, created_at=posts[0].created_at)
+        return replies_of(thread_of_topic(topic, [stand_in, *posts], bots=bots))
+    if isinstance(thread, WholeThread):
+        thread.skipped[NOT_SAVED] = len({*(topic.post_stream.stream or ())} - {p.id for p in posts})
+        number = str(topic.category_id or "")
+        # A category that the list does not show was hidden from whoever saved it.
+        category = categories.get(number, Category(number, number, restricted=bool(categories)))
+        thread.question = replace(
+            thread.question, category=category.name, restricted=category.restricted
+        )
+    return thread

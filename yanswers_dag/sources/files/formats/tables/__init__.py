@@ -1,0 +1,1 @@
+"""Any site's tables, with the usual column names or mapped ones."""

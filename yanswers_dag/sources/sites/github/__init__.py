@@ -1,0 +1,1 @@
+"""GitHub Discussions, and GitHub's rate limits."""

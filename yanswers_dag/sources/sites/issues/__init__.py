@@ -1,0 +1,1 @@
+"""The issue trackers of GitHub, Gitea and Forgejo."""

@@ -1,7 +1,7 @@
 """Posts sent to the service. They are safe here from the reply on, and join the raw crawl later."""
 
 import sqlite3
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from contextlib import AbstractContextManager
 from datetime import UTC, datetime
 from typing import NamedTuple
@@ -10,6 +10,7 @@ from pydantic import TypeAdapter
 
 from yanswers_dag.home import Home
 from yanswers_dag.posts import Answer, Post, Question
+from yanswers_dag.store.demo import demo_file
 from yanswers_dag.store.sqlite import compact, transaction
 
 SCHEMA = (
@@ -50,13 +51,9 @@ class Journal:
         now = datetime.now(UTC).isoformat()
         self._home.create()
         with self._transaction(write=True) as database:
-            if any(self._home.path.glob(f"*{self._home.forgotten.name}")):
-                from yanswers_dag.raw.posted import without_forgotten
-
-                posts = without_forgotten(self._home, posts)
             database.executemany(
                 "INSERT INTO posts (received_at, kind, post) VALUES (?, ?, ?)",
-                [(now, *_encoded(post)) for post in posts],
+                [(now, *_encoded(post)) for post in unless_forgotten(self._home, posts)],
             )
 
     def pending(self) -> list[Entry]:
@@ -89,12 +86,10 @@ class Journal:
             database.executemany("DELETE FROM posts WHERE position = ?", [(p,) for p in dropped])
 
     def erase_forgotten(self) -> None:
-        from yanswers_dag.raw.posted import without_forgotten
-
         if self._home.journal.exists():
             with self._transaction(write=True) as database:
                 entries = _entries(database, "true")
-                posts = without_forgotten(self._home, [entry.post for entry in entries])
+                posts = unless_forgotten(self._home, [entry.post for entry in entries])
                 _rewrite(
                     database, [e._replace(post=p) for e, p in zip(entries, posts, strict=True)]
                 )
@@ -116,6 +111,15 @@ class Journal:
 
     def _transaction(self, *, write: bool) -> AbstractContextManager[sqlite3.Connection]:
         return transaction(self._home.journal, SCHEMA, write=write, upgrades=[UPGRADE])
+
+
+def unless_forgotten(home: Home, posts: Sequence[Post]) -> Sequence[Post]:
+    """The posts, with forgotten people's erased. A home that has none needs no Polars for it."""
+    if not (home.forgotten.exists() or demo_file(home.forgotten).exists()):
+        return posts
+    from yanswers_dag.raw.posted import without_forgotten
+
+    return without_forgotten(home, posts)
 
 
 def _encoded(post: Post) -> tuple[str, str]:

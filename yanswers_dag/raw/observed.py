@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 
 from yanswers_dag.home import Home
 from yanswers_dag.posts import Answer, Post, key_of, tidied
+from yanswers_dag.raw.journal import unless_forgotten
 
 
 class Observed:
@@ -21,7 +22,7 @@ class Observed:
 
     def complete(self, posts: Sequence[Post]) -> list[Post]:
         """Each post once, questions first, with what its earlier versions add. Changes nothing."""
-        posts = list(map(tidied, posts))
+        posts = list(map(tidied, unless_forgotten(self._home, posts)))
         counts = Counter(map(key_of, posts))
         updated = {key_of(p) for p in posts if counts[key_of(p)] > 1 or self._is_indexed(p)}
         whole = [post for post in posts if key_of(post) not in updated]

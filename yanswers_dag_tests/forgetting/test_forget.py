@@ -137,6 +137,12 @@ def test_no_source_brings_her_back(forgotten, home, tmp_path):
     assert stored(home)["a35"]["user_name"] == NAME
 
 
+def test_a_router_that_observes_her_does_not_name_her(forgotten):
+    router = Router.load(forgotten[0])
+    router.observe(her_answer(40, 5))
+    assert {one.user_id for one in router.route(question(50), k=None)} == {"user0", "user1"}
+
+
 def test_forgetting_in_the_demo_erases_nobody_in_the_community_that_follows(home):
     merge(home, [batch(question(1))], made_up=True)
     Forgotten(home).add(user_id=["asker1"], question_id=["q1"])

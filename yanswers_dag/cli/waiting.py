@@ -9,6 +9,7 @@ from yanswers_dag.cli.printing import print_json, print_lines
 from yanswers_dag.home import Home
 from yanswers_dag.invitations.waiting import LISTED_DAYS, WaitingThread, waiting_list
 from yanswers_dag.plurals import count
+from yanswers_dag.store.demo import demo_notes
 
 
 @click.command()
@@ -31,9 +32,10 @@ def waiting(home: Home, as_of: datetime | None, days: int, as_json: bool) -> Non
         for thread in found.threads:
             _show(thread, found.as_of)
     stalled = sum(thread.status == "stalled" for thread in found.threads)
-    click.echo(
+    print_lines(
         f"As of {found.as_of:%Y-%m-%d %H:%M} UTC, from the last {count(days, 'day')}: "
         f"{len(found.threads) - stalled:,} waiting, {stalled:,} stalled.",
+        *demo_notes(home),
         err=as_json,
     )
 

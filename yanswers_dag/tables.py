@@ -99,6 +99,8 @@ class Batch:
     # Whether `answers` holds every answer of `questions`, so that any other one was deleted.
     whole_threads: bool = False
     deleted_question_ids: list[str] = field(default_factory=list)
+    # The rows that a file marks as deleted, with only their ids and times.
+    marked_deleted: "Batch | None" = None
     # Where crawls carry on from, by name. Stored in the same commit as the posts.
     checkpoints: dict[str, Any] = field(default_factory=dict)
 

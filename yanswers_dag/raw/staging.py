@@ -1,6 +1,7 @@
 """One source, read to its end and set aside as versions of posts, before the home is touched."""
 
 from collections import Counter
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from itertools import chain
@@ -56,7 +57,7 @@ def stage(source: Source, spool: Spool) -> Staged:
     deletions, people, acceptances = [], [], []
     categories: set[str] = set()
     # The empty batch gives every frame its columns, even if the source has nothing.
-    for number, batch in enumerate(chain([Batch()], source.batches)):
+    for number, (batch, is_deleted) in enumerate(_parts(chain([Batch()], source.batches))):
         origin = {"seen_at": pl.lit(batch.seen_at).cast(TIME), "batch": pl.lit(number, pl.Int32)}
         for kind, posts in (QUESTION, batch.questions), (ANSWER, batch.answers):
             posts = posts.with_columns(row_bytes(posts))
@@ -69,7 +70,8 @@ def stage(source: Source, spool: Spool) -> Staged:
             )
             filed_under = "category" if kind is QUESTION else "question_id"
             marks = {kind.id, kind.time, kind.author, kind.subject, filed_under}
-            outlines[kind].append(posts.select(*sorted(marks), "seen_at", "batch", "size"))
+            outline = posts.select(*sorted(marks), "seen_at", "batch", "size", deleted=is_deleted)
+            outlines[kind].append(outline)
             if posts.height:
                 if not is_version:
                     posts = as_versions(kind, posts, _stated(batch, kind, posts))
@@ -95,6 +97,14 @@ def stage(source: Source, spool: Spool) -> Staged:
     staged.deletions = pl.concat(deletions).with_columns(dated)
     staged.people = pl.concat(people).with_columns(dated)
     return staged
+
+
+def _parts(batches: Iterable[Batch]) -> Iterator[tuple[Batch, bool]]:
+    """Each with whether its posts are deleted. Those go first, so that a living copy wins."""
+    for batch in batches:
+        if batch.marked_deleted:
+            yield batch.marked_deleted, True
+        yield batch, False
 
 
 def _stated(batch: Batch, kind: PostKind, posts: pl.DataFrame) -> pl.Expr:

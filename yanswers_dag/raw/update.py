@@ -50,7 +50,8 @@ class Update:
         arrived = staged.outlines[ANSWER]
         living = self._threads.select("question_id", "category").drop_nulls()
         staged.outlines[ANSWER] = arrived.join(living, on="question_id", maintain_order="left")
-        self._skipped[ORPHAN] += arrived.height - staged.outlines[ANSWER].height
+        orphans = arrived.filter(~pl.col("deleted")).join(living, on="question_id", how="anti")
+        self._skipped[ORPHAN] += orphans.height
         self._update(ANSWER, self._threads.filter("disturbed")["question_id"])
 
         if update_people(commit, self._names, staged.people, self._forgotten) or self._changed:
@@ -109,7 +110,7 @@ class Update:
         for number in rounds["round"].unique(maintain_order=True):
             ids = rounds.filter(round=number)[kind.id]
             versions = [kind.schema.to_frame(), deletions.filter(among(kind.id, ids))]
-            versions += [kept().with_columns(deleted=False) for kept in piles[number]]
+            versions += [kept() for kept in piles[number]]
             arrivals = pl.concat(versions, how="diagonal")
             arrivals = self._forgotten.erase(kind, arrivals, remember=True)
             stored = table.find(kind.id, ids, held.filter(round=number)["file"]).collect()
@@ -117,7 +118,9 @@ class Update:
 
     def _piles(self, kind: PostKind, rounds: pl.DataFrame) -> dict[int, list[Kept]]:
         """The admitted versions, by round."""
-        labels = self._staged.outlines[kind].select(kind.id, "position", "seen_at", "batch")
+        labels = self._staged.outlines[kind].select(
+            kind.id, "position", "seen_at", "batch", "deleted"
+        )
         labels = labels.join(rounds, on=kind.id).drop(kind.id).sort("position")
         piles, start = defaultdict(list), 0
         for kept in self._staged.versions[kind]:

@@ -100,3 +100,57 @@ def test_a_file_that_was_left_out_as_older_can_be_run_as_a_correction(home, read
 def test_only_a_file_can_be_a_correction(home):
     with pytest.raises(YanswersError, match="must be a file"):
         ingest(home, corrections=["discourse:https://forum.example"])
+
+
+TABLES = {
+    "questions.csv": ("question_id,asked_at,asker_id,deleted", "{id},{at},7,{gone}", False),
+    "answers.csv": (
+        "answer_id,question_id,answered_at,user_id,deleted",
+        "{id},{to},{at},7,{gone}",
+        True,
+    ),
+}
+POSTS = {
+    "posts.csv": ("post_id,thread_id,posted_at,user_id,deleted", "{id},{thread},{at},7,{gone}")
+}
+DUMP = {"posts.csv": ("Id,ParentId,CreationDate,OwnerUserId,IsDeleted", "{id},{to},{at},7,{gone}")}
+
+
+@pytest.mark.parametrize("files", [TABLES, POSTS, DUMP])
+def test_an_export_that_marks_posts_as_deleted_removes_them(home, tmp_path, files):
+    numbers = count()
+
+    def read(last, deleted=()):
+        """Odd posts are questions, and each is answered by the next."""
+        folder = tmp_path / str(next(numbers))
+        folder.mkdir()
+        for name, (header, row, *of_answers) in files.items():
+            lines = [header]
+            for n in range(1, last + 1):
+                to = "" if n % 2 else n - 1
+                if of_answers in ([], [bool(to)]):
+                    at = f"2021-03-{3 * n:02}"
+                    lines.append(row.format(id=n, to=to, thread=to or n, at=at, gone=n in deleted))
+            (folder / name).write_text("\n".join(lines))
+        return ingest(home, [str(folder)])
+
+    read(7)
+    # The newest post is among them, and the home never held the last.
+    ingested = read(8, deleted={1, 2, 4, 7, 8})
+    assert sorted(stored(home)) == ["3", "5", "6"]
+    assert (ingested.merged.deleted_questions, ingested.merged.deleted_answers) == (2, 2)
+    assert not ingested.lacks_questions
+    read(6, deleted={5})
+    assert sorted(stored(home)) == ["3", "5", "6"]
+    read(9)
+    assert len(stored(home)) == 9
+
+
+def test_a_joined_row_that_is_marked_as_deleted_removes_its_thread(home, tmp_path):
+    path = tmp_path / "threads.csv"
+    header = "question_id,asked_at,answer_id,answered_at,user_id,deleted\n"
+    for flag in "no", "yes":
+        rows = f"q1,2021-03-01,a1,2021-03-02,7,{flag}\nq2,2021-03-03,a2,2021-03-04,7,no\n"
+        path.write_text(header + rows)
+        ingest(home, [str(path)])
+    assert sorted(stored(home)) == ["a2", "q2"]

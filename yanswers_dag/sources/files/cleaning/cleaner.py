@@ -8,11 +8,12 @@ import polars as pl
 
 from yanswers_dag.errors import YanswersError
 from yanswers_dag.sources.files.cleaning.repeats import Repeats
+from yanswers_dag.sources.files.cleaning.rows import DELETED
 from yanswers_dag.sources.files.cleaning.values import ValueParser
 from yanswers_dag.sources.files.limits import MAX_POST_BYTES, post_too_large
 from yanswers_dag.sources.files.parsers.table import FAULT
 from yanswers_dag.sources.text import html_to_text
-from yanswers_dag.tables import Batch, conform_answers, conform_questions
+from yanswers_dag.tables import ANSWERS, QUESTIONS, Batch, conform_answers, conform_questions
 
 log = logging.getLogger(__name__)
 
@@ -63,8 +64,23 @@ class Cleaner:
             batch.questions = self._questions(self.without_faults(questions))
         if answers is not None:
             batch.answers = self._answers(self.without_faults(answers))
+        batch.marked_deleted = self.marked_deleted(questions, answers)
         batch.skipped, self._skipped = self._skipped, Counter()
         return batch
+
+    def marked_deleted(
+        self, questions: pl.DataFrame | None, answers: pl.DataFrame | None
+    ) -> Batch | None:
+        """A home may hold these posts from an earlier export."""
+        tables = {}
+        for table, frame, ids, time, conform in (
+            ("questions", questions, ["question_id"], "asked_at", conform_questions),
+            ("answers", answers, ["answer_id", "question_id"], "answered_at", conform_answers),
+        ):
+            if frame is not None and len(rows := frame.filter(pl.col(FAULT) == DELETED)):
+                marks = [*(self.parse.ids(rows, id_) for id_ in ids), self.parse.times(rows, time)]
+                tables[table] = conform(pl.DataFrame(marks).drop_nulls())
+        return Batch(**tables, lacks=frozenset([*QUESTIONS, *ANSWERS])) if tables else None
 
     def without(
         self, frame: pl.DataFrame, faulty: pl.Series, reason: str, shown: str | None = None

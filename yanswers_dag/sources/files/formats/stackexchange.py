@@ -113,6 +113,11 @@ class _Site:
         batch = cleaner.batch(
             questions.with_columns(category=None, tags=tags), self._with_links(answers)
         )
+        # Questions and answers share one series of ids, so each row can be tried as both.
+        batch.marked_deleted = cleaner.marked_deleted(
+            frame.with_columns(question_id="post_id", asked_at="posted_at"),
+            frame.with_columns(answer_id="post_id", question_id="parent", answered_at="posted_at"),
+        )
         if self._accepted.is_empty and "accepted" in batch.lacks:
             return batch
         batch.lacks -= {"accepted"}  # Its questions may be in another table.

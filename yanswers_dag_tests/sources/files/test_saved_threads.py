@@ -167,6 +167,16 @@ def test_discourse_as_each_tool_saves_it(tmp_path, save):
     assert sorted(found.skipped.values()) == [1, 2]
 
 
+@pytest.mark.parametrize("name", ["a.json", "z.json"])
+def test_the_most_private_copy_of_a_topic_decides(tmp_path, name):
+    save_topics(tmp_path)
+    write_json(tmp_path / "categories.json", CATEGORIES)
+    moved = {"id": 1, "category_id": 5, "title": "Hops", "post_stream": {"posts": []}}
+    write_json(tmp_path / name, [moved, moved | {"id": 2, "visible": False}])
+    found = read(tmp_path).questions.select("question_id", "restricted")
+    assert found.rows() == [("1", True), ("5", True)]
+
+
 def test_the_real_issues(shared):
     found = read(shared / "data/native/secp256k1-issues.zip")
     assert (len(found.questions), len(found.answers)) == (517, 2168)

@@ -106,7 +106,8 @@ def _thread(
     tree: CategoryTree, categories: dict[str, Category], bots: Sequence[str], pieces: list[Fields]
 ) -> WholeThread | LeftOut:
     copies = [piece for piece in pieces if "post_stream" in piece]
-    if any(copy["archetype"] != "regular" for copy in copies):
+    # Nothing tells which copy is the latest, so the most private one decides who may see it.
+    if any(copy["archetype"] != "regular" or not copy["visible"] for copy in copies):
         return LeftOut.PRIVATE
     topic = TopicJson(**max(reversed(copies), key=lambda c: (c["is_whole"], bool(c["title"]))))
     if tree.is_about_topic(topic.id):
@@ -118,10 +119,14 @@ def _thread(
         return replies_of(thread_of_topic(topic, [stand_in, *posts], bots=bots))
     if isinstance(thread, WholeThread):
         thread.skipped[NOT_SAVED] = len({*(topic.post_stream.stream or ())} - {p.id for p in posts})
-        number = str(topic.category_id or "")
-        # A category that the list does not show was hidden from whoever saved it.
-        category = categories.get(number, Category(number, number, restricted=bool(categories)))
-        thread.question = replace(
-            thread.question, category=category.name, restricted=category.restricted
-        )
+        category = _category(categories, topic.category_id)
+        numbers = {topic.category_id, *filter(None, (copy["category_id"] for copy in copies))}
+        restricted = any(_category(categories, number).restricted for number in numbers)
+        thread.question = replace(thread.question, category=category.name, restricted=restricted)
     return thread
+
+
+def _category(categories: dict[str, Category], number: int | None) -> Category:
+    """One that the list does not show was hidden from whoever saved the list."""
+    key = str(number or "")
+    return categories.get(key, Category(key, key, restricted=bool(categories)))

@@ -63,6 +63,7 @@ def test_the_readme_and_the_python_examples_work_from_a_wheel_outside_the_checko
     commands = {line[1]: line for line in lines if line[0] == "yanswers"}
     assert "made up" in run(*commands.pop("run"))
     assert "answered" in run(*commands.pop("route"))
+    assert "Most invited" in run(*commands.pop("rehearse"))
     assert run(*commands.pop("invite"))
     assert len(run("python", "-c", *blocks(README, "python")).splitlines()) == 5
     bench = ROOT / "docs" / "evaluation.md"

@@ -54,9 +54,8 @@ def test_assets_show_counts_schema_preview_scores_and_charts(built, instance_of)
     assert questions["dagster/column_schema"].columns[0] == dg.TableColumn("question_id", "VARCHAR")
     shown = {record.data["question_id"] for record in questions["preview"].records}
     assert len(shown) == 5 and shown <= set(community()[0]["question_id"])
-    scores = {
-        row.data["method"]: row.data for row in metadata(result, "evaluation")["scores"].records
-    }
+    rows = [row.data for row in metadata(result, "evaluation")["scores"].records]
+    scores = {row["method"]: row for row in rows if row["task"] == "new"}
     assert scores["ranker"]["MRR"] == pytest.approx(
         metadata(result, "evaluation")["ranker_mrr"], abs=0.001
     )

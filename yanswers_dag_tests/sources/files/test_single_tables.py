@@ -62,6 +62,12 @@ def test_a_table_of_topics_takes_its_text_from_the_opening_posts(tmp_path):
     }
 
 
+def test_text_that_a_topic_takes_from_a_column_of_html_is_made_plain(tmp_path):
+    write(tmp_path / "topics.csv", "question_id,asked_at\n1,2024-03-04")
+    write(tmp_path / "posts.csv", "topic_id,created_at,user_id,cooked\n1,2024-03-04,7,<p>Why?</p>")
+    assert read(tmp_path).questions["body"].item() == "Why?"
+
+
 @pytest.mark.parametrize("key", ["id", "topic_id"])
 @pytest.mark.parametrize("answers", [{}, MAPPED["answers"]])
 def test_a_table_of_topics_is_never_passed_over(tmp_path, key, answers):

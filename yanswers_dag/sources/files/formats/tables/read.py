@@ -86,6 +86,7 @@ def read_tables(matched: Matched, settings: FileSettings) -> Iterator[Batch]:
 def _grouped(matched: Matched, settings: FileSettings, repeats: Repeats) -> list[_Group]:
     groups: dict[object, _Group] = {}
     has_questions = any([c.shape for c in matches] == [QUESTIONS] for _, matches in matched)
+    posts = [matches[0] for _, matches in matched if matches[0].shape is POSTS]
     for table, matches in matched:
         unused = unused_columns(table, *matches)
         if has_questions and _is_of_replies(table):  # Its question columns are only copies.
@@ -95,7 +96,9 @@ def _grouped(matched: Matched, settings: FileSettings, repeats: Repeats) -> list
             if key not in groups:
                 note_columns(table, columns, unused if columns is matches[-1] else [])
                 parse = ValueParser(table.file.name, settings.date_order, table.unit)
-                html = settings.html_bodies or columns.is_html()
+                # A table of topics with no text of its own takes that of the posts.
+                with_text = [columns] if "body" in columns.found else posts
+                html = settings.html_bodies or any(each.is_html() for each in with_text)
                 cleaner = Cleaner(parse, html=html, lacks=_lacks(columns), repeats=repeats)
                 groups[key] = _Group([], columns, len(matches) > 1, cleaner)
             groups[key].tables.append(table)

@@ -3,6 +3,7 @@
 import logging
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
+from typing import Any
 
 import polars as pl
 
@@ -72,7 +73,7 @@ class Cleaner:
         self, questions: pl.DataFrame | None, answers: pl.DataFrame | None
     ) -> Batch | None:
         """A home may hold these posts from an earlier export."""
-        tables = {}
+        tables: dict[str, Any] = {}
         for table, frame, ids, time, conform in (
             ("questions", questions, ["question_id"], "asked_at", conform_questions),
             ("answers", answers, ["answer_id", "question_id"], "answered_at", conform_answers),

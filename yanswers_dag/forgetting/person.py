@@ -8,6 +8,7 @@ from yanswers_dag.errors import YanswersError
 from yanswers_dag.home import Home
 from yanswers_dag.raw.forgotten import Forgotten
 from yanswers_dag.raw.posted import current_posts
+from yanswers_dag.sources.files.formats.mail.threads import possible_ids
 from yanswers_dag.store.raw import RawCrawl
 from yanswers_dag.store.schemas import KINDS, PostKind
 
@@ -32,17 +33,20 @@ def find_subject(home: Home, id_or_name: str) -> Subject | None:
     known = pl.concat(uses).unique().collect()
 
     given = id_or_name.strip()
-    matches = known.filter(user_id=given)
+    # On a mailing list, people are known by their address, and the home keeps only its hash.
+    ids = [given, *possible_ids(given)] if "@" in given else [given]
+    in_use = set(known.filter(pl.col("user_id").is_in(ids))["user_id"])
+    matches = known.filter(user_id=next((id_ for id_ in ids if id_ in in_use), given))
     if matches.is_empty():
         matches = known.filter(pl.col("name").str.to_lowercase() == given.removeprefix("@").lower())
     if matches.is_empty():
-        if Forgotten(home).has(given):
+        if any(map(Forgotten(home).has, ids)):
             return None
         raise YanswersError(f"Nobody in {home.path} has the id or name {given!r}.")
     user_id, *others = matches["user_id"].drop_nulls().unique().sort().to_list() or [None]
     if others:
-        ids = ", ".join([user_id, *others][:_MOST_NAMED])
-        raise YanswersError(f"Several people have had the name {given!r}: {ids}. Give the id.")
+        some = ", ".join([user_id, *others][:_MOST_NAMED])
+        raise YanswersError(f"Several people have had the name {given!r}: {some}. Give the id.")
 
     theirs = matches if user_id is None else known.filter(user_id=user_id)
     names = theirs["name"].drop_nulls().unique().sort().to_list()

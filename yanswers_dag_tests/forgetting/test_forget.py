@@ -159,6 +159,18 @@ def test_a_name_must_mean_one_person(home):
     assert RawCrawl(home).revision == 1
 
 
+def test_someone_on_a_mailing_list_is_found_by_their_address(home, tmp_path):
+    mails = (
+        f"From {user} at example.org  Mon Mar  4 09:00:00 2024\nFrom: {user} at example.org\n"
+        f"Date: Mon, 4 Mar 2024 09:0{n}:00 +0000\nSubject: Mash {n}?\nMessage-ID: <{n}@x>\n\nHow?\n"
+        for n, user in enumerate(["ann", "san", "san"])  # Two that an archive would garble alike.
+    )
+    (tmp_path / "list.mbox").write_text("\n".join(mails))
+    ingest(home, [str(tmp_path / "list.mbox")])
+    found = (find_subject(home, f"{user}@example.org") for user in ("Ann", "san"))
+    assert [sum(map(len, subject.post_ids.values())) for subject in found] == [1, 2]
+
+
 def test_other_peoples_wishes_stay_as_they_were_saved(home):
     merge(home, [batch(question(1, asker_id="5"), answer(1, to=1, user_id="6"))])
     kept = "user_id;opted_out;daily_cap\r\n6;yes;5\r\n"

@@ -98,5 +98,14 @@ def user_ids(addresses: Sequence[str]) -> dict[str, str]:
         # Garbling makes al@ and ai@ the same. Where both are seen in full, they are two people.
         others = [address for address in forms if not is_garbled(address)][1:]
         ids |= dict.fromkeys(forms, opaque_id(key))
-        ids |= {address: opaque_id(f"in full: {address}") for address in others}
+        ids |= {address: _exact_id(address) for address in others}
     return ids
+
+
+def possible_ids(address: str) -> list[str]:
+    """The ids that `user_ids` may have given an address. Of those in use, the first is meant."""
+    return [_exact_id(address.lower()), opaque_id(garbled(address.lower()))]
+
+
+def _exact_id(address: str) -> str:
+    return opaque_id(f"in full: {address}")

@@ -26,7 +26,14 @@ def _opens_with(phrases: str) -> str:
 _VERSION = r"v?[0-9]+\.[0-9][0-9a-z.-]*"
 _DATE = r"20[0-9]{2}[./-][0-9]{1,2}[./-][0-9]{1,2}"
 _GATHERING = "(?:meeting|meet-?up|hangout|community call|stand-?up|office hours|town hall)s?"
-_EVENT = "(?:webinar|workshop|conference|hackathon|symposium|summit|course|seminar|session|event)s?"
+_EVENT = "(?:webinar|workshop|conference|hackathon|symposium|summit|course|seminar|bootcamp)s?"
+_DAY = """
+    today, tomorrow, (?:mon|tues|wednes|thurs|fri)days?, deadline, [0-9]{1,2} ?[ap]m
+    (?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)(?:[a-z]*(?:y|ber)|ch|il|e|ust)? [0-9]+[a-z]*
+"""
+_ROLE = "(?:developer|programmer|engineer|scientist|expert|freelancer|consultant|post.?doc[a-z]*)s?"
+_PRODUCT = "(?:feature|module|extension|plugin|add-on|release|tool|package|library|tutorial)s?"
+_SHIPPED = "(?:released|launched|published|added|introduced|merged|integrated|developed|updated)"
 _GLAD = "(?:pleased|happy|excited|glad|proud|delighted|thrilled)"
 _FAULT = """
     errors?, fail(?:s|ed|ing|ure)?, crash(?:es|ed|ing)?, bug, broken, problems?, trouble, stuck
@@ -51,90 +58,87 @@ NOTICE_CATEGORY = r"^(?:[^/]*/ *)?[^a-z]*(?:{})[^a-z]*$".format(
 )
 
 # What titles say.
-TITLE_ASKS = "|".join(
-    [
-        QUESTION_MARK,
-        _opens_with("""
-            how, what, why, where, when, which, who, is, are, can, could, does, do, should, would
-            any, anyone, need, looking for, feature request
-        """),
-        _any_of("how (?:to|do|can), questions?, help, advice, request, issues?, should, not"),
-        _any_of(_FAULT),
-    ]
-)
+TITLE_ASKS = _any_of(f"""
+    ^(?:how|what|why|where|which|who|is|are|can|could|does|do|should|would|any|anyone|need|add|no)
+    ^looking for, how (?:to|do|can), questions?, help, advice, suggestions?, request, issues?
+    should, not, when, best, assistance, warnings?, confusing, problematic, there is no, {_FAULT}
+""")
 TITLE_ANNOUNCES = "|".join(
     [
-        _opens_with("""
+        _opens_with(f"""
             ann, announce(?:ment)?, announcing, introducing, psa, reminder, welcome to, show hn
-            new (?:[a-z]+ ){0,2}(?:feature|module|extension|plugin|release|tool|package|tutorial)s?
-            about the .* category, call for [a-z]+, save the date, we(?:'re| are) hiring
+            new (?:[a-z]+ ){{0,2}}{_PRODUCT}, about the .* category, save the date, don't forget
+            {_DATE}, notes? on, terms of service, privacy policy, code of conduct
         """),
         r"^[^a-z0-9]*(?:jobs?|hiring|release) *[]:]|📣|📢|🎉",
         _any_of(f"""
             release notes, changelog, newsletter, {_VERSION} (?:is |has been )?(?:released|out)
-            (?:is|are) (?:now available|released), now (?:available|released|live|open|supports?)
+            (?:is|are) (?:now|released), now (?:available|released|live|open|supports?)
             (?:weekly|monthly|community|developers?|dev|next|no) (?:[a-z]+ ){{0,2}}{_GATHERING}
-            meeting (?:notes|minutes|agenda), {_DATE}.* {_GATHERING}, {_GATHERING}.* {_DATE}
-            (?:developer|engineer|expert|freelancer|consultant)s? (?:required|wanted|needed)
-            will pay
+            meeting (?:notes|minutes|agenda), {_GATHERING}.* {_DATE}, call for [a-z]+
+            {_ROLE} (?:required|wanted|needed|sought), will pay, (?:is|are|we're) hiring
             (?:scheduled|planned|upcoming) (?:[a-z]+ )?(?:maintenance|downtime|outage)
-            (?:job|open|phd|post-?doc(?:toral)?|developer) (?:opening|position|opportunit[a-z]+)s?
+            (?:job|open|phd|funding|{_ROLE}) (?:opening|position|opportunit[a-z]+)s?
         """),
     ]
 )
 TITLE_HINTS = _any_of(f"""
-    {_GATHERING}, {_EVENT}, {_DATE}, releas(?:e|ed|es), available, new, now, added, tutorials?
-    maintenance, updated?s?, upgraded?, changes, highlights, roadmap, survey, positions?, jobs?
-    upcoming, registration open, award, thanks?, congratulations, published, announcements?, demo
-    invitation, training, news, guidelines, paper, publications?, showcase, slides, moved, fyi
-    migrat(?:ed|ion), transition, removed, deprecated, post[ -]?doc(?:toral)?
+    {_GATHERING}, {_EVENT}, {_DAY}, {_ROLE}, an? {_PRODUCT} (?:for|to), 20[0-9]{{2}}, week, now, new
+    releas(?:e|ed|es), available, will, added, tutorials?, maintenance, updat(?:e|es|ed|ing), news
+    upgraded?, changes, highlights, roadmap, survey, jobs?, upcoming, award, thanks?, published, fyi
+    announcements?, demo, invitation, guidelines, paper, publications?, showcase, slides, talks?, we
+    migrat(?:ed|ion), transition, (?:re)?moved, deprecated, improve(?:d|ments), free, open.source
+    opportunit(?:y|ies), collaboration, introduction, community, research, university, vote, outage
 """)
 
 # What bodies say.
 BODY_ASKS = _any_of("""
-    how (?:do|can|could|should|would) (?:i|we|you|one), is (?:there|it possible), am i, do i, can i
-    (?:can|could|does|has|would) (?:any|some)(?:one|body), (?:can|could) you, should i
-    (?:i|we)(?:'m| am|'re| are|'ve been| have been| was| were)? (?:try|tried|trying|wonder(?:ing)?)
-    i(?:'m| am) (?:looking|new|having|getting|unable|not|facing|stuck|confused|curious)
-    i (?:need|want to(?: know)?|get|got|noticed?|can'?t|cannot|couldn'?t|could not|don'?t|do not)
-    (?:would|'d) like to know, any (?:ideas?|help|suggestions?|advice|hints?|tips|thoughts|way)
-    (?:please|pls) (?:help|advise), help me, thanks? (?:you )?in advance, (?:my|a) questions?
-    are there, what(?:'s| is| are) the, (?:like|want(?:ed)?) to (?:ask|know)
-    please (?:suggest|tell), looking for (?:some )?help
-    would (?:love|be [a-z]+) if, i(?:'m| am) (?:using|working|a beginner)
-    dear experts?, i've noticed, i have (?:an? )?(?:problem|issue|trouble), how to
-    expected (?:behaviou?r|result), steps to reproduce, it would be (?:nice|great|useful|good)
+    how (?:do|can|could|should|would|i), is (?:there|it), am i, do i, can i, are there, should i
+    (?:can|could|does|has|would) (?:any|some)(?:one|body), (?:can|could) you, do you think
+    (?:i|we)(?:'m| am|'re| are|'ve been| have been| have|'ve| was| were)? (?:try|tried|trying)
+    i(?:'m| am) (?:looking|new|having|getting|unable|not|facing|stuck|confused|using|working)
+    i (?:need|want|wish|get|got|can'?t|cannot|couldn'?t|could not|don'?t|do not), i(?:'ve)? noticed?
+    any (?:ideas?|help|suggestions?|advice|hints?|tips|thoughts|way|insights?|pointers?), wonder
+    wondering, curious, struggling, seeking (?:advice|help|guidance), appreciate any, ^looking
+    (?:please|pls) (?:help|advise|suggest), (?:help|tell) me, thanks? (?:you )?in advance
+    (?:my|a) questions?, (?:like|want(?:ed)?) to (?:ask|know), need (?:some )?(?:help|advice)
+    i have (?:an? )?(?:problem|issue|trouble), expected (?:behaviou?r|result), steps to reproduce
+    would (?:love|be [a-z]+) if, (?:it would|would it) be (?:[a-z]+ )?(?:nice|great|good|useful)
 """)
+# Notices say these too, but less often.
+BODY_DOUBTS = _any_of(f"{_FAULT}, how to, a way to, (?:when|if|but) i, what(?:'s| is| are), should")
 # A notice often ends by inviting questions and reports of faults, which are not its own.
 INVITES_FEEDBACK = r"if you (?:have|find|see|notice|encounter|run into|experience) [^.\n]*"
-BODY_COMPLAINS = _any_of(_FAULT)
 BODY_ANNOUNCES = _any_of(f"""
-    (?:{_GLAD}|like|want(?:ed)?) to (?:[a-z]+ly )?(?:announce|share|introduce|invite you)
-    {_GLAD} to (?:present|invite|report|inform), congrat(?:s|ulations), will be (?:holding|hosting)
-    we(?:'ve| have)? (?:just |now |recently )?(?:released|launched|published|added|introduced)
-    i(?:'ve| have)? (?:just|recently) (?:released|launched|published), (?:is|are) now available
-    (?:has|have) (?:just |now )?been (?:released|added|published|launched|merged|integrated)
-    (?:we(?:'ll| will)|there will) (?:be )?(?:having|holding|hosting|hold|host|meet|no)
-    (?:next|weekly|monthly|regular) (?:[a-z]+ ){{0,3}}{_GATHERING}, join us, you are invited
-    (?:anyone|everyone|all) (?:is|are) welcome, register (?:here|now|at|for), registration is
-    (?:we're|are|is) (?:hiring|recruiting|organi[sz]ing), applications? (?:are invited|deadline)
-    how to apply, apply (?:here|now|by), (?:ideal|successful) candidates?
-    will be (?:[a-z]+ly )?(?:down|offline|unavailable|held|removed|migrated|upgraded)
-    (?:just )?to let (?:you|everyone) know, ^reminder, (?:please )?contact (?:me|us) (?:at|on|via)
-    (?:will|willing to|happy to) (?:pay|compensate), (?:your|a) (?:cv|resume), salary, freelancers?
-    agenda, attendees, action items, what's new, changelog, release notes, heads[ -]up, fyi
+    (?:{_GLAD}|like|love|want(?:ed)?|here) to (?:[a-z]+ly )?(?:share|introduce|thank|point out)
+    to (?:announce|invite you), {_GLAD} to (?:present|invite|report|inform|join), congrat[a-z]+
+    (?:we|team)(?:'ve| have| has)? (?:just |now |recently )?{_SHIPPED}, i'm sharing, not a question
+    i(?:'ve| have)? (?:just |recently )?(?:released|published|pushed), (?:is|are) now available
+    (?:has|have) (?:just |now )?been {_SHIPPED}, now (?:possible to|has|includes|supports)
+    (?:we(?:'ll| will)|there will) (?:be )?(?:having|holding|hosting|hold|host|meet|no), attendees
+    (?:next|weekly|monthly|regular) (?:[a-z]+ ){{0,3}}{_GATHERING}, join (?:us|our), you are invited
+    (?:anyone|everyone|all|feedback|comments|contributions) (?:is |are )?(?:very )?welcome, agenda
+    register (?:here|now|at|for), (?:we're|are|is) (?:hiring|recruiting|organi[sz]ing), action items
+    how to apply, apply (?:here|now|by), (?:ideal|successful) candidates?, job description
+    (?:looking|seek|seeking|need) (?:for |to )?(?:hire|an? (?:[a-z0-9]+ ){{0,4}}{_ROLE})
+    be (?:[a-z]+ly )?(?:down|offline|unavailable|held|migrated|upgraded), any inconvenience, ^fyi
+    to let (?:you|everyone) know, (?:inform|notify) (?:you|the community), ^reminder, heads[ -]up
+    contact (?:me|us) (?:at|on|via), (?:will|willing to|happy to) (?:pay|compensate), your cv
+    for future reference, for those (?:who|looking|interested), (?:this|our) survey
+    this (?:video|post|note|tutorial|guide) (?:shows|explains|describes|is for|is to)
 """)
-BODY_HINTS = _any_of("""
-    (?:can|is|are|will) now, now (?:has|have|includes?|supports?|available), starting (?:from|with)
-    (?:feedback|comments|suggestions|contributions) (?:is |are )?welcome, let us know
-    check (?:it )?out, thanks to, stay tuned, enjoy
-    we hope, hope (?:you|this|it) (?:find|helps|is useful), sign up
-    (?:i|we)(?:'ve| have)? (?:made|created|wrote|written|built|put together) an?, free trial
-    here(?:'s| is| are) (?:a|an|some), you can (?:find|read|watch|download|use|try), of interest
-    (?:might|may) be (?:interest(?:ed|ing)|useful), please (?:note|join|share)
-    for more (?:info|details)
-    we(?:'ll| will), (?:was|were) (?:added|released|published), for those (?:who|looking|interested)
-    (?:a|the|this|our) new (?:[a-z]+ )?(?:feature|version|release|module|tool|extension|plugin)s?
+BODY_HINTS = _any_of(f"""
+    (?:can|is|are|will) now, starting (?:from|with), let us know, feel free, check (?:it )?out
+    thanks to, stay tuned, enjoy, we hope, hope (?:you|this|it) (?:find|helps|is), of interest
+    (?:i|we)(?:'ve| have)? (?:made|created|wrote|written|built|compiled|put together) (?:an?|some)
+    (?:just|recently) (?:made|finished|completed), some information, what you think, what's new
+    (?:i|i've|i have|was|were) {_SHIPPED}, here(?:'s| is| are) (?:a|an|some), we(?:'ll| will| plan)
+    you can (?:find|read|watch|download|use|try), can be (?:found|downloaded), may be useful
+    please (?:note|join|share|see|send|contact), more (?:info|information|details)
+    (?:for|to) (?:those|anyone), (?:if|in case) you(?:'re| are| want| use), {_GATHERING}
+    (?:a|the|this|our) new (?:[a-z]+ )?{_PRODUCT}, {_DAY}, sign up, free trial, freelance, github
+    (?:it|this|which|that|{_PRODUCT}) (?:allows|enables|offers|provides), open.source, changelog
+    amazing(?:ly)?, awesome, cool, neat, exciting, interest(?:ing|ed in), {_EVENT}
 """)
 
 # What replies say.

@@ -10,6 +10,8 @@ OPENING, ENDING = 1000, 300
 # Signs of a notice add points and signs of a question take them away. With fewer points than this,
 # or in another language, a thread is a question: leaving one waiting is the worse mistake.
 NOTICE_POINTS = 2
+# With this many points for asking, a post is a question whatever else it says.
+PLAINLY_ASKS = 7
 # English has one of its common words in every so many characters, at the least.
 ENGLISH_EVERY = 200
 
@@ -37,29 +39,35 @@ def is_question(settings: ThreadSettings, by_insider: pl.Expr) -> pl.Expr:
 def notice_points(by_insider: pl.Expr) -> pl.Expr:
     """Always 0 without a body in English: a title alone says too little."""
     text = pl.col("body")
-    title = phrases.plain(pl.col("title").str.head(OPENING))
-    body = phrases.plain(text.str.head(OPENING) + " " + text.str.slice(OPENING).str.tail(ENDING))
+    ends = text.str.head(OPENING) + " " + text.str.slice(OPENING).str.tail(ENDING)
+    title, body, asks, english = map(pl.field, ["title", "body", "asks", "english"])
     both = title + " " + body
-    body = body.str.replace_all(phrases.INVITES_FEEDBACK, "")
-
-    def count(where: pl.Expr, pattern: str, most: int = 1) -> pl.Expr:
-        found = where.str.contains(pattern) if most == 1 else where.str.count_matches(pattern)
-        return found.cast(pl.Int32).clip(0, most)
-
-    notice = (
-        3 * count(title, phrases.TITLE_ANNOUNCES)
-        + count(title, phrases.TITLE_HINTS)
-        + 2 * count(body, phrases.BODY_ANNOUNCES, 2)
-        + count(body, phrases.BODY_HINTS, 2)
+    # Each step adds fields to a struct, so that later steps do not work them out again.
+    post = pl.struct(phrases.plain(pl.col("title").str.head(OPENING)), body=phrases.plain(ends))
+    post = post.struct.with_fields(
+        english=both.str.count_matches(phrases.ENGLISH) * ENGLISH_EVERY >= both.str.len_chars(),
+        body=body.str.replace_all(phrases.INVITES_FEEDBACK, ""),
+    ).struct.with_fields(
+        asks=3 * _count(title, phrases.QUESTION_MARK)
+        + 2 * _count(body, phrases.QUESTION_MARK, 2)
+        + 2 * _count(body, phrases.BODY_ASKS, 3)
     )
-    question = (
-        3 * count(title, phrases.TITLE_ASKS)
-        + 3 * count(title, phrases.QUESTION_MARK)
-        + 2 * count(body, phrases.BODY_ASKS, 2)
-        + count(body, phrases.QUESTION_MARK)
-        + count(body, phrases.BODY_COMPLAINS)
+    # The remaining patterns skip a null body, which saves time and leaves its points null.
+    post = post.struct.with_fields(body=pl.when(english & (asks < PLAINLY_ASKS)).then(body))
+    post = post.struct.with_fields(
+        points=5 * _count(title, phrases.TITLE_ANNOUNCES)
+        + _count(title, phrases.TITLE_HINTS, 3)
+        + 3 * _count(body, phrases.BODY_ANNOUNCES)
+        + _count(body, phrases.BODY_HINTS, 4)
+        + 2 * by_insider
+        + (asks == 0)
+        - asks
+        - 4 * _count(title, phrases.TITLE_ASKS)
+        - _count(body, phrases.BODY_DOUBTS, 3)
     )
-    is_english = both.str.count_matches(phrases.ENGLISH) * ENGLISH_EVERY >= both.str.len_chars()
-    # Insiders write most notices. From anyone else, it is a weak sign that nothing is asked.
-    notice += pl.when(by_insider).then(2).otherwise(question == 0)
-    return pl.when(is_english & (text != "")).then(notice - question).otherwise(0)
+    return pl.when(text != "").then(post.struct.field("points")).fill_null(0)
+
+
+def _count(text: pl.Expr, pattern: str, most: int = 1) -> pl.Expr:
+    found = text.str.contains(pattern) if most == 1 else text.str.count_matches(pattern)
+    return found.cast(pl.Int32).clip(0, most)

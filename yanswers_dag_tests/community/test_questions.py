@@ -30,6 +30,10 @@ def is_question(others=(), staff=(), settings=None, **fields):
         ("My first lager", "I wanted to share the pictures with you. Enjoy!"),
         ("Head brewer in Leeds", "We're hiring! Apply now with your CV."),
         ("Scheduled maintenance on Friday", "The forum will be down for an hour."),
+        ("Brewing course on March 3", "The guild runs it in the old mill."),
+        ("Hop survey", "This survey takes five minutes. It closes on Friday."),
+        ("A plugin for mash timers", "I made a small one. It allows two timers, and is on GitHub."),
+        ("Keg tracker", "We have added labels to the tracker. Feedback is welcome."),
     ],
 )
 def test_notices_are_no_questions(title, body):
@@ -45,6 +49,11 @@ def test_notices_are_no_questions(title, body):
         (
             "Pricing for a workshop",
             "We just launched. How do I set a price? Any advice is welcome.",
+        ),
+        ("Timer stops at 5 pm today", "When I start the new timer it crashes."),
+        (
+            "Weekly meeting tools",
+            "I'm looking for one. Is there a free one? Can you name it? We have launched a club.",
         ),
         ("Weekly meeting", ""),
         ("", ""),

@@ -22,7 +22,7 @@ NOT_NAMED = "(not named)"
 
 
 @dataclass(frozen=True)
-class Load:
+class Invitee:
     user_id: str
     name: str | None
     invitations: int
@@ -39,7 +39,7 @@ class Outcomes:
     # The questions with an invitation, and how they fared.
     questions: Group
     # Everyone invited, the most invited first.
-    load: list[Load]
+    load: list[Invitee]
     # None until both sides of the hold-back draw have a question.
     trial: Trial | None
 
@@ -101,7 +101,7 @@ def _fates(raw: RawCrawl, activity: Activity, question_ids: list[str]) -> pl.Dat
     return rows.with_columns(by_core=pl.Series(by_core, dtype=pl.Boolean))
 
 
-def _load(invitations: list[Attempt], answers: pl.DataFrame) -> list[Load]:
+def _load(invitations: list[Attempt], answers: pl.DataFrame) -> list[Invitee]:
     pair = ["question_id", "user_id"]
     people = (
         pl.DataFrame(
@@ -118,4 +118,4 @@ def _load(invitations: list[Attempt], answers: pl.DataFrame) -> list[Load]:
         )
         .sort("invitations", "user_id", descending=[True, False])
     )
-    return [Load(**person) for person in people.iter_rows(named=True)]
+    return [Invitee(**person) for person in people.iter_rows(named=True)]

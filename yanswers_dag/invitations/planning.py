@@ -16,7 +16,7 @@ from yanswers_dag.home import Home
 from yanswers_dag.invitations.plan import Invitation, Planner
 from yanswers_dag.invitations.record import Record
 from yanswers_dag.invitations.trial import is_held_back
-from yanswers_dag.invitations.waiting import Posts
+from yanswers_dag.invitations.waiting import HomePosts
 from yanswers_dag.posts import Question
 from yanswers_dag.settings import Settings
 from yanswers_dag.store.builds import Summary
@@ -85,7 +85,7 @@ def make_plan(
     """`only` is a question and a person that an admin has chosen, in place of the planner's."""
     # Never the end of old data, as a route is: nobody should hear of a question long past.
     now = as_of or datetime.now(UTC)
-    rules, posts, record = settings.invitations, Posts(home), Record(home)
+    rules, posts, record = settings.invitations, HomePosts(home), Record(home)
     wishes, notes = wishes_of(home)
     is_recent = pl.col("asked_at") >= now - timedelta(days=rules.max_age_days)
     waiting = posts.waiting(pl.col("question_id") == only[0] if only else is_recent, as_of)
@@ -169,7 +169,7 @@ def with_reasons(invitations: list[Invitation], router: "Router", at: datetime) 
     ]
 
 
-def _note_on_old_data(home: Home, posts: Posts, is_recent: pl.Expr) -> list[str]:
+def _note_on_old_data(home: Home, posts: HomePosts, is_recent: pl.Expr) -> list[str]:
     newest, any_recent = (
         posts.questions.select(pl.max("asked_at"), recent=is_recent.any()).collect().row(0)
     )

@@ -23,7 +23,7 @@ from yanswers_dag.invitations.channels import reachable_by_channel
 from yanswers_dag.invitations.plan import Invitation, Planner
 from yanswers_dag.invitations.planning import load_router, with_reasons
 from yanswers_dag.invitations.trial import is_held_back
-from yanswers_dag.invitations.waiting import Posts, questions_in
+from yanswers_dag.invitations.waiting import HomePosts, questions_in
 from yanswers_dag.posts import Question
 from yanswers_dag.router import Router, Suggestion
 from yanswers_dag.settings import load_settings
@@ -94,7 +94,7 @@ class Rehearsal:
 
 def rehearse(home: Home, start: datetime | None = None, end: datetime | None = None) -> Rehearsal:
     """Of the questions asked in the period: by default, the last eight weeks of the data."""
-    posts, all_settings = Posts(home), load_settings(home)
+    posts, all_settings = HomePosts(home), load_settings(home)
     settings = all_settings.invitations
     end = min(end or posts.present(), datetime.now(UTC))
     start = start or end - PERIOD

@@ -58,7 +58,7 @@ class WaitingList:
     threads: list[WaitingThread]
 
 
-class Posts:
+class HomePosts:
     """A home's posts, with those that the service has taken in since the last merge."""
 
     def __init__(self, home: Home) -> None:
@@ -114,7 +114,7 @@ def waiting_list(
     home: Home, as_of: datetime | None = None, days: float = LISTED_DAYS
 ) -> WaitingList:
     """The threads that began to wait, or stalled, in the last `days`. The longest wait is first."""
-    posts = Posts(home)
+    posts = HomePosts(home)
     now = as_of or posts.present()
     start = now - timedelta(days=days)
     replied = posts.answers.filter(pl.col("answered_at") >= start).select("question_id").collect()

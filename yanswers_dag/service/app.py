@@ -28,12 +28,12 @@ from yanswers_dag.service.pages import page_routes
 from yanswers_dag.service.rendering import fault_of
 from yanswers_dag.service.schemas import (
     Health,
-    Person,
-    Posts,
+    PostsRequest,
     Refusal,
     Routed,
     RouteRequest,
     Stored,
+    SuggestedPerson,
 )
 
 logger = logging.getLogger(__name__)
@@ -106,13 +106,13 @@ def _endpoints(live: LiveRouter) -> APIRouter:
             spare_core=request.spare_core,
         )
         return Routed(
-            suggestions=[Person.model_validate(person) for person in people],
+            suggestions=[SuggestedPerson.model_validate(person) for person in people],
             as_of=question.asked_at,
             notes=router.notes(request.method) + notes,
         )
 
     @endpoints.post("/posts")
-    async def posts(request: Posts) -> Stored:
+    async def posts(request: PostsRequest) -> Stored:
         """Stores questions and answers on disk, all or none. The next route counts them."""
         questions = [Question(**question.model_dump()) for question in request.questions]
         answers = [Answer(**answer.model_dump()) for answer in request.answers]

@@ -89,7 +89,7 @@ class RouteRequest(_Asking):
         return self
 
 
-class Person(BaseModel):
+class SuggestedPerson(BaseModel):
     model_config = ConfigDict(from_attributes=True)
 
     user_id: str
@@ -104,7 +104,7 @@ class _Reply(BaseModel):
 
 
 class Routed(_Reply):
-    suggestions: list[Person]
+    suggestions: list[SuggestedPerson]
 
 
 class Similar(_Reply):
@@ -164,7 +164,7 @@ _THREAD: dict[str, Any] = {
 }
 
 
-class Posts(_Request):
+class PostsRequest(_Request):
     """New posts, or new versions of known ones, with the ids that the site gives them.
 
     A field that is left out, or null, keeps the value that it had.

@@ -1,7 +1,7 @@
 from datetime import UTC, datetime, timedelta
 
 from yanswers_dag import Answer, Question
-from yanswers_dag.invitations.outcomes import Load, Outcomes, outcomes
+from yanswers_dag.invitations.outcomes import Invitee, Outcomes, outcomes
 from yanswers_dag.invitations.record import Attempt, Record, Status
 from yanswers_dag.invitations.trial import Group, Trial
 from yanswers_dag.raw.merge import merge
@@ -67,6 +67,6 @@ def test_an_example_worked_by_hand(home):
         uncertain=1,
         answered=1,
         questions=Group(3, 2, 0, tuple(waits[:3])),
-        load=[Load("ann", "Ann", 2, 1), Load("bo", "Bo", 1, 0)],
+        load=[Invitee("ann", "Ann", 2, 1), Invitee("bo", "Bo", 1, 0)],
         trial=Trial(Group(4, 2, 0, tuple(waits[:4])), Group(2, 1, 1, tuple(waits[4:])), 6 * 7),
     )

@@ -8,7 +8,7 @@ from click.testing import CliRunner
 from yanswers_dag.cli import main
 from yanswers_dag.home import Home
 from yanswers_dag.invitations.rehearsal import rehearse
-from yanswers_dag.invitations.waiting import Posts
+from yanswers_dag.invitations.waiting import HomePosts
 from yanswers_dag.sources.demo import demo_batch
 from yanswers_dag.tables import Batch
 from yanswers_dag_tests.communities import publish
@@ -63,7 +63,7 @@ def test_removing_later_posts_changes_no_earlier_invitation(rehearsal, tmp_path)
 def test_a_question_is_sent_only_while_a_real_run_would_find_it_waiting(whole, rehearsal):
     for one in rehearsal.sent[::15]:
         question = one.invitation.question
-        assert Posts(whole).waiting(pl.col("question_id") == question.question_id, one.at) == [
+        assert HomePosts(whole).waiting(pl.col("question_id") == question.question_id, one.at) == [
             question
         ]
 

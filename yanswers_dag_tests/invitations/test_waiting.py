@@ -9,7 +9,7 @@ from yanswers_dag import Answer, Question
 from yanswers_dag.cli import main
 from yanswers_dag.invitations.outcomes import outcomes
 from yanswers_dag.invitations.record import Attempt, Record
-from yanswers_dag.invitations.waiting import Posts, waiting_list
+from yanswers_dag.invitations.waiting import HomePosts, waiting_list
 from yanswers_dag.posts import Person
 from yanswers_dag.raw.forgotten import Forgotten
 from yanswers_dag.raw.merge import merge
@@ -63,7 +63,7 @@ def command(home, *options):
 
 
 def test_only_public_waiting_questions_may_be_sent(forum):
-    found = Posts(forum).waiting(pl.col("asked_at") > NOW - 100 * HOUR, None)
+    found = HomePosts(forum).waiting(pl.col("asked_at") > NOW - 100 * HOUR, None)
     assert [question.question_id for question in found] == ["oldest", "echoed"]
 
 
@@ -108,7 +108,7 @@ def test_bad_input_gets_one_message(home):
 
 def test_a_forgotten_persons_question_is_neither_listed_nor_sent(forum):
     Forgotten(forum).add(question_id=["oldest"])
-    found = Posts(forum).waiting(pl.col("asked_at") > NOW - 100 * HOUR, None)
+    found = HomePosts(forum).waiting(pl.col("asked_at") > NOW - 100 * HOUR, None)
     assert [question.question_id for question in found] == ["echoed"]
     assert "oldest" not in command(forum).stdout
 

@@ -2,7 +2,7 @@ import re
 
 import pytest
 
-from yanswers_dag.invitations.outcomes import Load, Outcomes
+from yanswers_dag.invitations.outcomes import Invitee, Outcomes
 from yanswers_dag.invitations.trial import Group, Trial
 from yanswers_dag.reports.figures import Gap
 from yanswers_dag.reports.sections import invitations
@@ -48,5 +48,5 @@ def test_an_effect_of_inviting_is_claimed_only_on_evidence(figure, invited, held
 
 
 def test_without_a_hold_back_the_report_says_how_to_get_one():
-    outcomes = Outcomes(1, 0, 0, group(1, 0), [Load("7", None, 1, 0)], None)
+    outcomes = Outcomes(1, 0, 0, group(1, 0), [Invitee("7", None, 1, 0)], None)
     assert "set hold_back" in said(invitations.figures(outcomes)[1])

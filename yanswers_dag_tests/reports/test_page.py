@@ -5,7 +5,7 @@ import re
 import matplotlib
 import pytest
 
-from yanswers_dag.invitations.outcomes import Load, Outcomes
+from yanswers_dag.invitations.outcomes import Invitee, Outcomes
 from yanswers_dag.invitations.trial import Group, Trial
 from yanswers_dag.reports.page import write_page
 from yanswers_dag.sources.demo import demo_batch
@@ -44,7 +44,7 @@ def busy(category, answerer="bob", answers=1):
 def test_names_stay_text_in_tables_captions_and_charts(show):
     names = [*AWKWARD, "nul\x00 bell\x07 \u202eflip", "שלום", "LONG" * 50, "長" * 80]
     rows = [row for n, name in enumerate(names) for row in busy(name, name, n + 1)]
-    load = [Load(str(n), name, 2, 1) for n, name in enumerate(AWKWARD)]
+    load = [Invitee(str(n), name, 2, 1) for n, name in enumerate(AWKWARD)]
     invited = Outcomes(12, 0, 6, Group(4, 3, 0, ()), load, None)
     with matplotlib.rc_context({"text.usetex": True}):  # A user's own matplotlibrc.
         page = show(threads(rows, body="Yes."), outcomes=invited)
@@ -97,7 +97,7 @@ def test_hundreds_of_categories_stay_legible_and_none_is_lost(show):
 
 
 def test_invitations(show):
-    load = [Load("7", None, 3, 1), Load("8", "Cy", 1, 0)]
+    load = [Invitee("7", None, 3, 1), Invitee("8", "Cy", 1, 0)]
     answered = Group(2, 2, 1, (60, 60))
     invited = Outcomes(4, 1, 1, answered, load, Trial(answered, Group(1, 0, 0, (60,)), 3))
     text = show(threads(busy("hops")), outcomes=invited).inner_text("#invitations")

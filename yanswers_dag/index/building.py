@@ -14,7 +14,9 @@ log = logging.getLogger(__name__)
 def index_of(raw: RawCrawl) -> PostIndex:
     log.info("Indexing the posts")
     index = PostIndex()
-    index.add(tokenise_tables(raw.questions(), raw.answers()))
+    # One table at a time, so that the questions' tokens are gone before the answers' come.
+    index.add(tokenise_tables(raw.questions(), raw.answers().clear()))
+    index.add(tokenise_tables(raw.questions().clear(), raw.answers()))
     name_people(index, raw.questions(), raw.answers())
     use_present_names(index, raw.people())
     return index

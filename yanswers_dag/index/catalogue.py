@@ -1,16 +1,20 @@
 """What it takes to show a thread to a reader, and which threads the answers point to."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 
 from yanswers_dag.index.containers import GrowableArray, HashIndex
-from yanswers_dag.index.text import keys_of
+from yanswers_dag.index.kernel import kernel
+from yanswers_dag.index.text import code_points, key_of_span, keys_of
 
 # An answer's row, and the key of a question that it points to: 0 once it no longer does.
 LINK = np.dtype([("answer", "i4"), ("target", "u8")])
 # A line as short as "Thanks" or "Same problem" equals some title by chance.
-QUOTED_TITLE_LENGTHS = range(16, 256)
+SHORTEST_QUOTE, LONGEST_QUOTE = 16, 255
+_SPACE, _NEWLINE = map(ord, " \n")
+# What `str.strip` takes away. The last entry stands for all later code points.
+_IS_BLANK = np.array([chr(point).isspace() for point in range(0x3002)])
 
 
 class Catalogue:
@@ -70,24 +74,42 @@ class Catalogue:
         if self.answers_read.store[rows].any():
             self.links.rows["target"][np.isin(self.links.rows["answer"], rows)] = 0
         self.answers_read.store[rows] = True
-        pointers: set[tuple[int, int]] = set()
-        posts = list(zip(rows.tolist(), bodies, links, strict=True))
-        if linked := [(row, str(to)) for row, _, targets in posts for to in targets or ()]:
-            answers, ids = zip(*linked, strict=True)
-            pointers.update(zip(answers, keys_of(ids).tolist(), strict=True))
-        if quoted := [(row, line) for row, body, _ in posts for line in _lines(body)]:
-            answers, lines = zip(*quoted, strict=True)
-            titles = self.titles.find(keys_of(lines))
-            pointers.update(
-                (answers[i], self.first_with_title.store.item(titles[i]))
-                for i in np.flatnonzero(titles >= 0).tolist()
-            )
-        if pointers:
-            self.links.append(np.array(sorted(pointers), LINK))
+        linked = [(i, str(to)) for i, targets in enumerate(links) if targets for to in targets]
+        answers, targets = rows[[i for i, _ in linked]], keys_of([to for _, to in linked])
+        texts, lines = _lines(*code_points([body.lower() for body in bodies]))
+        titles = self.titles.find(lines)
+        answers = np.append(answers, rows[texts[titles >= 0]])
+        targets = np.append(targets, self.first_with_title.store[titles[titles >= 0]])
+        if pointers := sorted(set(zip(answers.tolist(), targets.tolist(), strict=True))):
+            self.links.append(np.array(pointers, LINK))
 
 
-def _lines(body: str) -> Iterator[str]:
-    """The lines that could be titles. A wide gap, left where markup was, also ends a line."""
-    for line in body.replace("  ", "\n").split("\n"):
-        if len(line) in QUOTED_TITLE_LENGTHS:
-            yield line.strip().lower()
+@kernel
+def _lines(points: np.ndarray, bounds: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """For each line that could be a title: which text has it, and its key once it is stripped.
+
+    A wide gap, left where markup was, also ends a line.
+    """
+    most, used = len(points) // SHORTEST_QUOTE, 0
+    texts, keys = np.empty(most, np.int64), np.empty(most, np.uint64)
+    for text in range(len(bounds) - 1):
+        at, limit = bounds[text], bounds[text + 1]
+        while at < limit:
+            start = end = at
+            while end < limit and not _is_break(points, end, limit):
+                end += 1
+            at = end + 1 + (end < limit and points[end] == _SPACE)
+            if SHORTEST_QUOTE <= end - start <= LONGEST_QUOTE:
+                while start < end and _IS_BLANK[min(points[start], len(_IS_BLANK) - 1)]:
+                    start += 1
+                while start < end and _IS_BLANK[min(points[end - 1], len(_IS_BLANK) - 1)]:
+                    end -= 1
+                texts[used], keys[used] = text, key_of_span(points, start, end, bounds[0])
+                used += 1
+    return texts[:used], keys[:used]
+
+
+@kernel
+def _is_break(points: np.ndarray, at: int, limit: int) -> bool:
+    point, following = points[np.uint64(at)], points[np.uint64(min(at + 1, limit - 1))]
+    return (point == _NEWLINE) | (point == _SPACE) & (following == _SPACE) & (at + 1 < limit)

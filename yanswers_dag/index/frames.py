@@ -32,12 +32,13 @@ def tokenise_tables(questions: pl.LazyFrame, answers: pl.LazyFrame) -> Tokenised
         chars=pl.col("body").str.len_chars(),
         body=pl.col("body").str.head(MAX_ANSWER_CHARS),
     )
-    pieces: list[Tokenised] = []
     with ThreadPoolExecutor(THREADS) as pool:
-        for table, tokenise in (questions, _of_questions), (answers, _of_answers):
-            for batch in table.collect_batches(chunk_size=_POSTS_A_BATCH):
-                pieces += pool.map(tokenise, batch.iter_slices(_POSTS_A_PIECE))
-    return Tokenised.joined(pieces)
+        return Tokenised.joined(
+            piece
+            for table, tokenise in ((questions, _of_questions), (answers, _of_answers))
+            for batch in table.collect_batches(chunk_size=_POSTS_A_BATCH)
+            for piece in pool.map(tokenise, batch.iter_slices(_POSTS_A_PIECE))
+        )
 
 
 def _of_questions(piece: pl.DataFrame) -> Tokenised:
@@ -90,6 +91,6 @@ def _catalogue(index: PostIndex, questions: pl.LazyFrame, answers: pl.LazyFrame)
     ids, titles, urls = (column.to_list() for column in shown)
     index.catalogue.add_questions(index.question_rows.find(keys_of(ids)), ids, titles, urls)
     replies = answers.select("answer_id", pl.col("body").fill_null(""), "links")
-    for piece in replies.collect_batches(chunk_size=_POSTS_A_BATCH):
+    for piece in replies.collect_batches(chunk_size=_POSTS_A_PIECE):
         ids, bodies, targets = (column.to_list() for column in piece)
         index.catalogue.add_answers(index.answer_rows.find(keys_of(ids)), bodies, targets)

@@ -16,6 +16,8 @@ MAX_ANSWER_TERMS, MAX_ANSWER_CHARS = 48, 800
 # Words match on their first letters: a stemmer that needs no language.
 STEM = 6
 _BASIS, _PRIME = np.uint64(0xCBF29CE484222325), np.uint64(0x100000001B3)
+# Keys fall in this many buckets. A word whose bucket its text has not used yet is no repeat.
+_BUCKETS = np.uint64(1024)
 
 # `place` is a label's number among its question's, or where a word starts in its title or body.
 TERM = np.dtype([("key", "u8"), ("place", "u2"), ("kind", "u1")])
@@ -34,10 +36,10 @@ def keys_of(ids: Sequence[str | None]) -> np.ndarray:
 
 
 @kernel
-def _hash(points: np.ndarray, start: int, end: int, salt: int) -> np.uint64:
+def key_of_span(points: np.ndarray, start: int, end: int, salt: int) -> np.uint64:
     key = _BASIS + np.uint64(salt)
     for at in range(start, end):
-        key = (key ^ np.uint64(points[at])) * _PRIME
+        key = (key ^ np.uint64(points[np.uint64(at)])) * _PRIME  # Unsigned needs no sign check.
         key ^= key >> np.uint64(29)
     return key
 
@@ -47,7 +49,7 @@ def _hash_each(points: np.ndarray, bounds: np.ndarray) -> np.ndarray:
     keys = np.zeros(len(bounds) - 1, np.uint64)
     for i in range(len(keys)):
         if bounds[i + 1] > bounds[i]:
-            keys[i] = _hash(points, bounds[i], bounds[i + 1], bounds[0])
+            keys[i] = key_of_span(points, bounds[i], bounds[i + 1], bounds[0])
     return keys
 
 
@@ -63,8 +65,8 @@ def _is_letter(point: int) -> bool:
 def word_end(points: np.ndarray, start: int, limit: int) -> int:
     """Where the word at `start` ends. In Chinese and Japanese each character is a word."""
     end = start
-    while end < limit and _is_letter(points[end]):
-        if 0x3040 <= points[end] <= 0x9FFF:
+    while end < limit and _is_letter(points[np.uint64(end)]):
+        if 0x3040 <= points[np.uint64(end)] <= 0x9FFF:
             return max(end, start + 1)
         end += 1
     return end
@@ -79,6 +81,7 @@ def find_terms(
     Each question is a run of lower-case pieces: its category, its tags, its title, its body.
     """
     question, first_piece, first, used = -1, 0, 0, 0
+    last_use = np.full(_BUCKETS, -1)
     for piece in range(len(kinds)):
         kind, start, limit = int(kinds[piece]), bounds[piece], bounds[piece + 1]
         if kind == CATEGORY:
@@ -99,8 +102,9 @@ def find_terms(
                 in_sentence = True
             if used - first < MAX_TERMS:
                 stem_end = end if kind <= TAG else min(end, at + STEM)
-                key = _hash(points, at, stem_end, min(kind, TITLE))
-                earlier = first
+                key = key_of_span(points, at, stem_end, min(kind, TITLE))
+                earlier = first if last_use[key % _BUCKETS] == question else used
+                last_use[key % _BUCKETS] = question
                 while earlier < used and terms[earlier].key != key:
                     earlier += 1
                 if earlier == used:
@@ -121,17 +125,17 @@ def find_answer_terms(
     points: np.ndarray, bounds: np.ndarray, keys: np.ndarray, sizes: np.ndarray
 ) -> int:
     """Fills `keys` with each lower-case text's words, and `sizes` with how many each has."""
-    used = 0
+    used, last_use = 0, np.full(_BUCKETS, -1)
     for text in range(len(sizes)):
         at, limit, first = bounds[text], bounds[text + 1], used
         while at < limit and used - first < MAX_ANSWER_TERMS:
             end = word_end(points, at, limit)
             # Latin words of one or two letters would use up the room and say little.
             if end - at > 2 or (end > at and points[at] > 0x24F):
-                key, repeats = _hash(points, at, min(end, at + STEM), TITLE), 0
-                for earlier in range(first, used):
+                key, repeats = key_of_span(points, at, min(end, at + STEM), TITLE), 0
+                for earlier in range(first if last_use[key % _BUCKETS] == text else used, used):
                     repeats += keys[np.uint64(earlier)] == key
-                keys[used] = key
+                keys[used], last_use[key % _BUCKETS] = key, text
                 used += repeats == 0
             at = max(end, at + 1)
         sizes[text] = used - first

@@ -1,6 +1,6 @@
 """Tokenised posts: ids and text turned into the numbers that the index holds."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from pathlib import Path
@@ -169,13 +169,18 @@ class Tokenised:
         )
 
     @classmethod
-    def joined(cls, parts: Sequence["Tokenised"]) -> "Tokenised":
-        columns = zip(*(vars(part).values() for part in [cls(), *parts]), strict=True)
-        whole, start, known = cls(*map(np.concatenate, columns)), 0, 0
+    def joined(cls, parts: Iterable["Tokenised"]) -> "Tokenised":
+        """Holds one part at a time. Unlike an array, a `bytearray` grows without being copied."""
+        buffers, vocabulary = [bytearray() for _ in range(4)], HashIndex()
         for part in parts:
-            whole.answer_terms[start : start + len(part.answer_terms)] += known
-            start, known = start + len(part.answer_terms), known + len(part.vocabulary)
-        return whole
+            answer_terms = vocabulary.add(part.vocabulary)[part.answer_terms]
+            columns = part.questions, part.terms, part.answers, answer_terms
+            for buffer, column in zip(buffers, columns, strict=True):
+                buffer += column.tobytes()
+        questions, terms, answers, answer_terms = map(
+            np.frombuffer, buffers, (QUESTION, TERM, ANSWER, np.int32)
+        )
+        return cls(questions, terms, answers, answer_terms, vocabulary.keys.rows)
 
     def save(self, path: Path) -> None:
         np.savez(path, **vars(self))

@@ -112,7 +112,7 @@ class QuestionEmbeddings:
 
     def of_users(self, people: np.ndarray) -> np.ndarray:
         """0 for those who came after the space was fitted."""
-        return self._user_embeddings[self._person_rows.take(people, mode="clip")]
+        return self._user_embeddings.take(self._person_rows.take(people, mode="clip"), axis=0)
 
     def _embed(
         self, terms: np.ndarray, kinds: np.ndarray, starts: np.ndarray, sizes: np.ndarray

@@ -21,14 +21,14 @@ NEGATIVES, NEARBY = 7, 500
 def fit_space(index: PostIndex, until: float = np.inf) -> TermSpace:
     """From the latest answers before `until`, and the questions of that time."""
     listed = before(index.all_answers.arrays, EVERYONE, index.answers.store, until)
-    answers = index.answers.store[listed[-MOST_ANSWERS:]]
-    answers = answers[answers["place"] != NOT_COUNTED]
+    answers = index.answers.store.take(listed[-MOST_ANSWERS:])
+    answers = answers.compress(answers["place"] != NOT_COUNTED)
     embeddings = index.text_embeddings.store
     if len(answers) < FEWEST_ANSWERS:
         return TermSpace.empty(embeddings.shape[1])
     # The questions that one person asks are alike too, so each asker is added as an extra user.
     rows = _by_regular_askers(index, answers["at"][0], until)
-    asked, size = index.questions.store[rows], index.people.size
+    asked, size = index.questions.store.take(rows), index.people.size
     order = np.argsort(np.append(answers["at"], asked["at"]), kind="stable")
     questions, threads = _renumbered(np.append(answers["thread"], rows)[order])
     authors, people = _renumbered(np.append(answers["author"], asked["author"] + size)[order])
@@ -53,7 +53,7 @@ def _by_regular_askers(index: PostIndex, since: float, until: float) -> np.ndarr
     rows = before(index.all_questions.arrays, EVERYONE, index.questions.store, until)[
         -MOST_ANSWERS:
     ]
-    asked = index.questions.store[rows]
+    asked = index.questions.store.take(rows)
     kept = (asked["at"] >= since) & (asked["author"] >= 0)
     askers = asked["author"][kept]
     return rows[kept][np.bincount(askers)[askers] > 1]

@@ -3,6 +3,7 @@
 A question is routed as it was asked, and again at a few later moments before someone answered.
 """
 
+import math
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
@@ -15,7 +16,8 @@ from threadpoolctl import threadpool_limits
 from yanswers_dag.embeddings.space import QuestionEmbeddings, embed_questions
 from yanswers_dag.embeddings.space_fitting import FEWEST_ANSWERS, fit_space
 from yanswers_dag.features.extractor import FEATURES, FeatureExtractor
-from yanswers_dag.index.kernel import THREADS
+from yanswers_dag.index.containers import before
+from yanswers_dag.index.kernel import THREADS, kernel
 from yanswers_dag.index.post_index import EVERYONE, PostIndex
 from yanswers_dag.index.query import Query
 from yanswers_dag.index.records import HORIZON, NOT_COUNTED
@@ -82,16 +84,22 @@ def examples_of(index: PostIndex, until: float = np.inf) -> Examples:
             embeddings = embed_questions(index, space)
             for piece in np.array_split(lists[period], len(lists[period]) // _LISTS_A_TASK + 1):
                 tasks.append(pool.submit(replay, embeddings, piece))
-        results = [result for task in tasks for result in task.result()]
+        results = [task.result() for task in tasks]
     no_features = np.zeros((0, len(FEATURES)), np.float16)
-    no_rows = np.zeros(0, np.int32), no_features, np.zeros(0, bool), np.zeros(0, np.float32)
-    columns = zip(*results or [no_rows], strict=True)
+    no_rows = (
+        np.zeros(0, int),
+        np.zeros(0, np.int32),
+        no_features,
+        np.zeros(0, bool),
+        np.zeros(0, np.float32),
+    )
+    sizes, *columns = map(np.concatenate, zip(*results or [no_rows], strict=True))
     return Examples(
-        np.cumsum([0, *(len(people) for people, *_ in results)]),
+        np.append(0, np.cumsum(sizes)),
         lists["question"].copy(),
         times + lists["wait"],
         lists["whole"].copy(),
-        *map(np.concatenate, columns),
+        *columns,
     )
 
 
@@ -147,22 +155,49 @@ def _periods(index: PostIndex, times: np.ndarray) -> Iterator[slice]:
 
 def _replay(
     embeddings: QuestionEmbeddings, lists: np.ndarray, until: float, weights: np.ndarray
-) -> list[tuple]:
-    """For each list: its people, their features, whether they answered, and their weights."""
+) -> tuple[np.ndarray, ...]:
+    """Each list's size; then each row's person, features, whether they answered, and weight."""
     index, extractor, results = embeddings.index, FeatureExtractor(embeddings), []
     for question, wait, whole, sampled in lists.tolist():
         query = Query.of_stored(index, question, wait)
         people, votes = extractor.candidates(query)
-        replies = index.answers.store.take(index.answers_to[question])
-        answered = np.zeros(len(people), bool)
-        for person, at in zip(replies["author"].tolist(), replies["at"].tolist(), strict=True):
-            if at < until and at <= query.now + HORIZON:
-                answered |= people == person
-        # A list without an answerer teaches no order.
-        stands_for = np.where(answered, 1, (weights * sampled)[: len(people)] * answered.any())
-        rows = np.flatnonzero(stands_for + whole)
-        features = extractor.extract(query, people[rows], votes.take(rows, axis=0)).features
-        results.append(
-            (people[rows], features.astype(np.float16), answered[rows], stands_for[rows])
+        end = min(until, math.nextafter(query.now + HORIZON, math.inf))
+        rows, answered, stands_for = _label(
+            index.answers_to.arrays,
+            index.answers.store,
+            question,
+            end,
+            people,
+            weights * sampled,
+            whole,
         )
-    return results
+        people, features = extractor.extract(query, people[rows], votes.take(rows, axis=0))
+        results.append(([len(rows)], people, features, answered, stands_for))
+    sizes, people, features, answered, stands_for = map(np.concatenate, zip(*results, strict=True))
+    return sizes, people, features.astype(np.float16), answered, stands_for
+
+
+@kernel
+def _label(
+    answers_to: tuple,
+    answers: np.ndarray,
+    question: int,
+    end: float,
+    people: np.ndarray,
+    weights: np.ndarray,
+    whole: bool,
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The places to keep in a list, whether each person replied before `end`, and their weights."""
+    answered, has_answerer = np.zeros(len(people), np.bool_), False
+    for reply in before(answers_to, question, answers, end):
+        for place in range(len(people)):
+            if people[place] == answers[reply].author:
+                answered[place] = has_answerer = True
+    rows, stands_for, kept = np.empty(len(people), np.int64), np.empty(len(people), np.float32), 0
+    for place in range(len(people)):
+        # A list without an answerer teaches no order.
+        weight = 1 if answered[place] else weights[place] * has_answerer
+        if weight or whole:
+            rows[kept], answered[kept], stands_for[kept] = place, answered[place], weight
+            kept += 1
+    return rows[:kept], answered[:kept], stands_for[:kept]

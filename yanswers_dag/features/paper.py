@@ -90,9 +90,10 @@ def _totals(
     index: PostIndex, questions: np.ndarray, answers: np.ndarray, at: np.ndarray, askers: np.ndarray
 ) -> np.ndarray:
     """For each moment and asker, the totals over those of the given posts that came before."""
-    asked, answered = index.questions.store[questions], index.answers.store[answers]
-    accepted = answered[answered["accepted_at"] < np.inf]
-    accepted = accepted[accepted["author"] != index.questions.store["author"][accepted["thread"]]]
+    asked, answered = index.questions.store.take(questions), index.answers.store.take(answers)
+    accepted = answered.compress(answered["accepted_at"] < np.inf)
+    askers_of = index.questions.store["author"][accepted["thread"]]
+    accepted = accepted.compress(accepted["author"] != askers_of)
     first_reply = _first_replies(
         *index.answers_to.arrays,
         index.answers.store,
@@ -109,7 +110,7 @@ def _totals(
         np.arange(4, dtype=np.int8), [len(asked), len(asked), len(answered), len(accepted)]
     )
     kinds[2 * len(asked) + np.flatnonzero(answered["place"] == NOT_COUNTED)] = FOLLOWED_UP
-    if len(people) < index.people.size:
+    if 10 * len(people) < index.people.size:
         # Number the people afresh, so that a small category costs little in a large community.
         people = np.unique(np.append(people, -1), return_inverse=True)[1][:-1].astype(np.int32) - 1
     # For one moment, the order of earlier events makes no difference.

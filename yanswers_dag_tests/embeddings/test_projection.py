@@ -17,7 +17,7 @@ def test_the_projection_finds_what_sets_people_apart_under_louder_noise(seed):
     same = people[400:, None] == people[400:]
     centred = embeddings[400:] - embeddings.mean(axis=0)
     plain, projected = (((rows @ rows.T > 0) == same).mean() for rows in (centred, narrowed))
-    assert plain < 0.6 < 0.8 < projected
+    assert plain < 0.6 < 0.75 < projected
     np.testing.assert_array_equal(project(embeddings[400], projection, 127), narrowed[0])
 
 

@@ -57,22 +57,29 @@ def threads(
     at: datetime | None = None,
     *,
     among: pl.Expr | None = None,
+    answered: pl.LazyFrame | None = None,
 ) -> pl.LazyFrame:
     """One row for each question, or for those `among` picks, as of `at`.
 
-    Without `at` every post counts, even one dated ahead of this machine's clock.
+    Without `at` every post counts, even one dated ahead of this machine's clock. A caller that
+    has the `first_replies` of all the posts up to `at` can save time by giving them as `answered`.
     """
     if at is not None:
         questions, answers = posts_as_of(questions, answers, at)
     chosen = questions if among is None else questions.filter(among)
+    if answered is None:
+        theirs = answers.join(chosen, left_on="user_id", right_on="asker_id", how="semi")
+        by_askers, to_chosen = first_replies(questions, theirs), first_replies(chosen, answers)
+    else:
+        by_askers = to_chosen = answered
     by_insider = pl.col("asker_id").is_in(list(staff)) | (pl.col("regular_at") < pl.col("asked_at"))
-    asked = chosen.join(_regulars(questions, answers, chosen), on="asker_id", how="left").select(
+    asked = chosen.join(_regulars(by_askers), on="asker_id", how="left").select(
         "question_id",
         "asked_at",
         "closed",
         is_question=is_question(settings, by_insider.fill_null(False)),
     )
-    counts = first_replies(chosen, answers).group_by("question_id").agg(answers=pl.len())
+    counts = to_chosen.group_by("question_id").agg(answers=pl.len())
     status = pl.col("status")
     return (
         asked.join(_replies(chosen, answers), on="question_id", how="left")
@@ -115,7 +122,10 @@ def _replies(questions: pl.LazyFrame, answers: pl.LazyFrame) -> pl.LazyFrame:
     echoes = text.str.contains(phrases.ECHOES) & ~text.str.contains(phrases.ADVISES)
     unsolved = by_asker & text.str.contains(phrases.UNSOLVED)
     return (
-        answers.join(questions.select("question_id", "asker_id"), on="question_id")
+        # Left to choose a side, Polars would first read all the answers' text into memory.
+        answers.join(
+            questions.select("question_id", "asker_id"), on="question_id", build_side="force_right"
+        )
         .with_columns(
             text=phrases.plain(pl.when(is_read).then(body.str.head(SHORT_REPLY))).fill_null("")
         )
@@ -141,11 +151,8 @@ def _replies(questions: pl.LazyFrame, answers: pl.LazyFrame) -> pl.LazyFrame:
     )
 
 
-def _regulars(questions: pl.LazyFrame, answers: pl.LazyFrame, asked: pl.LazyFrame) -> pl.LazyFrame:
-    """When each of the people who `asked` these became a regular, if they did."""
-    theirs = answers.join(asked, left_on="user_id", right_on="asker_id", how="semi")
-    return (
-        first_replies(questions, theirs)
-        .group_by(asker_id="user_id")
-        .agg(regular_at=pl.col("answered_at").sort().slice(REGULAR_ANSWERS - 1, 1).first())
+def _regulars(answered: pl.LazyFrame) -> pl.LazyFrame:
+    """When each of the authors of these answers became a regular, if they did."""
+    return answered.group_by(asker_id="user_id").agg(
+        regular_at=pl.col("answered_at").sort().slice(REGULAR_ANSWERS - 1, 1).first()
     )

@@ -57,8 +57,9 @@ def write_warehouse(folder: Path, raw: RawCrawl, settings: ThreadSettings) -> Su
     try:
         with _open(folder / FILE_NAME, read_only=False) as database:
             _limit_memory(database, raw)
-            _copy_posts(database, raw)
+            # Polars' work comes first, while DuckDB has not yet filled its share of memory.
             _add_community(database, raw, settings)
+            _copy_posts(database, raw)
             _add_statistics(database)
             # Closing would do this too, but would keep quiet about a full disk.
             database.execute("CHECKPOINT")
@@ -94,10 +95,11 @@ def _add_community(
 ) -> None:
     posts, people = (raw.questions(), raw.answers()), raw.people()
     columns = "answer_id", "question_id", "user_id", "answered_at", "accepted"
+    answered = first_replies(*posts).select(columns).collect().lazy()
     tables = {
         "people": people,
-        "first_replies": first_replies(*posts).select(columns),
-        "threads": threads(*posts, settings, staff_ids(people)),
+        "first_replies": answered,
+        "threads": threads(*posts, settings, staff_ids(people), answered=answered),
     }
     for name, rows in tables.items():
         database.from_arrow(rows.collect().to_arrow()).create(name)

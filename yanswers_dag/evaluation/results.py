@@ -40,6 +40,7 @@ def evaluate(whole: Past) -> tuple[Results, dict[str, Task]]:
     fitted = Scorers(past)
     # Those from outside come first, so that a slip in one is reported at once.
     scorers = {name: fitted[name] for name in [*by_name(settings.methods), *METHODS]}
+    del past.examples  # They are large, and every method has been fitted.
     _ = past.embeddings  # Made once, before the threads that share them start.
 
     log.info(f"Evaluating: replaying {len(main.truth.questions):,} later questions")

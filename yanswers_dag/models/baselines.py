@@ -19,6 +19,8 @@ from yanswers_dag.retrieval.matching import WINDOW
 DEPTH = 200
 # Only this many of a tag's latest questions count, so that a huge tag stays cheap.
 LATEST_TAGGED = 600
+# A long history is counted in pieces, so that it is never all copied at once.
+ANSWERS_A_PIECE = 100_000
 
 
 class MostAnswers(Scorer):
@@ -39,9 +41,9 @@ class MostAnswers(Scorer):
             self._totals, self._counted = np.full(index.people.size, -np.inf), 0
             self._leaders = Ranked(np.zeros(0, np.int32), np.zeros(0))
         rows = before(index.all_answers.arrays, EVERYONE, index.answers.store, now)
-        if len(rows) > self._counted:
-            new = index.answers.store.take(rows[self._counted :])
-            new = new[new["place"] != NOT_COUNTED]
+        for start in range(self._counted, len(rows), ANSWERS_A_PIECE):
+            new = index.answers.store.take(rows[start : start + ANSWERS_A_PIECE])
+            new = new.compress(new["place"] != NOT_COUNTED)
             # Later answers gain weight in place of earlier ones losing it. Logs avoid overflow.
             np.logaddexp2.at(self._totals, new["author"], new["at"] / self.half_life)
             # Totals only rise, so only those who just answered can join the leaders.
@@ -89,11 +91,12 @@ class Expertise(Scorer):
 
     def fit(self, past: Past) -> None:
         questions, answers = past.index.questions.rows, past.index.answers.rows
-        answers = answers[(answers["at"] < past.until) & (answers["place"] != NOT_COUNTED)]
-        size, askers = past.index.people.size, questions["author"][answers["thread"]]
+        known = (answers["at"] < past.until) & (answers["place"] != NOT_COUNTED)
+        askers, answerers = questions["author"][answers["thread"][known]], answers["author"][known]
+        size = past.index.people.size
         asked = np.bincount(questions["author"][questions["at"] < past.until] + 1, None, size + 1)
-        people = np.unique(answers["author"])
-        scores = self.standing(askers, answers["author"], asked[1:])
+        people = np.flatnonzero(np.bincount(answerers))
+        scores = self.standing(askers, answerers, asked[1:])
         self._best = Ranked.best(people, scores[people], DEPTH)
 
     @abstractmethod

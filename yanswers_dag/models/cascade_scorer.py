@@ -19,7 +19,9 @@ class CascadeScorer(Scorer):
 
         clusters = past.read_settings().cascade.clusters
         self.model = cascade_of(past.index, past.paper_features, clusters, past.until)
+        # The evaluation replays thousands of stored questions, so these are worked out once.
         self._stored_clusters = self.model.clusters_of(past.paper_features)
+        self._stored_people = past.index.person_rows.find(self.model.pools.people)
 
     def load(self, past: Past, folder: Path) -> None:
         self.model = Cascade.load(folder / CASCADE_FILE)
@@ -28,12 +30,13 @@ class CascadeScorer(Scorer):
         index, pools = request.past.index, self.model.pools
         if request.is_stored:
             cluster = self._stored_clusters[request.query.row]
+            people = self._stored_people[pools.rows_of(cluster)]
         else:
             (cluster,) = self.model.clusters_of(paper.of_query(index, request.query))
+            people = index.person_rows.find(pools.people[pools.rows_of(cluster)])
         rows, questions = pools.rows_of(cluster), int(pools.questions[cluster])
-        people = index.person_rows.find(pools.people[rows])
         # Someone's answers may have been deleted since the fit.
-        here = (people >= 0) & (index.debuts.store["answered"][people] < request.query.now)
+        here = (people >= 0) & (index.debuts.store["answered"].take(people) < request.query.now)
         answers = pools.answers[rows][here]
 
         def explain(places: np.ndarray) -> list[list[str]]:

@@ -91,6 +91,7 @@ class Stage:
         made_from = {name: value.fingerprint for name, value in inputs.items()}
 
         def make(folder: Path) -> Summary:
+            _release_freed_memory()
             last = builds.current(home, self.name)
             given = {"folder": folder, "options": options, "last": last, "home": home, **inputs}
             summary = self.function(**{name: given[name] for name in self.arguments})
@@ -133,6 +134,13 @@ class Stage:
 
 def stage(**declared: Any) -> Callable[[Callable[..., Summary]], Stage]:
     return lambda function: Stage(function, **declared)
+
+
+def _release_freed_memory() -> None:
+    """The C allocator keeps what the last step freed, and DuckDB and Polars cannot reuse it."""
+    import pyarrow  # A run with nothing new builds nothing, and does not wait for this.
+
+    pyarrow.system_memory_pool().release_unused()
 
 
 def _origin(value: Build | RawCrawl) -> Summary:

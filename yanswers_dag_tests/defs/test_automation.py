@@ -32,16 +32,16 @@ def add_run(instance, home, status, tags=()):
 
 def sense(instance, home, cursor=None, name="inbox"):
     defs = build_definitions(home)
-    context = dg.build_sensor_context(
+    with dg.build_sensor_context(
         instance, cursor=cursor, definitions=defs, resources=defs.resources
-    )
-    return defs.resolve_sensor_def(name).evaluate_tick(context)
+    ) as context:
+        return defs.resolve_sensor_def(name).evaluate_tick(context)
 
 
 def requested(instance, home, job):
     defs = build_definitions(home)
-    context = dg.build_schedule_context(instance, resources=defs.resources)
-    return defs.resolve_schedule_def(f"{job}_schedule").evaluate_tick(context).run_requests
+    with dg.build_schedule_context(instance, resources=defs.resources) as context:
+        return defs.resolve_schedule_def(f"{job}_schedule").evaluate_tick(context).run_requests
 
 
 def test_an_empty_inbox_starts_nothing_and_many_drops_start_one_run(built, instance):

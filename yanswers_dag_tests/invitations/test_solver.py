@@ -42,12 +42,13 @@ def test_a_question_that_is_nearly_sure_of_an_answer_leaves_the_expert_to_anothe
 
 @settings(max_examples=150)
 @given(st.lists(st.builds(Opening, st.just(1), chances), max_size=4), rooms)
-def test_with_one_seat_each_no_sharing_does_better(openings, room):
+def test_with_one_seat_each_no_sharing_seats_more_or_as_many_with_better_chances(openings, room):
+    def worth(way):
+        return sum(map(len, way)), expected_answered(openings, way)
+
     every_way = product(*([[], *([person] for person in o.chances)] for o in openings))
-    best = max(expected_answered(openings, way) for way in every_way if fits(way, room))
-    assert expected_answered(openings, fill_seats(openings, room, {})) == pytest.approx(
-        best, abs=1e-4
-    )
+    best = max(worth(way) for way in every_way if fits(way, room))
+    assert worth(fill_seats(openings, room, {})) == pytest.approx(best, abs=1e-4)
 
 
 @pytest.mark.parametrize("cap", [1, 4, 9, 100])

@@ -10,7 +10,7 @@ if TYPE_CHECKING:
     from yanswers_dag.models.scorer import Scorer
     from yanswers_dag.router import Router
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 __all__ = ["Answer", "Question", "Router", "Scorer", "YanswersError"]
 
 

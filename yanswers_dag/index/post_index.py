@@ -13,10 +13,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from yanswers_dag.community.ends import POSTS_NEEDED, end_of_activity
 from yanswers_dag.index.catalogue import Catalogue
 from yanswers_dag.index.containers import GrowableArray, HashIndex, Lists, before, gather
 from yanswers_dag.index.derived import place_answers, update_people
-from yanswers_dag.index.ends import POSTS_NEEDED, end_of_activity
 from yanswers_dag.index.kernel import kernel
 from yanswers_dag.index.records import ANSWER, DEBUT, PERSON, QUESTION, TIMELINE
 from yanswers_dag.index.text import code_points, keys_of

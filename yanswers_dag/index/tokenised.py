@@ -177,8 +177,9 @@ class Tokenised:
             columns = part.questions, part.terms, part.answers, answer_terms
             for buffer, column in zip(buffers, columns, strict=True):
                 buffer += column.tobytes()
-        questions, terms, answers, answer_terms = map(
-            np.frombuffer, buffers, (QUESTION, TERM, ANSWER, np.int32)
+        kinds = QUESTION, TERM, ANSWER, np.dtype(np.int32)
+        questions, terms, answers, answer_terms = (
+            np.frombuffer(buffer, kind) for buffer, kind in zip(buffers, kinds, strict=True)
         )
         return cls(questions, terms, answers, answer_terms, vocabulary.keys.rows)
 

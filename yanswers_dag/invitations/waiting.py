@@ -5,6 +5,7 @@ from datetime import UTC, datetime, timedelta
 
 import polars as pl
 
+from yanswers_dag.community.ends import POSTS_NEEDED, end_of_activity
 from yanswers_dag.community.threads import ThreadStatus, staff_ids, threads
 from yanswers_dag.errors import YanswersError
 from yanswers_dag.home import Home
@@ -76,8 +77,9 @@ class HomePosts:
         times = pl.concat(
             [self.questions.select(at="asked_at"), self.answers.select(at="answered_at")]
         )
-        end = times.filter(pl.col("at") <= now).max().collect().item()
-        return end if end and end < now - ARCHIVE_AGE else now
+        latest = times.filter(pl.col("at") <= now).top_k(POSTS_NEEDED, by="at").collect()["at"]
+        end = datetime.fromtimestamp(end_of_activity(latest.dt.epoch("us").to_numpy() / 1e6), UTC)
+        return end if len(latest) and end < now - ARCHIVE_AGE else now
 
     def threads(self, among: pl.Expr, at: datetime | None = None) -> pl.DataFrame:
         """Those questions, oldest first, each with its row of `threads`."""

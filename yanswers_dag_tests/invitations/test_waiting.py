@@ -100,6 +100,12 @@ def test_an_archive_is_listed_as_of_its_end(home):
     assert (found.as_of, len(found.threads)) == (NOW - 24 * 399 * HOUR, 2)
 
 
+def test_one_trial_post_does_not_move_an_archives_end(home):
+    archive = [asked(f"old {day}", 24 * day) for day in range(400, 420)]
+    merge(home, [Batch.of([*archive, asked("trial")])])
+    assert waiting_list(home).as_of == NOW - 24 * 400 * HOUR
+
+
 def test_bad_input_gets_one_message(home):
     assert "holds no community yet" in command(home).stderr
     assert "is not a time" in command(home, "--as-of", "03/04/2027").stderr

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from yanswers_dag.index.tokenised import DAY
+from yanswers_dag.posts import ARCHIVE_AGE
 
 # The silence after which data is an archive.
-ARCHIVE_SECONDS = 30 * DAY
+ARCHIVE_SECONDS = ARCHIVE_AGE.total_seconds()
 # Fewer posts than this after such a silence are trials, not the community come back to life.
 FEW_POSTS = 10
 # A slow community is often silent for a month. The silence must also outlast this many posts.

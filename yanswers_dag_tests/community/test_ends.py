@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from yanswers_dag.index.ends import end_of_activity
+from yanswers_dag.community.ends import end_of_activity
 from yanswers_dag.index.tokenised import DAY
 
 

@@ -25,6 +25,7 @@ from yanswers_dag.defs.deployment import Deployment
 from yanswers_dag.defs.steps import shown, step
 from yanswers_dag.errors import YanswersError
 from yanswers_dag.home import Home
+from yanswers_dag.memory import release_freed_memory
 from yanswers_dag.models.layout import LAYOUT
 from yanswers_dag.settings import load_settings
 from yanswers_dag.store import builds
@@ -91,7 +92,7 @@ class Stage:
         made_from = {name: value.fingerprint for name, value in inputs.items()}
 
         def make(folder: Path) -> Summary:
-            _release_freed_memory()
+            release_freed_memory()
             last = builds.current(home, self.name)
             given = {"folder": folder, "options": options, "last": last, "home": home, **inputs}
             summary = self.function(**{name: given[name] for name in self.arguments})
@@ -134,13 +135,6 @@ class Stage:
 
 def stage(**declared: Any) -> Callable[[Callable[..., Summary]], Stage]:
     return lambda function: Stage(function, **declared)
-
-
-def _release_freed_memory() -> None:
-    """The C allocator keeps what the last step freed, and DuckDB and Polars cannot reuse it."""
-    import pyarrow  # A run with nothing new builds nothing, and does not wait for this.
-
-    pyarrow.system_memory_pool().release_unused()
 
 
 def _origin(value: Build | RawCrawl) -> Summary:

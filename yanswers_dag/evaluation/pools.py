@@ -46,12 +46,13 @@ def scores_by_level(
     pools = pools_of(index, model, split.train, split.cut)
     # Each pair of a cluster and a person in its pool, as one number. The unknown person is -1.
     width = index.people.size + 1
-    members = np.repeat(np.arange(len(pools.sizes)), pools.sizes) * width + pools.people
-    members = np.append(np.sort(members), np.iinfo(int).max)
+    members = np.repeat(np.arange(len(pools.sizes)) * width, pools.sizes)
+    members += pools.people
+    members.sort()
 
     def in_pool(clusters: np.ndarray, people: np.ndarray) -> np.ndarray:
         pairs = clusters * width + people
-        return members[members.searchsorted(pairs)] == pairs
+        return members.searchsorted(pairs, "right") > members.searchsorted(pairs)
 
     for level in range(len(clusters)):
         own = pools.narrowest(paths[:, : level + 2])

@@ -13,6 +13,7 @@ from yanswers_dag.evaluation.tasks import DEPTH, Task, replay, without_regulars
 from yanswers_dag.index.post_index import PostIndex
 from yanswers_dag.index.text import TAG
 from yanswers_dag.index.tokenised import HOUR
+from yanswers_dag.memory import release_freed_memory
 from yanswers_dag.models import baselines
 from yanswers_dag.models.plugins import by_name
 from yanswers_dag.models.ranker_scorer import RankerScorer
@@ -41,6 +42,7 @@ def evaluate(whole: Past) -> tuple[Results, dict[str, Task]]:
     # Those from outside come first, so that a slip in one is reported at once.
     scorers = {name: fitted[name] for name in [*by_name(settings.methods), *METHODS]}
     del past.examples  # They are large, and every method has been fitted.
+    release_freed_memory()
     _ = past.embeddings  # Made once, before the threads that share them start.
 
     log.info(f"Evaluating: replaying {len(main.truth.questions):,} later questions")
@@ -72,6 +74,7 @@ def evaluate(whole: Past) -> tuple[Results, dict[str, Task]]:
         "calibration": calibration.of_people(chances, ranks, truth.lists),
         "pools": calibration.of_pools(chances, ranks, truth.lists),
     }
+    release_freed_memory()
     log.info("Evaluating: the cascade, by clusters and levels")
     trials = [
         row

@@ -24,7 +24,8 @@ class ClusterTree:
             first, end = self.children[cluster]
             if end > first:
                 centres = self.centres[first:end]
-                closeness = points[rows] @ centres.T - (centres**2).sum(axis=1) / 2
+                closeness = points[rows] @ centres.T
+                closeness -= (centres**2).sum(axis=1) / 2
                 below[rows] = first + closeness.argmax(axis=1)
         return below
 
@@ -51,18 +52,20 @@ class Pools:
         size, people = int(paths.max()) + 1, int(answerers.max(initial=0)) + 1
         # A cluster that was not split comes up again at the next level, and counts once.
         fresh = np.diff(paths, axis=1, prepend=-1) != 0
-        pairs, answers = np.unique(
-            (paths[threads] * people + answerers[:, None])[fresh[threads]], return_counts=True
-        )
-        bounds = np.searchsorted(pairs, np.arange(size + 1) * people)
-        most = int(answers.max(initial=0))
-        order = np.argsort((pairs // people * (most + 1) - answers) * people + pairs % people)
-        return cls(
-            bounds,
-            (pairs % people)[order].astype(np.int32),
-            answers[order].astype(np.int32),
-            np.bincount(paths[fresh]),
-        )
+        sizes, pools, counts = np.zeros(size, np.int64), [], []
+        # A level at a time, to save memory. Each level's clusters are numbered after the last's.
+        for clusters, is_fresh in zip(paths.T, fresh.T, strict=True):
+            pairs = (clusters[threads] * people + answerers)[is_fresh[threads]]
+            pairs, answers = np.unique(pairs, return_counts=True)
+            cluster, person = np.divmod(pairs, people)
+            sizes += np.bincount(cluster, minlength=size)
+            # Sorting one number for each is much quicker than finding their order.
+            width = int(answers.max(initial=0)) + 1
+            rest, person = np.divmod(np.sort((cluster * width - answers) * people + person), people)
+            pools.append(person.astype(np.int32))
+            counts.append((cluster * width - rest).astype(np.int32))
+        bounds = np.append(0, np.cumsum(sizes))
+        return cls(bounds, np.concatenate(pools), np.concatenate(counts), np.bincount(paths[fresh]))
 
     def narrowest(self, paths: np.ndarray) -> np.ndarray:
         """The last cluster on each path that has any answerers. Numbers rise along a path."""

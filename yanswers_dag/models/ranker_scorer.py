@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from yanswers_dag.embeddings.space import QuestionEmbeddings, TermSpace
+from yanswers_dag.memory import release_freed_memory
 from yanswers_dag.models.layout import RANKER_FILE, SPACE_FILE
 from yanswers_dag.models.ranker import Ranker
 from yanswers_dag.models.reasons import reasons_for
@@ -22,6 +23,7 @@ class RankerScorer(Scorer):
 
         log.info("Fitting a ranker on the earlier posts alone")
         self.model = train_ranker(past.examples)
+        release_freed_memory()
 
     def load(self, past: Past, folder: Path) -> None:
         space = TermSpace.load(folder / SPACE_FILE)

@@ -6,8 +6,9 @@ first reply to someone else's question.
 
 import numpy as np
 
+from yanswers_dag.index.containers import before
 from yanswers_dag.index.kernel import kernel
-from yanswers_dag.index.post_index import PostIndex
+from yanswers_dag.index.post_index import PostIndex, Posts
 from yanswers_dag.index.query import Query
 from yanswers_dag.index.records import NOT_COUNTED
 
@@ -35,7 +36,7 @@ THREAD_LENGTH, POST_LENGTH, OVERLAP = range(6, 9)
 
 
 def of_all_questions(index: PostIndex) -> np.ndarray:
-    """One row for each of `state.questions`."""
+    """One row for each of the index's questions."""
     questions, answers = index.questions.rows, index.answers.rows
     everywhere = _totals(
         index,
@@ -47,19 +48,25 @@ def of_all_questions(index: PostIndex) -> np.ndarray:
     in_category = np.zeros_like(everywhere)
     for category in np.unique(index.terms.store[questions["first_term"]]).tolist():
         rows = index.questions_with[category]
-        in_category[rows] = _category_totals(
-            index, category, questions["at"][rows], questions["author"][rows]
-        )
+        at, askers = questions["at"][rows], questions["author"][rows]
+        in_category[rows] = _totals(index, rows, index.answers_to.joined(rows), at, askers)
     return _fifteen(questions["words"], questions["sentences"], everywhere, in_category)
 
 
 def of_query(index: PostIndex, query: Query) -> np.ndarray:
     """One row. It costs a pass over the question's category."""
     at, asker = np.array([query.asked_at]), np.array([query.asker])
-    everywhere = _totals(
-        index, index.questions_by[query.asker], index.answers_by[query.asker], at, asker
-    )
-    in_category = _category_totals(index, query.category, at, asker)
+    asked, answered = index.questions_by[query.asker], index.answers_by[query.asker]
+
+    def is_here(questions: np.ndarray) -> np.ndarray:
+        return index.terms.store[index.questions.store["first_term"][questions]] == query.category
+
+    everywhere = _totals(index, asked, answered, at, asker)
+    answered = answered[is_here(index.answers.store["thread"][answered])]
+    in_category = _totals(index, asked[is_here(asked)], answered, at, asker)
+    threads = before(index.questions_with.arrays, query.category, index.questions.store, at[0])
+    replies, counts = index.answers_to.joined(threads), np.zeros((index.people.size, 2), np.int32)
+    in_category[0, THREAD_LENGTH:] = _signature(index.posts, threads, replies, at[0], counts)
     return _fifteen(np.array([query.words]), np.array([query.sentences]), everywhere, in_category)
 
 
@@ -77,13 +84,6 @@ def _fifteen(
             everywhere[:, WORDS] / np.maximum(everywhere[:, ASKED], 1),
         ]
     )
-
-
-def _category_totals(
-    index: PostIndex, category: int, at: np.ndarray, askers: np.ndarray
-) -> np.ndarray:
-    questions = index.questions_with[category]
-    return _totals(index, questions, index.answers_to.joined(questions), at, askers)
 
 
 def _totals(
@@ -113,12 +113,42 @@ def _totals(
     if 10 * len(people) < index.people.size:
         # Number the people afresh, so that a small category costs little in a large community.
         people = np.unique(np.append(people, -1), return_inverse=True)[1][:-1].astype(np.int32) - 1
-    # For one moment, the order of earlier events makes no difference.
-    order = np.argsort(times, kind="stable") if len(at) > 1 else np.flatnonzero(times < at[0])
+    order = np.argsort(times, kind="stable")
     totals = np.zeros((len(at), OVERLAP + 1))
     each = np.zeros((people.max() + 2, CHARS + 1))
     _sweep(order, times, kinds, people, sizes, np.argsort(at), at.copy(), each, totals)
     return totals
+
+
+@kernel
+def _signature(
+    posts: Posts, threads: np.ndarray, rows: np.ndarray, moment: float, counts: np.ndarray
+) -> tuple[float, float, float]:
+    """Thread length, post length and overlap at one moment, which needs no sweep through time.
+
+    `rows` are the replies to `threads`. `counts` has zeros for everyone's questions and answers.
+    """
+    questions, answers = posts.questions, posts.answers
+    # A loop that only reads lets the reads from memory overlap.
+    authors, replies, chars = np.empty(len(rows), np.int32), 0, 0
+    for i in range(len(rows)):
+        answer = answers[np.uint32(rows[i])]
+        is_known = answer.at < moment
+        replies, chars = replies + is_known, chars + answer.chars * is_known
+        authors[i] = answer.author if is_known & (answer.place != NOT_COUNTED) else -1
+    product = asked_squares = answered_squares = 0
+    for thread in threads:
+        asker = questions[thread].author
+        if asker >= 0:
+            asked_squares += 2 * counts[asker, 0] + 1
+            counts[asker, 0] += 1
+    for author in authors:
+        if author >= 0:
+            product += counts[author, 0]
+            answered_squares += 2 * counts[author, 1] + 1
+            counts[author, 1] += 1
+    lengths = np.sqrt(float(asked_squares) * answered_squares)
+    return replies / max(len(threads), 1), chars / max(replies, 1), product / max(lengths, 1.0)
 
 
 @kernel

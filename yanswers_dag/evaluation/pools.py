@@ -14,25 +14,33 @@ from yanswers_dag.models.scorer import Past
 
 # Each is scored at every depth.
 GRID = ((5, 5, 5), (10, 5, 5), (20, 5, 5), (50, 5, 5), (100, 5))
+Trial = dict[str, Any]
 
 
-def trials(past: Past, split: Split, new: Task) -> Iterator[dict[str, Any]]:
-    """A row for each shape of cascade, with the pool at which the ranker has the same recall."""
+def trials(past: Past, split: Split) -> list[Trial]:
+    """A row for each shape of cascade."""
+    return [
+        {
+            "setting": split.name,
+            "train_questions": len(split.train),
+            "test_questions": split.test_questions,
+            "clusters": list(clusters[:level]),
+            **scores,
+        }
+        for clusters in GRID
+        for level, scores in enumerate(scores_by_level(past, split, clusters), 1)
+    ]
+
+
+def with_ranker_pools(rows: list[Trial], split: Split, new: Task) -> Iterator[Trial]:
+    """Adds to each row the pool at which the ranker has the same recall."""
     same = np.isin(new.truth.questions, split.truth.questions)
     ranks, lists = (each[same[new.truth.lists]] for each in (new.ranks[DEFAULT], new.truth.lists))
     # With other settings, the ranker may not have been asked all of this split's questions.
     ranker = recall_by_pool(ranks, lists, DEPTH if same.sum() == len(split.truth.questions) else 0)
-    for clusters in GRID:
-        for level, scores in enumerate(scores_by_level(past, split, clusters), 1):
-            enough = np.flatnonzero(ranker >= scores["recall"] - 1e-9)
-            yield {
-                "setting": split.name,
-                "train_questions": len(split.train),
-                "test_questions": split.test_questions,
-                "clusters": list(clusters[:level]),
-                **scores,
-                "ranker_pool": int(enough[0]) + 1 if len(enough) else None,
-            }
+    for row in rows:
+        enough = np.flatnonzero(ranker >= row["recall"] - 1e-9)
+        yield row | {"ranker_pool": int(enough[0]) + 1 if len(enough) else None}
 
 
 def scores_by_level(

@@ -40,7 +40,12 @@ def evaluate(whole: Past) -> tuple[Results, dict[str, Task]]:
     past.paper_features = whole.paper_features
     fitted = Scorers(past)
     # Those from outside come first, so that a slip in one is reported at once.
-    scorers = {name: fitted[name] for name in [*by_name(settings.methods), *METHODS]}
+    scorers = {name: fitted[name] for name in by_name(settings.methods)}
+    # This takes much memory, so it comes before the replays have read the whole index in.
+    log.info("Evaluating: the cascade, by clusters and levels")
+    grids = [(pools.trials(past, split), split) for split in filter(_is_enough, (main, *papers))]
+    release_freed_memory()
+    scorers |= {name: fitted[name] for name in METHODS}
     del past.examples  # They are large, and every method has been fitted.
     release_freed_memory()
     _ = past.embeddings  # Made once, before the threads that share them start.
@@ -74,13 +79,7 @@ def evaluate(whole: Past) -> tuple[Results, dict[str, Task]]:
         "calibration": calibration.of_people(chances, ranks, truth.lists),
         "pools": calibration.of_pools(chances, ranks, truth.lists),
     }
-    release_freed_memory()
-    log.info("Evaluating: the cascade, by clusters and levels")
-    trials = [
-        row
-        for split in filter(_is_enough, (main, *papers))
-        for row in pools.trials(past, split, new)
-    ]
+    trials = [row for grid in grids for row in pools.with_ranker_pools(*grid, new)]
     return {"ranking": ranking, "cascade": trials}, tasks
 
 

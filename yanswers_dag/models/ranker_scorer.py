@@ -22,8 +22,9 @@ class RankerScorer(Scorer):
         from yanswers_dag.models.training import train_ranker  # A cold route fits nothing.
 
         log.info("Fitting a ranker on the earlier posts alone")
-        self.model = train_ranker(past.examples)
+        examples = past.examples
         release_freed_memory()
+        self.model = train_ranker(examples)
 
     def load(self, past: Past, folder: Path) -> None:
         space = TermSpace.load(folder / SPACE_FILE)

@@ -161,7 +161,9 @@ def test_the_desks_answers_are_endpoints_too(service):
 
 
 def test_the_docs_example_of_posts_is_taken(service):
-    (example,) = service.get("/openapi.json").json()["components"]["schemas"]["Posts"]["examples"]
+    (example,) = service.get("/openapi.json").json()["components"]["schemas"]["PostsRequest"][
+        "examples"
+    ]
     assert service.post("/posts", example).json() == {"questions": 1, "answers": 1}
 
 

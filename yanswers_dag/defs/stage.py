@@ -34,6 +34,8 @@ from yanswers_dag.store.raw import RawCrawl
 
 TABLES_BUILD = "tables"
 NOT_INPUTS = {"folder", "options", "last", "home"}
+# For `more`: of the steps that are ready, this one runs last, so that routing need not wait.
+AFTER_THE_ROUTER = {"op_tags": {"dagster/priority": -1, "dagster-celery/priority": 4}}
 Inputs = Mapping[str, Build | RawCrawl]
 
 

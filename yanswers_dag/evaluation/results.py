@@ -45,9 +45,10 @@ def evaluate(whole: Past) -> tuple[Results, dict[str, Task]]:
     log.info("Evaluating: the cascade, by clusters and levels")
     grids = [(pools.trials(past, split), split) for split in filter(_is_enough, (main, *papers))]
     release_freed_memory()
-    scorers |= {name: fitted[name] for name in METHODS}
-    del past.examples  # They are large, and every method has been fitted.
+    scorers[DEFAULT] = fitted[DEFAULT]
+    del past.examples  # They are large, and no other method learns from them.
     release_freed_memory()
+    scorers |= {name: fitted[name] for name in METHODS}
     _ = past.embeddings  # Made once, before the threads that share them start.
 
     log.info(f"Evaluating: replaying {len(main.truth.questions):,} later questions")

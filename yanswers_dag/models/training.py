@@ -8,6 +8,7 @@ from sklearn.linear_model import LogisticRegression
 from threadpoolctl import threadpool_limits
 
 from yanswers_dag.features.examples import Examples
+from yanswers_dag.memory import release_freed_memory
 from yanswers_dag.models.network import train
 from yanswers_dag.models.ranker import (
     LARGEST_POOL,
@@ -31,6 +32,7 @@ def train_ranker(examples: Examples) -> Ranker:
     if len(np.unique(examples.questions[useful])) < FEWEST_QUESTIONS:
         return ranker
 
+    release_freed_memory()  # What making the examples left behind.
     sample = examples.features[:: len(examples.features) // 50_000 + 1].astype(np.float32)
     mean, scale = sample.mean(axis=0), sample.std(axis=0) + 0.01
     seen = (np.stack([sample.min(axis=0), sample.max(axis=0)]) - mean) / scale
@@ -39,9 +41,8 @@ def train_ranker(examples: Examples) -> Ranker:
     ranker.scaling = np.vstack([mean, scale, seen.clip(-6, 6)])
     sampled = examples.weights > 0
     bounds = np.append(0, np.cumsum(sampled))[examples.bounds]
-    features, answered = examples.features[sampled], examples.answered[sampled]
-    inputs = ranker.inputs(features)
-    offsets = features[:, START] + np.log(examples.weights[sampled])
+    inputs, answered = ranker.inputs(examples.features[sampled]), examples.answered[sampled]
+    offsets = examples.features[sampled, START] + np.log(examples.weights[sampled])
 
     # Cross-fitting: a question's whole lists are kept from one network, which then scores them.
     whole = np.flatnonzero(examples.whole & (np.diff(examples.bounds) > 0))

@@ -54,7 +54,6 @@ def _evaluation_options(home: Home, settings: Settings, methods: Sequence[str] =
     options=_evaluation_options,
     publish=lambda home, build: publish_text(build.path / home.evaluation.name, home.evaluation),
     checks=[ranker_beats_baselines],
-    # Routing need not wait for it.
     more={
         "op_tags": {"dagster/priority": -1, "dagster-celery/priority": 4},
         "config_schema": {

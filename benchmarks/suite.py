@@ -49,9 +49,9 @@ def build(bench: Bench) -> Iterator[Row]:
     peer, peak_mb = in_child("library:tfidf", bench.home)
     yield Row("Peer: `TfidfVectorizer().fit_transform`", duration(peer), peak_mb=peak_mb)
     yield ran.row("`yanswers run` from nothing", f"{ran.seconds / peer:.1f}× the peer")
-    # A stage lasts from its line of progress to the next, so reading includes Dagster's start.
+    # A stage lasts from its line of progress to the next.
     starts = [
-        (at, line.replace(str(bench.source), "the source, and starting Dagster"))
+        (at, line.replace(str(bench.source), "the source"))
         for at, line in ran.progress
         if not line.endswith("posts so far")
     ]

@@ -10,7 +10,7 @@ import dagster as dg
 
 from yanswers_dag.community.barred import barred_ids
 from yanswers_dag.defs.assets.tables import TABLES
-from yanswers_dag.defs.stage import stage
+from yanswers_dag.defs.stage import AFTER_THE_ROUTER, stage
 from yanswers_dag.home import Home
 from yanswers_dag.invitations.record import record_fingerprint
 from yanswers_dag.models.plugins import by_name, code_hash, look_in
@@ -55,7 +55,7 @@ def _evaluation_options(home: Home, settings: Settings, methods: Sequence[str] =
     publish=lambda home, build: publish_text(build.path / home.evaluation.name, home.evaluation),
     checks=[ranker_beats_baselines],
     more={
-        "op_tags": {"dagster/priority": -1, "dagster-celery/priority": 4},
+        **AFTER_THE_ROUTER,
         "config_schema": {
             "methods": dg.Field([str], [], description="More scorers, each as MODULE:NAME.")
         },

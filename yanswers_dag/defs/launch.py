@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Any
 
 import dagster as dg
@@ -28,6 +29,7 @@ def refresh(
     home: Home, configs: dict[str, Any] | None = None, only: Sequence[str] = ()
 ) -> Refreshed:
     """`configs` are by asset. `only` names the assets to materialize, if not all."""
+    refresh_job.cache_clear()  # The settings may have changed since the last call.
     job = dg.build_reconstructable_job(__name__, refresh_job.__name__, (str(home.path),))
     config = QUIET | {"ops": {name: {"config": each} for name, each in (configs or {}).items()}}
     selection = [dg.AssetKey(name) for name in only] or None
@@ -56,6 +58,7 @@ def refresh(
     )
 
 
+@lru_cache(maxsize=1)  # Dagster asks for it four times in each run.
 def refresh_job(path: str) -> dg.JobDefinition:
     return build_definitions(path).resolve_job_def("refresh")
 

@@ -1,7 +1,7 @@
 """Posts sent to the service. They are safe here from the reply on, and join the raw crawl later."""
 
 import sqlite3
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from contextlib import AbstractContextManager
 from datetime import UTC, datetime
 from typing import NamedTuple
@@ -10,7 +10,7 @@ from pydantic import TypeAdapter
 
 from yanswers_dag.home import Home
 from yanswers_dag.posts import Answer, Post, Question
-from yanswers_dag.store.demo import demo_file
+from yanswers_dag.raw.observed import unless_forgotten
 from yanswers_dag.store.sqlite import compact, transaction
 
 SCHEMA = (
@@ -111,15 +111,6 @@ class Journal:
 
     def _transaction(self, *, write: bool) -> AbstractContextManager[sqlite3.Connection]:
         return transaction(self._home.journal, SCHEMA, write=write, upgrades=[UPGRADE])
-
-
-def unless_forgotten(home: Home, posts: Sequence[Post]) -> Sequence[Post]:
-    """The posts, with forgotten people's erased. A home that has none needs no Polars for it."""
-    if not (home.forgotten.exists() or demo_file(home.forgotten).exists()):
-        return posts
-    from yanswers_dag.raw.posted import without_forgotten
-
-    return without_forgotten(home, posts)
 
 
 def _encoded(post: Post) -> tuple[str, str]:

@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 
 from yanswers_dag.home import Home
 from yanswers_dag.posts import Answer, Post, key_of, tidied
-from yanswers_dag.raw.journal import unless_forgotten
+from yanswers_dag.store.demo import demo_file
 
 
 class Observed:
@@ -32,3 +32,12 @@ class Observed:
             earlier = [self._posts[key] for key in updated if key in self._posts]
             whole += completed(self._home, earlier, [p for p in posts if key_of(p) in updated])
         return sorted(whole, key=lambda post: isinstance(post, Answer))
+
+
+def unless_forgotten(home: Home, posts: Sequence[Post]) -> Sequence[Post]:
+    """The posts, with forgotten people's erased. A home that has none needs no Polars for it."""
+    if not (home.forgotten.exists() or demo_file(home.forgotten).exists()):
+        return posts
+    from yanswers_dag.raw.posted import without_forgotten
+
+    return without_forgotten(home, posts)

@@ -9,7 +9,7 @@ from typing import Any
 
 import click
 
-from yanswers_dag.cli.options import home_option, printable
+from yanswers_dag.cli.options import home_option, json_option, printable
 from yanswers_dag.cli.printing import print_lines
 from yanswers_dag.defs.launch import refresh
 from yanswers_dag.errors import YanswersError
@@ -37,7 +37,7 @@ SHOWN = ("MRR", "P@1", "hit@5", "R@10", "nDCG@10", "MAP")
     type=click.Path(file_okay=False, path_type=Path),
     help="Write TREC qrels and runs, each question's ranks and the ranker's examples there.",
 )
-@click.option("--json", "as_json", is_flag=True, help="Print JSON alone.")
+@json_option
 @home_option
 def evaluate(methods: tuple[str, ...], folder: Path | None, as_json: bool, home: Home) -> None:
     """Score every routing method on questions later than any it learned from."""

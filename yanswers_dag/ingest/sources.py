@@ -60,6 +60,11 @@ def ingest(
     return result
 
 
+def files_to_reread(raw: RawCrawl) -> list[str]:
+    """The files and folders that were read by their path and are still there."""
+    return [name for name in raw.files_read if Path(name).is_absolute() and Path(name).exists()]
+
+
 def _name_of(raw: RawCrawl, category: str) -> str:
     return raw.categories[category].name if category in raw.categories else category
 
@@ -73,7 +78,7 @@ def _own_sources(raw: RawCrawl, categories: Sequence[str] | None) -> list[str]:
         # Unasked, old paths are left alone: by now they may hold something else.
         return []
     choose_categories(categories, {category.name for category in raw.categories.values()})
-    return [name for name in raw.files_read if Path(name).is_absolute() and Path(name).exists()]
+    return files_to_reread(raw)
 
 
 def _local(

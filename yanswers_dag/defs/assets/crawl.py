@@ -22,7 +22,7 @@ from yanswers_dag.home import Home
 from yanswers_dag.ingest import inbox
 from yanswers_dag.ingest.crawl_plan import list_categories, minutes_between_crawls
 from yanswers_dag.ingest.outcome import Ingested, account_of, combined
-from yanswers_dag.ingest.sources import ingest
+from yanswers_dag.ingest.sources import files_to_reread, ingest
 from yanswers_dag.settings import load_settings
 from yanswers_dag.store.demo import demo_notes
 from yanswers_dag.store.keys import partition_key
@@ -135,10 +135,7 @@ def for_partitions(context: Context, config: IngestConfig, home: Home) -> Ingest
     raw, keys = RawCrawl(home), _partitions_of(context)
     # To choose every partition is to ask for everything, new categories included.
     if EVERYTHING in keys or (len(keys) > 1 and raw.categories.keys() <= set(keys)):
-        files = [
-            name for name in raw.files_read if Path(name).is_absolute() and Path(name).exists()
-        ]
-        reread = files if config.recrawl and not raw.sources else []
+        reread = files_to_reread(raw) if config.recrawl and not raw.sources else []
         return config.model_copy(update={"sources": config.sources or reread})
     names = {key: category.name for key, category in raw.categories.items()}
     if not names.keys() >= set(keys):

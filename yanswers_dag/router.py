@@ -4,6 +4,7 @@ import copy
 import math
 import os
 import time
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from functools import partial
@@ -64,7 +65,7 @@ class Router:
         self.made_up: bool = build.summary["made_up"]
         self.fitted_at = datetime.fromisoformat(build.summary["fitted_at"])
         self.observed = Observed(home, self.knows_post)
-        self._index = index
+        self._home, self._index, self._journal_position = home, index, 0
         self._barred = Barred(home)
         self._encoder = encoder_in(build.path / ENCODER_FOLDER)
         self._threads = ThreadpoolController().select(user_api="blas")
@@ -73,6 +74,7 @@ class Router:
 
     @classmethod
     def load(cls, home: HomeLike = None) -> "Router":
+        """The last build, with the posts that the service has taken in since."""
         home = Home.find(home)
         check_format(home)
         build = builds.current(home, "router")
@@ -82,7 +84,10 @@ class Router:
             raise YanswersError(
                 f"Another version built the model in {home.path}. Rebuild it: {home.command('run')}"
             )
-        return cls(build, PostIndex.load(build.path / INDEX_FOLDER), home)
+        router = cls(build, PostIndex.load(build.path / INDEX_FOLDER), home)
+        if home.journal.exists():
+            router.catch_up(*router.missing_posts())
+        return router
 
     @staticmethod
     def latest_build_id(home: HomeLike = None) -> str | None:
@@ -134,9 +139,26 @@ class Router:
     def observe(self, post: Post) -> None:
         """In memory only. Observing a post again updates the fields that it gives."""
         (whole,) = self.observed.complete([post])
-        self.take_in(whole)
+        self._take_in(whole)
 
-    def take_in(self, post: Post) -> None:
+    def missing_posts(self) -> tuple[list[Post], int]:
+        """The journal's posts that this router lacks, and the position after them.
+
+        This is the slow half of catching up. It changes nothing, so it may run beside routes.
+        """
+        from yanswers_dag.raw.journal import Journal  # A cold route seldom needs it.
+
+        entries = Journal(self._home).missing_from(self.revision, self._journal_position)
+        posts = self.observed.complete([entry.post for entry in entries])
+        return posts, entries[-1].position if entries else self._journal_position
+
+    def catch_up(self, posts: list[Post], position: int) -> None:
+        for post in posts:
+            with suppress(YanswersError):  # An answer whose question has since been deleted.
+                self._take_in(post)
+        self._journal_position = position
+
+    def _take_in(self, post: Post) -> None:
         """The quick half of `observe`, for a post that `observed.complete` has made whole."""
         post_id = key_of(post)[1]
         if not post_id:

@@ -4,7 +4,6 @@ import asyncio
 import logging
 from collections import Counter
 from collections.abc import Sequence
-from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 
 from yanswers_dag.errors import YanswersError
@@ -38,7 +37,7 @@ class LiveRouter:
         self._home = home
         self._journal = Journal(home)
         self._posting = asyncio.Lock()
-        self.router, self._position = self._load()
+        self.router = self._load()
         self.is_stale = False
 
     def is_behind_site(self) -> bool:
@@ -59,7 +58,7 @@ class LiveRouter:
                     )
             await self._refuse_taken_ids([*questions, *answers])
             await asyncio.to_thread(self._journal.append, questions, answers)
-            self._position = await self._catch_up(self.router, self._position)
+            await _catch_up(self.router)
 
     async def _refuse_taken_ids(self, posts: Sequence[Post]) -> None:
         # Most posts are new, and need no look into the raw crawl.
@@ -88,33 +87,18 @@ class LiveRouter:
     async def _take_up_latest(self) -> None:
         if Router.latest_build_id(self._home) == self.router.build_id:
             return
-        router, position = await asyncio.to_thread(self._load)
+        router = await asyncio.to_thread(self._load)
         async with self._posting:
-            self._position = await self._catch_up(router, position)
+            await _catch_up(router)
             self.router = router
         logger.info("Took up build %s.", router.build_id)
 
-    def _load(self) -> tuple[Router, int]:
+    def _load(self) -> Router:
         router = Router.load(self._home)
         # A build that cannot route must not take over, and no caller should pay for a cold start.
         router.route(Question(question_id="trial", asked_at=router.present(), title="trial"))
-        posts, position = self._missing_from(router, 0)
-        _take_in(router, posts)
-        return router, position
-
-    async def _catch_up(self, router: Router, position: int) -> int:
-        posts, position = await asyncio.to_thread(self._missing_from, router, position)
-        _take_in(router, posts)
-        return position
-
-    def _missing_from(self, router: Router, position: int) -> tuple[list[Post], int]:
-        """The journal's posts past this position, made whole, and the position after them."""
-        entries = self._journal.missing_from(router.revision, position)
-        posts = router.observed.complete([entry.post for entry in entries])
-        return posts, entries[-1].position if entries else position
+        return router
 
 
-def _take_in(router: Router, posts: list[Post]) -> None:
-    for post in posts:
-        with suppress(YanswersError):  # An answer whose question has since been deleted.
-            router.take_in(post)
+async def _catch_up(router: Router) -> None:
+    router.catch_up(*await asyncio.to_thread(router.missing_posts))

@@ -15,7 +15,7 @@ from click.testing import CliRunner
 from yanswers_dag import Answer, Question
 from yanswers_dag.cli import main
 from yanswers_dag.community.wishes import WishStore
-from yanswers_dag.invitations.invite import invite
+from yanswers_dag.invitations.invite import invite, invite_one
 from yanswers_dag.invitations.outcomes import outcomes
 from yanswers_dag.invitations.record import Record, Status
 from yanswers_dag.raw.journal import Journal
@@ -243,6 +243,18 @@ def test_a_question_held_back_stays_held_back(home, channel):
     invite(home, send=True)
     assert {question_id for question_id, _ in arrivals(channel)} == WAITING.keys() - held_back
     assert outcomes(home).trial.held_back.questions == len(held_back)
+
+
+def test_someone_known_only_from_posted_posts_can_be_routed_to_and_invited(home, channel):
+    earlier = NOW - timedelta(minutes=5)
+    Journal(home).append(
+        [Question(question_id="posted", asked_at=earlier, title="Dry hop")],
+        [Answer(answer_id="new", question_id="posted", user_id="newcomer", answered_at=earlier)],
+    )
+    route = ["route", "--home", str(home.path), "--title", "Dry hop", "-k", "200", "--json"]
+    assert '"newcomer"' in CliRunner().invoke(main, route).stdout
+    (line,) = invite_one(home, "w3", "newcomer").invitations
+    assert (line.user_id, line.status) == ("newcomer", Status.SENT)
 
 
 def test_posts_that_the_service_took_in_count_before_they_are_merged(home, channel):

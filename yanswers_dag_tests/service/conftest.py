@@ -7,7 +7,8 @@ from yanswers_dag_tests.invitations.receiver import Receiver
 from yanswers_dag_tests.service.serving import TOKEN, serving
 
 
-@pytest.fixture(scope="session")
+# Tests post to these, so no two modules share one: the order of modules varies from run to run.
+@pytest.fixture(scope="module")
 def service(tmp_path_factory):
     home = copy_community(Home(tmp_path_factory.mktemp("open") / "home"))
     build(home, "topics")
@@ -15,13 +16,13 @@ def service(tmp_path_factory):
         yield running
 
 
-@pytest.fixture(scope="session")
+@pytest.fixture(scope="module")
 def team_channel():
     with Receiver() as receiver:
         yield receiver
 
 
-@pytest.fixture(scope="session")
+@pytest.fixture(scope="module")
 def guarded(tmp_path_factory, team_channel):
     """It has a token, and sends invitations to `team_channel`."""
     home = copy_community(Home(tmp_path_factory.mktemp("guarded") / "home"))

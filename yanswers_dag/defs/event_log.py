@@ -36,8 +36,20 @@ class EventLog(ConsolidatedSqliteEventLogStorage):
     def _connect(self) -> AbstractContextManager[sqlalchemy.Connection]:  # type: ignore[override]
         return self._engine.begin()
 
+    @cached_property
+    def _schema(self) -> sqlalchemy.Inspector:
+        # It remembers what it has read, where Dagster would read it anew for each asset's event.
+        return sqlalchemy.inspect(self._engine)
+
+    def upgrade(self) -> None:
+        super().upgrade()
+        self._schema.clear_cache()
+
     def has_table(self, table_name: str) -> bool:
-        return sqlalchemy.inspect(self._engine).has_table(table_name)
+        return self._schema.has_table(table_name)
+
+    def _has_asset_key_col_on_connection(self, conn: Any, column_name: str) -> bool:
+        return any(one["name"] == column_name for one in self._schema.get_columns("asset_keys"))
 
     @cached_property
     def _watcher(self) -> SqlPollingEventWatcher:

@@ -39,17 +39,21 @@ class Commands(click.Group):
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name not in COMMANDS:
             return None
-        return getattr(importlib.import_module(f"{__name__}.{cmd_name}"), cmd_name)
+        # Libraries make a great many objects that live to the end. Searching them for garbage, as
+        # they are imported and again at exit, would be a quarter of a short command.
+        gc.disable()
+        module = importlib.import_module(f"{__name__}.{cmd_name}")
+        gc.freeze()
+        gc.set_threshold(50_000)
+        gc.enable()
+        atexit.register(gc.freeze)
+        return getattr(module, cmd_name)
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         with formatter.section("Commands"):
             formatter.write_dl(list(COMMANDS.items()))
 
     def invoke(self, ctx: click.Context) -> Any:
-        # The libraries make a great many objects that live to the end. Searching them for garbage,
-        # as they are imported and again at exit, would be a quarter of a short command.
-        gc.set_threshold(50_000)
-        atexit.register(gc.freeze)
         try:
             return super().invoke(ctx)
         except BrokenPipeError:

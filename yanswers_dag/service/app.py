@@ -15,7 +15,6 @@ from fastapi.staticfiles import StaticFiles
 from fastapi_offline import FastAPIOffline
 
 from yanswers_dag import __version__
-from yanswers_dag.desk.asking import typed_question
 from yanswers_dag.desk.desk import Desk
 from yanswers_dag.errors import YanswersError
 from yanswers_dag.home import Home
@@ -26,6 +25,7 @@ from yanswers_dag.service.live import LiveRouter, TakenId, UnknownQuestion
 from yanswers_dag.service.lookups import lookup_routes
 from yanswers_dag.service.pages import page_routes
 from yanswers_dag.service.rendering import fault_of
+from yanswers_dag.service.routing import RouteShortcut, routed
 from yanswers_dag.service.schemas import (
     Health,
     PostsRequest,
@@ -33,13 +33,11 @@ from yanswers_dag.service.schemas import (
     Routed,
     RouteRequest,
     Stored,
-    SuggestedPerson,
 )
 
 logger = logging.getLogger(__name__)
 
 STATIC = Path(__file__).with_name("static")
-DEFAULT_PEOPLE = 5
 MAX_FAULTS_NAMED = 5
 PREPARE_SECONDS = 60
 
@@ -71,6 +69,7 @@ def create_app(home: Home, live: LiveRouter, token: str | None, reload_seconds: 
     app.include_router(page_routes(live, desk))
     app.include_router(action_routes(desk, token))
     app.mount("/static", StaticFiles(directory=STATIC))
+    app.add_middleware(RouteShortcut, live=live)
     app.add_middleware(Guard, token=token)
     return app
 
@@ -94,22 +93,7 @@ def _endpoints(live: LiveRouter) -> APIRouter:
     @endpoints.post("/route")
     async def route(request: RouteRequest) -> Routed:
         """Whom to ask about a question, and why. Stores nothing."""
-        router = live.router
-        question, notes = typed_question(
-            router, request.title, request.body, request.category, request.tags, request.asker
-        )
-        people = router.route(
-            question,
-            request.k or DEFAULT_PEOPLE,
-            chance=request.chance,
-            method=request.method,
-            spare_core=request.spare_core,
-        )
-        return Routed(
-            suggestions=[SuggestedPerson.model_validate(person) for person in people],
-            as_of=question.asked_at,
-            notes=router.notes(request.method) + notes,
-        )
+        return routed(live.router, request)
 
     @endpoints.post("/posts")
     async def posts(request: PostsRequest) -> Stored:

@@ -2,6 +2,7 @@
 
 import hmac
 import ipaddress
+from functools import lru_cache
 from urllib.parse import urlsplit
 
 from starlette.requests import Request
@@ -19,6 +20,7 @@ OPEN_FOLDERS = ("/static/", "/static-offline-docs/")
 FORM_PATHS = ("/sign-in", "/act")
 
 
+@lru_cache
 def is_loopback(host: str | None) -> bool:
     try:
         return host == "localhost" or ipaddress.ip_address(host or "").is_loopback

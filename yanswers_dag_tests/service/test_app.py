@@ -1,3 +1,4 @@
+import re
 from datetime import UTC, datetime
 
 import pytest
@@ -176,3 +177,20 @@ def test_nobody_is_named_while_people_csv_cannot_be_read(service):
     for reply in replies:
         assert reply.status_code == 503 and "people.csv" in reply.text
         assert "secret" not in reply.text
+
+
+@pytest.mark.parametrize(
+    "fields", [{"tags": ["Nowhere"], "asker": 7, "k": "3"}, {"k": 0}, {"title": " "}, {"more": 1}]
+)
+def test_a_route_gets_one_reply_by_the_shortcut_and_by_the_endpoint(service, fields):
+    replies = [
+        service.post("/route", {"title": TITLE} | fields, headers={"Content-Type": kind})
+        for kind in ("application/json", "application/json; charset=utf-8")
+    ]
+    # The clock moves the time, and the chances with it.
+    moving = r'(?<="as_of":)"[^"]*"|(?<="probability":)[^,]*'
+    quick, full = (
+        (one.status_code, one.headers["Content-Type"], re.sub(moving, "", one.text))
+        for one in replies
+    )
+    assert quick == full

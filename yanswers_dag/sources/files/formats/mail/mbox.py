@@ -3,13 +3,14 @@
 import re
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from datetime import UTC, datetime
 from email import message_from_bytes
 from email.errors import HeaderParseError
 from email.header import decode_header
 from email.message import Message
 from email.utils import parsedate_to_datetime
+from typing import NamedTuple
 
 from yanswers_dag.errors import YanswersError
 from yanswers_dag.sources.files.cleaning.addresses import undisguised
@@ -20,15 +21,20 @@ _CTIME = r"\w{3} +\w{3} +\d+ +\d+:\d\d.{0,20} \d{4}"
 # Pipermail does not escape a line of text that starts with "From ", so it takes more than that.
 _SEPARATOR = re.compile(rf"From (?:.{{0,300}} ({_CTIME}).{{0,9}}|-?)\s*$")
 _HEADER = re.compile(r"[!-9;-~]+:")
+# The standard parser takes several times as long, so it is kept for the bodies that need it.
+_HEADERS = re.compile(r"((?:(?:[!-9;-~]*:|[ \t]|From (?=.*\n.)).*\n?)*+)\n?")
+_FIELD = re.compile(r"(?m)^([!-9;-~]+):(.*(?:\n[ \t].*)*)")
+_MIME_FIELDS = {"content-type", "content-transfer-encoding", "content-disposition"}
 _CONTAINER = re.compile(rb"(?im)^content-type:\s*(?:multipart|message)/")
 _MESSAGE_ID = re.compile(r"<([^<>]+)>")
 _NAME_THEN_ADDRESS = re.compile(r"(?P<name>[^<]*)<(?P<address>[^<>]*)>")
 _ADDRESS_THEN_NAME = re.compile(r"(?P<address>[^(]*)(?:\((?P<name>.*)\))?")
+_WORD = r"=\?[\w*-]+\?[BbQq]\?[ ->@-~]*\?="
+_WORDS = re.compile(rf"{_WORD}(?: ?{_WORD})*")
 _HEADER_CHARACTERS = 2000
 
 
-@dataclass(frozen=True, slots=True)
-class Mail:
+class Mail(NamedTuple):
     message_id: str | None
     # The messages that it replies to, the nearest first.
     ancestors: tuple[str, ...]
@@ -47,36 +53,55 @@ def is_mbox(opening: str) -> bool:
 
 def messages(file: InputFile) -> Iterator[tuple[int, Mail, str, bool]]:
     """Each one's line, its headers, its text, and whether that is HTML."""
-    for line, separator, data in _split(file):
-        if len(_CONTAINER.findall(data)) > MAX_DEPTH:
-            raise YanswersError(
-                f"{file.name}, line {line}: a mail is nested past the limit of {MAX_DEPTH} levels."
-            )
-        message = message_from_bytes(data)
-        part = _text_part(message, "plain") or _text_part(message, "html")
-        text = ""
-        if part and isinstance(payload := part.get_payload(decode=True), bytes):
-            text = _decoded(payload, part.get_content_charset(), file.encoding)
-        is_html = bool(part and part.get_content_subtype() == "html")
-        yield line, _mail(message, separator, file.encoding), text, is_html
+    for line, received, source in _split(file):
+        _, top, body = _HEADERS.split(source, 1)
+        if not top.isascii():
+            top = _decoded(_bytes(top), None, file.encoding)
+        # Of two headers with one name, the first counts.
+        fields = reversed(_FIELD.findall(top))
+        headers = {name.lower(): " ".join(value.split()) for name, value in fields}
+        if _MIME_FIELDS.isdisjoint(headers):
+            text, is_html = _decoded(_bytes(body), None, file.encoding), False
+        else:
+            text, is_html = _mime_text(_bytes(source), file, line)
+        yield line, _mail(headers, received, file.encoding), text, is_html
 
 
-def _split(file: InputFile) -> Iterator[tuple[int, str, bytes]]:
-    """Each message has an encoding of its own, so its bytes are passed on as they are."""
+def _split(file: InputFile) -> Iterator[tuple[int, str | None, str]]:
+    """Each message's line, the time on its separator, and its source."""
     lines: list[str] = []
     start = size = 0
-    previous = ""
+    received, previous = None, ""
     for number, line in enumerate(replace(file, encoding="utf-8").lines("surrogateescape"), 1):
-        if previous.startswith("From ") and _SEPARATOR.match(previous) and _HEADER.match(line):
+        separator = previous.startswith("From ") and _SEPARATOR.match(previous)
+        if separator and _HEADER.match(line):
             if start:
-                yield start, lines[0], "".join(lines[1:-1]).encode("utf-8", "surrogateescape")
-            lines, start, size = [previous], number - 1, 0
+                yield start, received, "".join(lines[:-1])
+            lines, start, size, received = [], number - 1, 0, separator[1]
         lines.append(previous := line)
         size += len(line)
         if size > MAX_RECORD_BYTES:
             raise record_too_large(f"{file.name}, line {start}")
     if start:
-        yield start, lines[0], "".join(lines[1:]).encode("utf-8", "surrogateescape")
+        yield start, received, "".join(lines)
+
+
+def _bytes(source: str) -> bytes:
+    """As the file has them: each message has an encoding of its own."""
+    return source.encode("utf-8", "surrogateescape")
+
+
+def _mime_text(data: bytes, file: InputFile, line: int) -> tuple[str, bool]:
+    if len(_CONTAINER.findall(data)) > MAX_DEPTH:
+        raise YanswersError(
+            f"{file.name}, line {line}: a mail is nested past the limit of {MAX_DEPTH} levels."
+        )
+    message = message_from_bytes(data)
+    part = _text_part(message, "plain") or _text_part(message, "html")
+    if not part or not isinstance(payload := part.get_payload(decode=True), bytes):
+        return "", False
+    text = _decoded(payload, part.get_content_charset(), file.encoding)
+    return text, part.get_content_subtype() == "html"
 
 
 def _text_part(message: Message, subtype: str) -> Message | None:
@@ -87,32 +112,24 @@ def _text_part(message: Message, subtype: str) -> Message | None:
     return None
 
 
-def _mail(message: Message, separator: str, encoding: str) -> Mail:
-    raw = {name.lower(): value for name, value in reversed(list(message.raw_items()))}
-
-    def header(name: str) -> str:
-        if not (text := raw.get(name, "")).isascii():
-            text = _decoded(text.encode("utf-8", "surrogateescape"), None, encoding)
-        return " ".join(text.split())
-
+def _mail(headers: dict[str, str], received: str | None, encoding: str) -> Mail:
     def ids(name: str) -> list[str]:
-        return ["".join(found.split()) for found in _MESSAGE_ID.findall(header(name))]
+        return _MESSAGE_ID.findall(headers[name].replace(" ", "")) if name in headers else []
 
-    address, name = _sender(header("from"), encoding)
+    address, name = _sender(headers.get("from", ""), encoding)
     if " via " in name:  # The list has put its own address in place of the sender's.
         name = name.rpartition(" via ")[0].strip("'")
-        own = _sender(header("x-original-from") or header("reply-to"), encoding)[0]
+        own = _sender(headers.get("x-original-from") or headers.get("reply-to", ""), encoding)[0]
         address = own if own not in ("", address) else name.lower()
-    envelope = _SEPARATOR.match(separator)
     return Mail(
-        message_id=next(iter(ids("message-id")), header("message-id") or None),
-        ancestors=tuple(dict.fromkeys([*ids("in-reply-to"), *reversed(ids("references"))])),
-        sent_at=_time(header("date")) or _time(envelope and envelope[1]),
+        message_id=next(iter(ids("message-id")), headers.get("message-id")),
+        ancestors=tuple(dict.fromkeys(ids("in-reply-to") + ids("references")[::-1])),
+        sent_at=_time(headers.get("date")) or _time(received),
         address=address,
         name=name,
-        subject=_words(header("subject"), encoding),
-        list_name=next((found.partition(".")[0] for found in ids("list-id")), None),
-        is_automatic=header("auto-submitted").lower().startswith("auto-replied"),
+        subject=_words(headers.get("subject", ""), encoding),
+        list_name=lists[0].partition(".")[0] if (lists := ids("list-id")) else None,
+        is_automatic=headers.get("auto-submitted", "").lower().startswith("auto-replied"),
     )
 
 
@@ -137,8 +154,7 @@ def _words(header: str, encoding: str) -> str:
             )
         return run[0]
 
-    word = r"=\?[\w*-]+\?[BbQq]\?[ ->@-~]*\?="
-    return re.sub(rf"{word}(?: ?{word})*", decoded, header[:_HEADER_CHARACTERS])
+    return _WORDS.sub(decoded, header[:_HEADER_CHARACTERS])
 
 
 def _decoded(data: bytes, charset: str | None, otherwise: str) -> str:
@@ -149,8 +165,10 @@ def _decoded(data: bytes, charset: str | None, otherwise: str) -> str:
 
 
 def _time(text: str | None) -> datetime | None:
+    if not text:
+        return None
     try:
-        time = parsedate_to_datetime(text or "")
+        time = parsedate_to_datetime(text)
         return time.astimezone(UTC) if time.tzinfo else time.replace(tzinfo=UTC)
     except (ValueError, OverflowError):
         return None

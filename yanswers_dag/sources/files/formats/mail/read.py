@@ -29,7 +29,8 @@ from yanswers_dag.tables import Batch
 log = logging.getLogger(__name__)
 
 _LACKS = frozenset({"closed", "restricted", "pinned", "accepted", "tags", "links"})
-_TAG = r"\[([^\]]{1,60})\]"
+_TAG = re.compile(r"\[([^\]]{1,60})\]")
+_QUOTED_LINE = re.compile(QUOTED_LINE)
 
 
 def read_mail(files: Sequence[InputFile]) -> Iterator[Batch]:
@@ -58,7 +59,7 @@ def read_mail(files: Sequence[InputFile]) -> Iterator[Batch]:
 
 
 def _looked_up(keys: pl.Series, values: dict[str, str]) -> pl.Series:
-    return pl.Series([values.get(key) for key in keys], dtype=pl.String)
+    return pl.Series(list(map(values.get, keys.to_list())), dtype=pl.String)
 
 
 def _finished(posts: pl.DataFrame, list_tags: dict[str, str]) -> pl.DataFrame:
@@ -88,7 +89,7 @@ class _Archive:
     def posts(self, file: InputFile) -> Iterator[tuple[int, Post]]:
         tags: Counter[str | None] = Counter()
         for line, mail, text, is_html in messages(file):
-            found = re.search(_TAG, mail.subject)
+            found = _TAG.search(mail.subject)
             tags[found and found[1]] += 1
             self.undecodable += "\ufffd" in text or "\ufffd" in mail.name
             post_id, is_repeat = self._keep(mail, text)
@@ -118,15 +119,15 @@ class _Archive:
 
     def _keep(self, mail: Mail, text: str) -> tuple[str, bool]:
         """The mail's id, and whether it has been read before."""
-        own_id = opaque_id(f"{mail.address} {mail.sent_at} {mail.subject}")
-        post_id = opaque_id(mail.message_id) if mail.message_id else own_id
+        post_id = mail.message_id and opaque_id(mail.message_id)
         # Some mail programs give every message the same Message-ID.
-        if post_id in self.outlines and self.outlines[post_id].sent_at != mail.sent_at:
-            post_id = own_id
+        is_taken = post_id in self.outlines and self.outlines[post_id].sent_at != mail.sent_at
+        if not post_id or is_taken:
+            post_id = opaque_id(f"{mail.address} {mail.sent_at} {mail.subject}")
         is_repeat = post_id in self.outlines
         if mail.sent_at and not is_repeat:
             ancestors = tuple(map(opaque_id, mail.ancestors))
-            has_quotes = bool(re.search(QUOTED_LINE, text))
+            has_quotes = (">" in text or "|" in text) and bool(_QUOTED_LINE.search(text))
             self.outlines[post_id] = Outline(
                 post_id, ancestors, mail.sent_at, mail.subject, has_quotes
             )

@@ -3,8 +3,8 @@
 import re
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass
 from datetime import datetime, timedelta
+from typing import NamedTuple
 
 from yanswers_dag.sources.files.cleaning.addresses import garbled, is_garbled, opaque_id
 
@@ -18,8 +18,7 @@ _OLD_SUBJECT = re.compile(r"(?i)(?:[(\[]was\b|\bwas:).*")
 _ALIKE = 0.5
 
 
-@dataclass(frozen=True, slots=True)
-class Outline:
+class Outline(NamedTuple):
     """What threading needs of a mail. Ids are opaque."""
 
     post_id: str
@@ -37,16 +36,16 @@ def thread_ids(mails: Sequence[Outline]) -> dict[str, str]:
     """For each mail's id, that of the mail which opens its thread."""
     in_order = sorted(mails, key=lambda mail: mail.sent_at)
     by_id = {mail.post_id: mail for mail in in_order}
+    topics = {subject: _topic(subject) for subject in {mail.subject for mail in mails}}
     parents: dict[str, str] = {}
     latest_on: dict[str, Outline] = {}
     for mail in in_order:
-        topic = _topic(mail.subject)
-        is_marked = is_marked_as_reply(mail.subject)
+        topic = topics[mail.subject]
         parent = next((by_id[i] for i in mail.ancestors if i in by_id and i != mail.post_id), None)
         # People also start a new subject by replying to any old mail.
-        if parent and (_is_same(topic, _topic(parent.subject)) or _is_renamed(mail.subject)):
+        if parent and (_is_same(topic, topics[parent.subject]) or _is_renamed(mail.subject)):
             parents[mail.post_id] = parent.post_id
-        elif mail.ancestors or is_marked:
+        elif (is_marked := is_marked_as_reply(mail.subject)) or mail.ancestors:
             # It may reply to a digest or to a mail sent off the list, or have lost its headers.
             earlier = latest_on.get(topic)
             is_early = mail.sent_at < in_order[0].sent_at + REPLIES_WITHIN

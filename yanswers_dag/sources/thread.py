@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
+from datetime import datetime
 from enum import StrEnum
 
 from yanswers_dag.posts import Answer, Person, Question
@@ -26,35 +27,55 @@ class WholeThread:
 
     category_id: str
     question: Question
+    # A link to another thread of the site. It captures that thread's id.
+    link: re.Pattern[str]
     answers: list[Answer] = field(default_factory=list)
     people: dict[str, Person] = field(default_factory=dict)
     skipped: Counter[str] = field(default_factory=Counter)
 
     @classmethod
-    def asked_by(cls, asker: Person | None, category_id: str, question: Question) -> "WholeThread":
+    def asked_by(
+        cls, asker: Person | None, category_id: str, question: Question, link: str
+    ) -> "WholeThread":
         """`None` is a deleted or unknown user, here and in `add`."""
-        if not asker:
-            return cls(category_id, question)
-        question = replace(question, asker_id=asker.user_id, asker_name=asker.name)
-        return cls(category_id, question, people={asker.user_id: asker})
+        thread = cls(category_id, question, re.compile(f"(?ai){link}"))
+        if asker:
+            thread.question = replace(question, asker_id=asker.user_id, asker_name=asker.name)
+            thread.people[asker.user_id] = asker
+        return thread
 
-    def add(self, author: Person | None, answer: Answer) -> None:
-        """A bot's reply is counted, and is not an answer."""
+    def add(
+        self,
+        author: Person | None,
+        post_id: int | str,
+        posted_at: datetime,
+        body: str | None,
+        accepted: bool | None = None,
+        accepted_at: datetime | None = None,
+        markup: str | None = None,
+    ) -> None:
+        """A bot's reply is counted, and is not an answer. `markup` has links that `body` lacks."""
         if author:
             self.people[author.user_id] = author
-            answer = replace(answer, user_id=author.user_id, user_name=author.name)
         if is_bot(author):
             self.skip(LeftOut.BOT)
-        else:
-            self.answers.append(answer)
+            return
+        question_id, links = self.question.question_id, self.link.findall(markup or body or "")
+        answer = Answer(
+            answer_id=str(post_id),
+            question_id=question_id,
+            user_id=author.user_id if author else None,
+            user_name=author.name if author else None,
+            answered_at=posted_at,
+            accepted=accepted,
+            accepted_at=accepted_at if accepted else None,
+            body=body,
+            links=links and [i for i in dict.fromkeys(links) if i != question_id],
+        )
+        self.answers.append(answer)
 
     def skip(self, reason: LeftOut) -> None:
         self.skipped[str(reason)] += 1
-
-    def links_in(self, text: str | None, link: str) -> list[str]:
-        """The other threads that a reply links to. The pattern `link` captures a thread's id."""
-        found = re.findall(link, text or "", re.IGNORECASE | re.ASCII)
-        return [i for i in dict.fromkeys(found) if i != self.question.question_id]
 
 
 def is_bot(person: Person | None) -> bool:

@@ -13,7 +13,7 @@ from pydantic import BaseModel
 from requests import Response
 
 from yanswers_dag.errors import YanswersError
-from yanswers_dag.posts import UNCATEGORISED, Answer, Person, Question
+from yanswers_dag.posts import UNCATEGORISED, Person, Question
 from yanswers_dag.settings.crawl import CrawlSettings
 from yanswers_dag.sources.sites.errors import CrawlStopped, Throttled, TryAgain
 from yanswers_dag.sources.sites.http import (
@@ -155,9 +155,10 @@ class StackExchange(Site):
             questions += self._get(_Items[_Question], f"/questions/{';'.join(unlisted)}").items
         threads = {question.question_id: self._thread(question) for question in questions}
         answers = self._answers([q.question_id for q in questions if q.answer_count])
-        for answer in {answer.answer_id: answer for answer in answers}.values():
-            if thread := threads.get(answer.question_id):
-                thread.add(answer.owner.person(self.settings.bots), _answer(answer, thread))
+        for post in {answer.answer_id: answer for answer in answers}.values():
+            if thread := threads.get(post.question_id):
+                author = post.owner.person(self.settings.bots)
+                thread.add(author, post.answer_id, post.created_at, post.body, post.is_accepted)
         return {str(question_id): thread for question_id, thread in threads.items()}
 
     def prove_readable(self) -> None:
@@ -175,7 +176,10 @@ class StackExchange(Site):
             pinned=False,
         )
         asker = found.owner.person(self.settings.bots)
-        return WholeThread.asked_by(None if is_bot(asker) else asker, found.category, question)
+        asker = None if is_bot(asker) else asker
+        host = re.escape(urlsplit(found.link or "").netloc)
+        link = rf'href="(?:(?:https?:)?//{host})?/q(?:uestions)?/(\d+)'
+        return WholeThread.asked_by(asker, found.category, question, link)
 
     def _answers(self, question_ids: list[int]) -> Iterator[_Answer]:
         path = f"/questions/{';'.join(map(str, question_ids))}/answers"
@@ -229,17 +233,3 @@ def _after(bound: int | None, number: int, last_time: int) -> tuple[int, int]:
     instead, unless a whole page shares one second.
     """
     return last_time, number + 1 if last_time == bound else 1
-
-
-def _answer(found: _Answer, thread: WholeThread) -> Answer:
-    host = re.escape(urlsplit(thread.question.url or "").netloc)
-    link = rf'href="(?:(?:https?:)?//{host})?/q(?:uestions)?/(\d+)'
-    return Answer(
-        answer_id=str(found.answer_id),
-        question_id=str(found.question_id),
-        user_id=None,
-        answered_at=found.created_at,
-        accepted=found.is_accepted,
-        body=found.body,
-        links=thread.links_in(found.body, link),
-    )

@@ -9,7 +9,7 @@ from urllib.parse import quote
 
 from pydantic import AwareDatetime, BaseModel
 
-from yanswers_dag.posts import Answer, Person, PersonStatus, Question
+from yanswers_dag.posts import Person, PersonStatus, Question
 from yanswers_dag.sources.thread import LeftOut, WholeThread, is_among, is_bot
 
 REGULAR_POST, STAFF_COLOUR = 1, 2
@@ -60,6 +60,10 @@ class _Topic(BaseModel):
     highest_post_number: int = 0
     pinned: bool | None = False
     pinned_globally: bool | None = False
+
+    @property
+    def is_private(self) -> bool:
+        return self.archetype != "regular" or not self.visible
 
     @property
     def is_pinned(self) -> bool:
@@ -162,7 +166,7 @@ def thread_of_topic(
     bots: Sequence[str] = (),
 ) -> WholeThread | LeftOut:
     """`posts` are the topic's own by default, and `bots` are usernames. The bodies are HTML."""
-    if topic.archetype != "regular" or not topic.visible:
+    if topic.is_private:
         return LeftOut.PRIVATE
     by_id = {post.id: post for post in (topic.post_stream.posts if posts is None else posts)}
     in_order = sorted(by_id.values(), key=lambda post: post.post_number)
@@ -184,22 +188,14 @@ def thread_of_topic(
         closed=topic.closed or topic.archived,
         pinned=topic.is_pinned or bool(topic.unpinned),
     )
-    thread = WholeThread.asked_by(asker, str(topic.category_id), question)
-    link = _link_to_topic(base_url)
+    thread = WholeThread.asked_by(asker, str(topic.category_id), question, _link_to_topic(base_url))
+    accepted_numbers = topic.accepted_numbers
     for post in replies:
         if reason := post.why_left_out:
             thread.skip(reason)
-            continue
-        answer = Answer(
-            answer_id=str(post.id),
-            question_id=question.question_id,
-            user_id=None,
-            answered_at=post.created_at,
-            accepted=post.accepted_answer or post.post_number in topic.accepted_numbers,
-            body=post.cooked,
-            links=thread.links_in(post.cooked, link),
-        )
-        thread.add(post.author(base_url, bots), answer)
+        else:
+            accepted = post.accepted_answer or post.post_number in accepted_numbers
+            thread.add(post.author(base_url, bots), post.id, post.created_at, post.cooked, accepted)
     return thread
 
 
@@ -207,4 +203,6 @@ def _link_to_topic(base_url: str | None) -> str:
     """The pattern of a quotation, and of a link to /t/SLUG/ID or /t/ID on this forum."""
     host, slash, folder = (base_url or "").partition("//")[2].partition("/")
     start = f"(?:(?:https?:)?//{re.escape(host)})?{re.escape(slash + folder)}"
-    return rf'(?:data-topic="|href="{start}/t/(?:(?!\d+/)[^/"\s]+/)?)(\d{{1,9}})(?=[/"?#])'
+    path = rf'{start}/t/(?:(?!\d+/)[^/"\s]+/)?'
+    # A pattern that starts with a sign is searched for several times faster.
+    return rf'="(?:(?<=data-topic=")|(?<=href="){path})(\d{{1,9}})(?=[/"?#])'

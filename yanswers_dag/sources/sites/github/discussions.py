@@ -9,7 +9,7 @@ from pydantic import RootModel
 from requests import Response
 
 from yanswers_dag.errors import YanswersError
-from yanswers_dag.posts import Answer, Person, Question
+from yanswers_dag.posts import Person, Question
 from yanswers_dag.settings.crawl import CrawlSettings
 from yanswers_dag.sources.sites.errors import RequestFailed, TryAgain
 from yanswers_dag.sources.sites.github import queries
@@ -141,23 +141,21 @@ class GitHub(Site):
             closed=found.closed or found.locked,
             pinned=found.number in self._pinned,
         )
-        thread = WholeThread.asked_by(asker, found.category.id, question)
+        link = link_to_sibling(found.url)
+        thread = WholeThread.asked_by(asker, found.category.id, question, link)
         for post in self._posts(found):
             if post.deleted_at or post.is_minimized:
                 thread.skip(LeftOut.REMOVED)
             else:
-                accepted = post.is_answer or bool(found.answer and found.answer.id == post.id)
-                answer = Answer(
-                    answer_id=post.id,
-                    question_id=question.question_id,
-                    user_id=None,
-                    answered_at=post.created_at,
-                    accepted=accepted,
-                    accepted_at=found.answer_chosen_at if accepted else None,
-                    body=post.body_text,
-                    links=thread.links_in(post.body, link_to_sibling(found.url)),
+                thread.add(
+                    self._person(post),
+                    post.id,
+                    post.created_at,
+                    post.body_text,
+                    accepted=post.is_answer or bool(found.answer and found.answer.id == post.id),
+                    accepted_at=found.answer_chosen_at,
+                    markup=post.body,
                 )
-                thread.add(self._person(post), answer)
         return thread
 
     def _posts(self, found: Discussion) -> Iterator[Reply]:

@@ -6,7 +6,7 @@ from typing import Any
 
 from pydantic import AwareDatetime, BaseModel
 
-from yanswers_dag.posts import UNCATEGORISED, Answer, Person, PersonStatus, Question
+from yanswers_dag.posts import UNCATEGORISED, Person, PersonStatus, Question
 from yanswers_dag.sources.thread import LeftOut, WholeThread, is_among, is_bot
 
 STAFF_ASSOCIATIONS = ("OWNER", "MEMBER", "COLLABORATOR")
@@ -110,22 +110,15 @@ def thread_of_issue(
         closed=issue.state.lower() == "closed" or issue.locked or issue.is_locked,
         pinned=None if issue.pin_order is None else issue.pin_order > 0,
     )
-    thread = WholeThread.asked_by(asker, issue.category(), question)
     link = link_to_sibling(issue.html_url)
+    thread = WholeThread.asked_by(asker, issue.category(), question, link)
     for comment in {comment.id: comment for comment in comments}.values():
-        answer = Answer(
-            answer_id=str(comment.id),
-            question_id=question.question_id,
-            user_id=None,
-            answered_at=comment.created_at,
-            body=comment.body,
-            links=thread.links_in(comment.body, link),
-        )
-        thread.add(comment.author(bots), answer)
+        thread.add(comment.author(bots), comment.id, comment.created_at, comment.body)
     return thread
 
 
 def link_to_sibling(url: str | None) -> str:
     """The pattern of `#12`, and of an address like `url` that ends in another number."""
-    address = f"|{re.escape(url.rpartition('/')[0])}/" if url else ""
-    return rf"(?:(?<![\w/&#])#{address})([1-9]\d{{0,8}})\b"
+    # A pattern that starts with a sign is searched for several times faster.
+    address = f"|/(?<={re.escape(url.rpartition('/')[0])}/)" if url else ""
+    return rf"(?:#(?<![\w/&#]#){address})([1-9]\d{{0,8}})\b"

@@ -79,7 +79,7 @@ class _Source:
         return files
 
     def _unpacked(self, file: InputFile, path: Path) -> list[InputFile]:
-        if path.suffix == ".json":  # It may be a private channel's, which is never opened.
+        if file.name.endswith(".json"):  # It may be a private channel's, which is never opened.
             return [file]
         if file.head().startswith(ZIP):
             members = zip_members(path, file.encoding, self._stack)
@@ -99,7 +99,7 @@ class _Source:
 
     def recognised(self, file: InputFile) -> Iterator[Recognised]:
         try:
-            is_text = file.path.suffix.lower() == ".txt" and not self._is_expected(file)
+            is_text = file.name.lower().endswith(".txt") and not self._is_expected(file)
             if is_text and not is_mbox(file.opening()) and not file.is_named("categories"):
                 refuse_other_formats(file)
                 raise NotPosts(f"{file.name}: it is text that does not start as an mbox does.")
@@ -136,8 +136,11 @@ def _check_has_posts(path: Path, found: list[Recognised], passed_over: list[NotP
 def _check_partitions(source: Path, found: list[Recognised]) -> None:
     """In `answers/year=2021/0.csv`, a column is in the path, and might be `restricted`."""
     for item in found:
-        folder = item.file.path.parent
-        if item.table and "=" in folder.name and source in folder.parents:
+        if (
+            item.table
+            and "=" in (folder := item.file.path.parent).name
+            and source in folder.parents
+        ):
             raise YanswersError(f"{folder.parent}: it is partitioned. Write it without that.")
 
 

@@ -31,7 +31,7 @@ def existing_path(source: str) -> Path:
 def source_files(path: Path) -> list[Path]:
     """Every file that reading this source may open. It has changed only if one of them has."""
     if path.is_dir():
-        return sorted(_files_below(path))
+        return sorted(_files_below(path), key=lambda file: file.parts)
     files = [path, *other_half(path), *lookup_tables(path)]
     return [part for file in files for part in parts_of(file)]
 
@@ -94,5 +94,5 @@ def _files_below(top: Path) -> Iterator[Path]:
         }
         subfolders[:] = sorted(name for place, name in places.items() if place not in visited)
         visited.update(places)
-        paths = (Path(folder, name) for name in names if is_data_file([name]))
+        paths = map(Path(folder).joinpath, filter(_DATA_FILE.fullmatch, names))
         yield from filter(Path.is_file, paths)

@@ -25,7 +25,7 @@ from yanswers_dag.sources.files.parsers.lookalikes import (
     refuse_other_exports,
     refuse_other_formats,
 )
-from yanswers_dag.sources.files.parsers.streams import HEAD_BYTES, InputFile
+from yanswers_dag.sources.files.parsers.streams import InputFile
 from yanswers_dag.sources.files.parsers.table import FileTable, column_key
 from yanswers_dag.sources.files.parsers.xml_records import XmlTable, root_name
 
@@ -85,15 +85,17 @@ _USUAL_COLUMNS = [
 
 
 def recognise(file: InputFile, settings: FileSettings, stack: ExitStack) -> Recognised:
-    head, opening = file.head(), file.opening()
-    if head.startswith(b"PAR1"):
+    opening = file.opening()
+    if opening.startswith("{"):  # First, since an archive may hold 100,000 of these.
+        return _by_first_record(file, settings)
+    if file.head().startswith(b"PAR1"):
         from yanswers_dag.sources.files.parsers.parquet import (
             ParquetTable,  # PyArrow is slow to import.
         )
 
         return _by_columns(ParquetTable(file, stack), settings)
     refuse_other_formats(file)
-    if not opening and len(head) < HEAD_BYTES:
+    if not opening and file.is_short():
         raise NotPosts(f"{file.name}: it is empty.")
     if opening.startswith("<"):
         return _by_root(file, opening)
@@ -134,10 +136,9 @@ def _by_first_record(file: InputFile, settings: FileSettings) -> Recognised:
 
 def _is_described(record: dict[str, Any], settings: FileSettings) -> bool:
     """Settings that name a record's fields outrank the format that it has."""
-    fields = set(map(column_key, record))
-    for mapping in settings.questions, settings.answers, settings.posts:
+    for mapping in filter(None, (settings.questions, settings.answers, settings.posts)):
         names = {column_key(name.partition(".")[0]) for name in names_in(mapping)}
-        if len(names) > 1 and names <= fields:
+        if len(names) > 1 and names <= set(map(column_key, record)):
             return True
     return False
 

@@ -29,6 +29,12 @@ from yanswers_dag.tables import Batch
 log = logging.getLogger(__name__)
 
 
+class _Copy(TopicJson):
+    title: str = ""
+    # Whether the topic itself was saved, and not only some of its posts.
+    is_whole: bool
+
+
 def is_topic_or_post(record: Fields) -> bool:
     """Without a topic's slug or its own HTML, a post is a row of the forum's database table."""
     is_post = {"post_number", "topic_id", "post_type"} <= record.keys()
@@ -62,7 +68,7 @@ def read_discourse(
     # A single post does not say how its topic stands.
     lacks = frozenset({"closed", "pinned", "accepted"} | (set() if listed else {"restricted"}))
     thread_of = partial(_thread, tree, categories, bots)
-    return read_saved_threads(files, _pieces, thread_of, html=True, lacks=lacks)
+    return read_saved_threads(files, _Copy, _copies_in, thread_of, html=True, lacks=lacks)
 
 
 def _categories_in(record: Fields) -> list[Any]:
@@ -72,23 +78,16 @@ def _categories_in(record: Fields) -> list[Any]:
     return listed if isinstance(listed, list) else [record]
 
 
-def _pieces(record: Fields, file: InputFile, line: int) -> Iterator[tuple[int, Fields]]:
-    """Each post, and what the record says of its topic."""
-    if isinstance(record.get("latest_posts"), list):
-        for post in record["latest_posts"]:
-            yield from _pieces(post if isinstance(post, dict) else {}, file, line)
-        return
-    is_whole = "post_stream" in record and "title" in record
-    topic = validated(TopicJson, {"title": ""} | _as_topic(record), file, line)
-    for post in topic.post_stream.posts:
-        yield topic.id, post.model_dump()
-    topic.post_stream.posts = []
-    yield topic.id, topic.model_dump() | {"is_whole": is_whole}
+def _copies_in(record: Fields, file: InputFile, line: int) -> Iterator[tuple[int, _Copy]]:
+    listed = record.get("latest_posts")
+    for item in listed if isinstance(listed, list) else [record]:
+        copy = validated(_Copy, _as_topic(item if isinstance(item, dict) else {}), file, line)
+        yield copy.id, copy
 
 
 def _as_topic(record: Fields) -> Fields:
     if "post_stream" in record:
-        return record
+        return record | {"is_whole": "title" in record}
     if not record.get("cooked") and isinstance(record.get("raw"), str):
         record = record | {"cooked": html.escape(record["raw"])}
     # Only a private message has no category.
@@ -99,20 +98,20 @@ def _as_topic(record: Fields) -> Fields:
         "category_id": record.get("category_id"),
         "archetype": "private_message" if is_private else record.get("topic_archetype", "regular"),
         "post_stream": {"posts": [record]},
+        "is_whole": False,
     }
 
 
 def _thread(
-    tree: CategoryTree, categories: dict[str, Category], bots: Sequence[str], pieces: list[Fields]
+    tree: CategoryTree, categories: dict[str, Category], bots: Sequence[str], copies: list[_Copy]
 ) -> WholeThread | LeftOut:
-    copies = [piece for piece in pieces if "post_stream" in piece]
     # Nothing tells which copy is the latest, so the most private one decides who may see it.
-    if any(copy["archetype"] != "regular" or not copy["visible"] for copy in copies):
+    if any(copy.is_private for copy in copies):
         return LeftOut.PRIVATE
-    topic = TopicJson(**max(reversed(copies), key=lambda c: (c["is_whole"], bool(c["title"]))))
+    topic = max(reversed(copies), key=lambda copy: (copy.is_whole, bool(copy.title)))
     if tree.is_about_topic(topic.id):
         return LeftOut.NOTICE
-    posts = [PostJson(**piece) for piece in pieces if "post_stream" not in piece]
+    posts = [post for copy in copies for post in copy.post_stream.posts]
     thread = thread_of_topic(topic, posts, bots=bots)
     if thread is LeftOut.NO_FIRST_POST and posts:
         stand_in = PostJson(id=0, post_number=1, post_type=1, created_at=posts[0].created_at)
@@ -120,7 +119,7 @@ def _thread(
     if isinstance(thread, WholeThread):
         thread.skipped[NOT_SAVED] = len({*(topic.post_stream.stream or ())} - {p.id for p in posts})
         category = _category(categories, topic.category_id)
-        numbers = {topic.category_id, *filter(None, (copy["category_id"] for copy in copies))}
+        numbers = {topic.category_id, *filter(None, (copy.category_id for copy in copies))}
         restricted = any(_category(categories, number).restricted for number in numbers)
         thread.question = replace(thread.question, category=category.name, restricted=restricted)
     return thread

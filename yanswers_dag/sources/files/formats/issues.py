@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from functools import partial
 from typing import Any
 
+from pydantic import BaseModel
 from pydantic.alias_generators import to_snake
 
 from yanswers_dag.errors import YanswersError
@@ -25,6 +26,13 @@ _NUMBER = re.compile(r"/([^/]+/[^/]+)/(issues|pulls?)/(\d{1,9})\b")
 _GH_BOTS = ("github-actions", "dependabot")
 
 
+class _Copy(BaseModel):
+    number: int
+    # None for a comment that was saved on its own.
+    issue: IssueJson | None
+    comments: list[CommentJson]
+
+
 def is_issue_or_comment(record: Fields) -> bool:
     item = next(_items(record), {})
     is_issue = {"number", "title"} <= item.keys() and bool({"user", "author"} & item.keys())
@@ -33,9 +41,9 @@ def is_issue_or_comment(record: Fields) -> bool:
 
 
 def read_issues(files: Sequence[InputFile], bots: Sequence[str]) -> Iterator[Batch]:
-    pieces = partial(_pieces, set())
+    copies_in, thread_of = partial(_copies_in, set()), partial(_thread, bots)
     lacks = frozenset({"restricted", "pinned", "accepted"})
-    return read_saved_threads(files, pieces, partial(_thread, bots), html=False, lacks=lacks)
+    return read_saved_threads(files, _Copy, copies_in, thread_of, html=False, lacks=lacks)
 
 
 def _items(record: Fields) -> Iterator[Fields]:
@@ -54,9 +62,9 @@ def _objects(value: Any) -> list[Fields]:
     return [item for item in value if isinstance(item, dict)] if isinstance(value, list) else []
 
 
-def _pieces(
+def _copies_in(
     repositories: set[str], record: Fields, file: InputFile, line: int
-) -> Iterator[tuple[int, Fields]]:
+) -> Iterator[tuple[int, _Copy]]:
     for item in map(_as_in_rest, _items(record)):
         address = _NUMBER.search(str(item.get("html_url") or item.get("issue_url")))
         repositories.update([address[1].lower()] if address else [])
@@ -67,19 +75,15 @@ def _pieces(
                 "each repository a home of its own."
             )
         if "number" not in item and address:
-            number, comments = int(address[3]), [item]
+            number, issue, saved = int(address[3]), None, [item]
         else:
             issue = validated(IssueJson, item, file, line)
             is_pull = issue.pull_request is not None or "head" in item
             issue.pull_request = is_pull or (address and address[2] != "issues") or None
             issue.comments = issue.comments if isinstance(issue.comments, int) else 0
-            number, comments = issue.number, _comments_in(item)
-            yield number, issue.model_dump()
-        for comment in comments:
-            yield (
-                number,
-                validated(CommentJson, comment, file, line).model_dump() | {"number": number},
-            )
+            number, saved = issue.number, _comments_in(item)
+        comments = [validated(CommentJson, comment, file, line) for comment in saved]
+        yield number, _Copy(number=number, issue=issue, comments=comments)
 
 
 def _comments_in(issue: Fields) -> list[Fields]:
@@ -104,16 +108,14 @@ def _as_in_rest(item: Fields) -> Fields:
     return item | {"html_url": item.get("url")}
 
 
-def _thread(bots: Sequence[str], pieces: list[Fields]) -> WholeThread | LeftOut:
+def _thread(bots: Sequence[str], copies: list[_Copy]) -> WholeThread | LeftOut:
     """Of two copies of an issue, the one updated last counts."""
-    copies = [IssueJson(**piece) for piece in pieces if "title" in piece]
-    comments = [CommentJson(**piece) for piece in pieces if "title" not in piece]
-    if not copies:
-        stand_in = IssueJson(
-            number=pieces[0]["number"], title="", created_at=comments[0].created_at
-        )
+    issues = [copy.issue for copy in copies if copy.issue]
+    comments = [comment for copy in copies for comment in copy.comments]
+    if not issues:
+        stand_in = IssueJson(number=copies[0].number, title="", created_at=comments[0].created_at)
         return replies_of(thread_of_issue(stand_in, comments, bots))
-    issue = max(reversed(copies), key=lambda copy: copy.updated_at or copy.created_at)
+    issue = max(reversed(issues), key=lambda issue: issue.active_at)
     thread = thread_of_issue(issue, comments, bots)
     if isinstance(thread, WholeThread) and issue.comments > len(comments):
         thread.skipped[NOT_SAVED] = issue.comments - len(comments)

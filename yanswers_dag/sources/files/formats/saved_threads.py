@@ -3,10 +3,10 @@
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing
-from typing import Any
+from typing import Any, TypeVar
 
 import polars as pl
-from pydantic_core import from_json, to_json
+from pydantic import BaseModel
 
 from yanswers_dag.sources.files.limits import MAX_POST_BYTES, post_too_large
 from yanswers_dag.sources.files.on_disk import Lookup
@@ -18,6 +18,8 @@ from yanswers_dag.sources.thread_batch import batch_of
 from yanswers_dag.tables import Batch
 
 Fields = dict[str, Any]
+# What one record says of one thread.
+Copy = TypeVar("Copy", bound=BaseModel)
 
 NOT_SAVED = "reply that its thread lists, but that the files do not hold"
 
@@ -33,28 +35,29 @@ def replies_of(thread: WholeThread | LeftOut) -> WholeThread | LeftOut:
 
 def read_saved_threads(
     files: Iterable[InputFile],
-    pieces_of: Callable[[Fields, InputFile, int], Iterable[tuple[int, Fields]]],
-    thread_of: Callable[[list[Fields]], WholeThread | LeftOut],
+    model: type[Copy],
+    copies_in: Callable[[Fields, InputFile, int], Iterable[tuple[int, Copy]]],
+    thread_of: Callable[[list[Copy]], WholeThread | LeftOut],
     html: bool,
     lacks: frozenset[str],
 ) -> Iterator[Batch]:
-    """A thread's pieces may be in any files. They are gathered on disk, by the thread's id."""
+    """Copies of a thread may be in any files. They are gathered on disk, by the thread's id."""
     unreadable = 0
 
-    def pieces() -> Iterator[tuple[str, str]]:
+    def copies() -> Iterator[tuple[str, str]]:
         nonlocal unreadable
         for file in files:
             for size, line, fields in json_records(file):
                 unreadable += fields is None
-                for thread_id, piece in pieces_of(fields, file, line) if fields else ():
-                    if size > MAX_POST_BYTES and _longest_text(piece) > MAX_POST_BYTES:
+                for thread_id, copy in copies_in(fields, file, line) if fields else ():
+                    if size > MAX_POST_BYTES and _longest_text(copy.model_dump()) > MAX_POST_BYTES:
                         raise post_too_large(f"{file.name}, line {line}")
-                    yield str(thread_id), to_json(piece).decode()
+                    yield str(thread_id), copy.model_dump_json(exclude_unset=True)
 
     with closing(Lookup()) as by_thread:
-        by_thread.add_pairs(pieces())
+        by_thread.add_pairs(copies())
         threads = (
-            (sum(map(len, saved)), thread_of(list(map(from_json, saved))))
+            (sum(map(len, saved)), thread_of(list(map(model.model_validate_json, saved))))
             for saved in by_thread.groups()
         )
         for group in in_batches(threads):
@@ -65,5 +68,8 @@ def read_saved_threads(
     yield Batch(skipped=Counter({NOT_AN_OBJECT: unreadable}))
 
 
-def _longest_text(piece: Fields) -> int:
-    return max(len(str(value)) for value in piece.values())
+def _longest_text(value: Any) -> int:
+    if isinstance(value, dict | list):
+        items = value.values() if isinstance(value, dict) else value
+        return max(map(_longest_text, items), default=0)
+    return len(str(value))

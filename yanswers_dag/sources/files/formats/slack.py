@@ -74,13 +74,15 @@ def files_of_exports(files: Sequence[InputFile]) -> set[InputFile]:
 
     They are told by their paths, so that a private one need not be opened.
     """
-    channels = {file.path.parent for file in files if _DAY.fullmatch(file.path.name)}
     roots = {file.path.parent for file in files if file.path.name == "channels.json"}
+    if not roots:
+        return set()
+    channels = {file.path.parent for file in files if _DAY.fullmatch(file.path.name)}
     channels = {folder for folder in channels if folder.parent in roots}
     roots = {folder.parent for folder in channels}
     return {
         file
-        for file in (files if roots else ())
+        for file in files
         if (roots if file.path.suffix == ".json" else channels).intersection(file.path.parents)
     }
 

@@ -31,6 +31,9 @@ class JsonRecord(NamedTuple):
 
 
 def json_records(file: InputFile) -> Iterator[JsonRecord]:
+    is_one_object = file.is_short() and file.head().startswith(b"{") and file.encoding == "utf-8"
+    if is_one_object and (fields := _parsed(file.head())):  # As backup tools save each post.
+        return iter([JsonRecord(len(file.head()), 1, fields)])
     opening = file.opening()
     is_named_so = re.search(r"(?i)\.(jsonl|ndjson)(\.gz)?$", file.name)
     if _TWO_LINES.match(opening) or (is_named_so and not re.match(r"\[|\{\s*\n", opening)):
@@ -57,9 +60,9 @@ def _lines(file: InputFile) -> Iterator[JsonRecord]:
             yield JsonRecord(len(line), number, value if isinstance(value, dict) else None)
 
 
-def _parsed(line: str) -> Any:
+def _parsed(text: str | bytes) -> Any:
     try:
-        return from_json(line, cache_strings="keys")
+        return from_json(text, cache_strings="keys")
     except ValueError:
         return None
 

@@ -51,7 +51,7 @@ class InputFile:
     @cached_property
     def path(self) -> PurePath:
         """For a member of a zip, as if the zip were a folder."""
-        return PurePath(self.name)
+        return self.parts[0] if isinstance(self.parts[0], Path) else PurePath(self.name)
 
     def is_named(self, *words: str) -> bool:
         """As `answers.csv`, `Answers (1).csv` and `answers/part-0.csv` are named `answers`."""
@@ -64,6 +64,11 @@ class InputFile:
         with closing(self.blocks()) as blocks:
             return next(blocks, b"")[:HEAD_BYTES]
 
+    def is_short(self) -> bool:
+        """Whether `head` is all of it. An archive may hold 100,000 such files."""
+        return len(self.parts) == 1 and len(self.head()) < HEAD_BYTES
+
+    @lru_cache(maxsize=1)  # noqa: B019
     def opening(self) -> str:
         """The first of its text, good enough to tell the format by."""
         return self.head().decode(self._stated_encoding() or "latin-1", "replace").lstrip()
@@ -98,7 +103,8 @@ class InputFile:
                 with _opened(part) as file:
                     stream = gzip.open(file) if file.peek(2)[:2] == GZIP else file  # noqa: SIM115
                     while block := stream.read(BLOCK_BYTES):
-                        self._check_expansion(part, file.tell(), stream.tell())
+                        if stream is not file:
+                            self._check_expansion(part, file.tell(), stream.tell())
                         yield block
             except (EOFError, zlib.error, gzip.BadGzipFile, zipfile.BadZipFile) as error:
                 raise YanswersError(f"{self.name}: it is damaged or cut short ({error}).") from None
@@ -131,13 +137,10 @@ class InputFile:
     def _text(self, errors: str = "strict") -> Iterator[io.TextIOWrapper]:
         encoding = self._stated_encoding() or self.encoding
         with closing(self.blocks()) as blocks:
-            # `head` has already read all of a small file, and an archive may hold 100,000 of them.
-            is_small = len(self.parts) == 1 and len(self.head()) < HEAD_BYTES
-            stream = (
-                io.BytesIO(self.head())
-                if is_small
-                else io.BufferedReader(_Joined(blocks), BLOCK_BYTES)
-            )
+            if self.is_short():
+                stream: IO[bytes] = io.BytesIO(self.head())
+            else:
+                stream = io.BufferedReader(_Joined(blocks), BLOCK_BYTES)
             yield io.TextIOWrapper(stream, encoding, errors)
 
     def _undecodable(self, error: UnicodeError, lines_read: int) -> YanswersError:

@@ -68,6 +68,23 @@ def test_text_that_a_topic_takes_from_a_column_of_html_is_made_plain(tmp_path):
     assert read(tmp_path).questions["body"].item() == "Why?"
 
 
+@pytest.mark.parametrize("name", ["a.csv", "z.csv"])
+@pytest.mark.parametrize("with_topics", [False, True])
+def test_each_table_of_posts_has_its_own_markup_and_order_of_dates(tmp_path, name, with_topics):
+    header = "topic_id,post_number,user_id,created_at"
+    as_html = f"{header},cooked\n1,1,7,25/03/2024,<p>&lt;a&gt;?</p>\n1,2,8,02/04/2024,<p>Yes</p>"
+    write(tmp_path / name, as_html)
+    write(tmp_path / "m.csv", f"{header},raw\n2,1,7,03/25/2024,<b>?\n2,2,8,04/02/2024,Use <i>")
+    if with_topics:
+        write(tmp_path / "topics.csv", "question_id,asked_at\n1,2024-03-25\n2,2024-03-25")
+    found = read(tmp_path)
+    assert found.questions["body"].to_list() == ["<a>?", "<b>?"]
+    assert found.answers.select("body", "answered_at").rows() == [
+        ("Yes", utc(2024, 4, 2)),
+        ("Use <i>", utc(2024, 4, 2)),
+    ]
+
+
 @pytest.mark.parametrize("key", ["id", "topic_id"])
 @pytest.mark.parametrize("answers", [{}, MAPPED["answers"]])
 def test_a_table_of_topics_is_never_passed_over(tmp_path, key, answers):

@@ -1,6 +1,6 @@
 """Finds the post that opens each thread, in a table whose rows may be in any order."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 
 import polars as pl
 
@@ -22,30 +22,29 @@ class FirstPosts:
         self._spill = spill
         self._outlines: list[pl.DataFrame] = []
 
-    def add(self, frames: Iterable[pl.DataFrame], parse: ValueParser, may_open: bool) -> None:
-        for frame in frames:
-            frame = _identified(frame, parse)
-            kind = pl.lit(parse.ids(frame, "type").str.to_lowercase())
-            is_notice = ~kind.is_in([*_QUESTION_TYPES, *_ANSWER_TYPES, *_POST_TYPES])
-            frame = with_fault(frame, is_notice, NOTICE)
-            self._spill.add(frame)
-            is_later = kind.is_in(_ANSWER_TYPES) | kind.str.contains(_NOTICE_TYPES)
-            outline = frame.select(
-                "thread_id",
-                "post_id",
-                "restricted",
-                at=pl.lit(parse.times(frame, "posted_at")),
-                number=pl.lit(parse.ids(frame, "post_number")).cast(pl.Int64, strict=False),
-                untitled=pl.lit(parse.optional(frame, "title").is_null()),
-                chosen=pl.lit(parse.ids(frame, "accepted_answer_id")),
-                says_so=kind.is_in(_QUESTION_TYPES).fill_null(False),
-                # A first post that is left out still opens its thread: no reply takes its place.
-                may_open=~is_later.fill_null(False) & may_open,
-            )
-            self._outlines.append(outline)
+    def add(self, frame: pl.DataFrame, parse: ValueParser, may_open: bool) -> None:
+        frame = _identified(frame, parse)
+        kind = pl.lit(parse.ids(frame, "type").str.to_lowercase())
+        is_notice = ~kind.is_in([*_QUESTION_TYPES, *_ANSWER_TYPES, *_POST_TYPES])
+        frame = with_fault(frame, is_notice, NOTICE)
+        self._spill.add(frame)
+        is_later = kind.is_in(_ANSWER_TYPES) | kind.str.contains(_NOTICE_TYPES)
+        outline = frame.select(
+            "thread_id",
+            "post_id",
+            "restricted",
+            at=pl.lit(parse.times(frame, "posted_at")),
+            number=pl.lit(parse.ids(frame, "post_number")).cast(pl.Int64, strict=False),
+            untitled=pl.lit(parse.optional(frame, "title").is_null()),
+            chosen=pl.lit(parse.ids(frame, "accepted_answer_id")),
+            says_so=kind.is_in(_QUESTION_TYPES).fill_null(False),
+            # A first post that is left out still opens its thread: no reply takes its place.
+            may_open=~is_later.fill_null(False) & may_open,
+        )
+        self._outlines.append(outline)
 
     def frames(self) -> Iterator[pl.DataFrame]:
-        """The same rows, with `opens`."""
+        """The same frames, with `opens`."""
         if not self._outlines:
             return
         roles, start = _roles(pl.concat(self._outlines)), 0

@@ -28,6 +28,7 @@ from yanswers_dag.sources.files.cleaning.values import ValueParser
 from yanswers_dag.sources.files.formats.tables.first_posts import FirstPosts
 from yanswers_dag.sources.files.on_disk import Lookup, Spill
 from yanswers_dag.sources.files.parsers.table import FAULT, FileTable
+from yanswers_dag.sources.text import html_to_text
 from yanswers_dag.sources.thread import LeftOut
 from yanswers_dag.tables import Batch
 
@@ -47,10 +48,15 @@ class _Group:
     tables: list[FileTable]
     columns: ColumnMatch
     is_joined: bool
+    is_html: bool
     cleaner: Cleaner
 
     def rows(self) -> Iterator[pl.DataFrame]:
         return rows_of(self.tables, self.columns, self.cleaner.parse)
+
+    def plain_bodies(self, frame: pl.DataFrame) -> pl.Series:
+        bodies = self.cleaner.parse.text(frame, "body")
+        return pl.select(html_to_text(pl.lit(bodies))).to_series() if self.is_html else bodies
 
     def checked(self, batches: Iterable[Batch]) -> Iterator[Batch]:
         return with_some_posts(batches, self.tables[0].file.name, allow_empty=True)
@@ -64,29 +70,31 @@ def read_tables(matched: Matched, settings: FileSettings) -> Iterator[Batch]:
         for shape in (QUESTIONS, ANSWERS, POSTS)
     )
     with closing(Spill()) as spill, closing(Lookup()) as bodies, closing(Lookup()) as chosen:
-        threads = FirstPosts(spill)
+        threads, origins = FirstPosts(spill), []
         for group in posts:
-            threads.add(group.rows(), group.cleaner.parse, not _is_of_replies(group.tables[0]))
+            for frame in group.rows():
+                threads.add(frame, group.cleaner.parse, not _is_of_replies(group.tables[0]))
+                origins.append(group)
         # Beside a forum's table of topics, first posts give only their text and their privacy.
         private: list[str] = []
-        for frame in threads.frames() if questions else ():
+        for frame, group in zip(threads.frames(), origins, strict=True) if questions else ():
             private.extend(frame.filter("opens", "restricted")["thread_id"])
             usable = frame.filter("opens", pl.col(FAULT).is_null())
-            bodies.add(usable["thread_id"], usable["body"].cast(pl.String))
+            bodies.add(usable["thread_id"], group.plain_bodies(usable))
         for group in questions:
             yield from group.checked(_questions(group, bodies, private, chosen))
         for group in answers:
             yield from group.checked(_answers(group, chosen))
         if posts:
-            batches = _posts(threads, posts[0].cleaner, chosen, with_questions=not questions)
-            yield from posts[0].checked(batches)
+            frames = zip(threads.frames(), origins, strict=True)
+            yield from posts[0].checked(_posts(frames, chosen, with_questions=not questions))
     repeats.check()
 
 
 def _grouped(matched: Matched, settings: FileSettings, repeats: Repeats) -> list[_Group]:
     groups: dict[object, _Group] = {}
     has_questions = any([c.shape for c in matches] == [QUESTIONS] for _, matches in matched)
-    posts = [matches[0] for _, matches in matched if matches[0].shape is POSTS]
+    all_columns = [columns for _, matches in matched for columns in matches]
     for table, matches in matched:
         unused = unused_columns(table, *matches)
         if has_questions and _is_of_replies(table):  # Its question columns are only copies.
@@ -96,11 +104,11 @@ def _grouped(matched: Matched, settings: FileSettings, repeats: Repeats) -> list
             if key not in groups:
                 note_columns(table, columns, unused if columns is matches[-1] else [])
                 parse = ValueParser(table.file.name, settings.date_order, table.unit)
-                # A table of topics with no text of its own takes that of the posts.
-                with_text = [columns] if "body" in columns.found else posts
-                html = settings.html_bodies or any(each.is_html() for each in with_text)
-                cleaner = Cleaner(parse, html=html, lacks=_lacks(columns), repeats=repeats)
-                groups[key] = _Group([], columns, len(matches) > 1, cleaner)
+                # A table of topics with no text of its own is given that of the posts, made plain.
+                html = "body" in columns.found and (settings.html_bodies or columns.is_html())
+                lacks = _lacks(columns, all_columns)
+                cleaner = Cleaner(parse, html=html, lacks=lacks, repeats=repeats)
+                groups[key] = _Group([], columns, len(matches) > 1, html, cleaner)
             groups[key].tables.append(table)
     return list(groups.values())
 
@@ -109,9 +117,11 @@ def _is_of_replies(table: FileTable) -> bool:
     return table.file.is_named("answers", "replies", "comments")
 
 
-def _lacks(columns: ColumnMatch) -> frozenset[str]:
+def _lacks(columns: ColumnMatch, all_columns: list[ColumnMatch]) -> frozenset[str]:
     """Our columns that the table does not have. The home keeps what it knows of them."""
-    given = {*columns.found, "accepted"} if "accepted_answer_id" in columns.found else columns.found
+    with_questions = (other for other in all_columns if other.shape in (QUESTIONS, columns.shape))
+    is_chosen_there = any("accepted_answer_id" in other.found for other in with_questions)
+    given = {*columns.found, "accepted"} if is_chosen_there else columns.found
     return frozenset(columns.shape.names.keys() - given).intersection(_COLUMNS[columns.shape.name])
 
 
@@ -136,12 +146,13 @@ def _questions(
 
 
 def _posts(
-    threads: FirstPosts, cleaner: Cleaner, chosen: Lookup, with_questions: bool
+    frames: Iterable[tuple[pl.DataFrame, _Group]], chosen: Lookup, with_questions: bool
 ) -> Iterator[Batch]:
-    for questions, answers in map(split, threads.frames()):
+    for frame, group in frames:
+        questions, answers = split(frame)
         if with_questions:
-            yield from _question_batches(questions, cleaner)
-        yield cleaner.batch(answers=_with_chosen(answers, cleaner, chosen))
+            yield from _question_batches(questions, group.cleaner)
+        yield group.cleaner.batch(answers=_with_chosen(answers, group.cleaner, chosen))
 
 
 def _question_batches(questions: pl.DataFrame, cleaner: Cleaner) -> Iterator[Batch]:
@@ -166,8 +177,7 @@ def _answers(group: _Group, chosen: Lookup) -> Iterator[Batch]:
             frame = frame.with_columns(answer_id=pl.concat_str(*parts, time, separator="-"))
         frame = with_fault(frame, pl.col("restricted"), PRIVATE_REPLY)
         frame = with_fault(frame, pl.col("bot"), LeftOut.BOT)
-        batch = group.cleaner.batch(answers=_with_chosen(frame, group.cleaner, chosen))
-        yield batch if chosen.is_empty else replace(batch, lacks=batch.lacks - {"accepted"})
+        yield group.cleaner.batch(answers=_with_chosen(frame, group.cleaner, chosen))
 
 
 def _with_chosen(answers: pl.DataFrame, cleaner: Cleaner, chosen: Lookup) -> pl.DataFrame:

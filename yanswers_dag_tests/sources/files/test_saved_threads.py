@@ -5,7 +5,10 @@ import json
 import pytest
 
 from yanswers_dag import YanswersError
+from yanswers_dag.home import Home
+from yanswers_dag.ingest.sources import ingest
 from yanswers_dag.sources.files.formats.saved_threads import NOT_SAVED
+from yanswers_dag.store.raw import RawCrawl
 from yanswers_dag_tests.sources.files.reading import read, rows, write, write_json, zip_of
 
 AT = "2024-03-04T09:15:00Z"
@@ -177,6 +180,44 @@ def test_the_most_private_copy_of_a_topic_decides(tmp_path, name):
     assert found.rows() == [("1", True), ("5", True)]
 
 
+AS_A_VISITOR = {"yours": False, "can_edit": False, "actions_summary": [{"id": 2, "count": 3}]}
+
+
+@pytest.mark.parametrize(
+    "sign",
+    [
+        {},
+        {"yours": True},
+        {"can_edit": True},
+        {"actions_summary": [{"id": 2, "can_act": True}]},
+        {"post_type": 4},
+        {"topic_archetype": "private_message"},
+    ],
+)
+def test_topics_saved_by_someone_signed_in_are_restricted_until_listed(tmp_path, caplog, sign):
+    common = {"topic_slug": "hops", "category_id": 4} | AS_A_VISITOR
+    write_json(tmp_path / "posts.json", [post(1, 1) | common, post(2, 2) | common | sign])
+    assert read(tmp_path).questions["restricted"].to_list() == [bool(sign)]
+    assert ("all are marked restricted" if sign else "taken to be public") in caplog.text
+    write_json(tmp_path / "categories.json", CATEGORIES)
+    assert read(tmp_path).questions["restricted"].to_list() == [False]
+
+
+def test_only_the_list_of_categories_opens_a_stored_topic(tmp_path):
+    home, saved = Home(tmp_path / "home"), tmp_path / "saved"
+    topic = post(1, 1, topic_slug="hops", category_id=4)
+
+    def is_restricted_after(name, content):
+        write_json(saved / name, content)
+        ingest(home, [str(saved)])
+        return RawCrawl(home).questions().collect()["restricted"].item()
+
+    assert not is_restricted_after("1.json", topic)
+    assert is_restricted_after("1.json", topic | {"can_edit": True})
+    assert is_restricted_after("1.json", topic)
+    assert not is_restricted_after("categories.json", CATEGORIES)
+
+
 def test_the_real_issues(shared):
     found = read(shared / "data/native/secp256k1-issues.zip")
     assert (len(found.questions), len(found.answers)) == (517, 2168)
@@ -188,3 +229,4 @@ def test_the_real_forum(shared):
     found = read(shared / "data/native/delving-bitcoin-posts.zip")
     assert (len(found.questions), len(found.answers)) == (63, 281)
     assert found.skipped == {"hidden or deleted": 3}
+    assert not found.questions["restricted"].any()

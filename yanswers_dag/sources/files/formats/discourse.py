@@ -4,7 +4,6 @@ import html
 import logging
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from functools import partial
 from typing import Any
 
 from yanswers_dag.sources.files.formats.saved_threads import (
@@ -17,6 +16,7 @@ from yanswers_dag.sources.files.parsers.json_records import json_records, valida
 from yanswers_dag.sources.files.parsers.streams import InputFile
 from yanswers_dag.sources.sites.discourse.category_tree import CategoryTree
 from yanswers_dag.sources.sites.discourse.models import (
+    WHISPER,
     CategoryJson,
     PostJson,
     TopicJson,
@@ -27,6 +27,15 @@ from yanswers_dag.sources.thread import LeftOut, WholeThread
 from yanswers_dag.tables import Batch
 
 log = logging.getLogger(__name__)
+
+_SIGNED_IN = (
+    "These topics were saved by someone signed in, so any may be private, and all are marked "
+    "restricted. To tell the public ones, save the forum's categories.json beside them."
+)
+_AS_A_VISITOR = (
+    "These topics are taken to be public, since nothing shows that they were saved by someone "
+    "signed in. To be sure, and to name the categories, save categories.json beside them."
+)
 
 
 class _Copy(TopicJson):
@@ -58,17 +67,12 @@ def read_discourse(
         for _, line, record in json_records(file)
         for category in _categories_in(record or {})
     ]
-    if files and not listed:
-        log.info(
-            "Without the forum's categories.json beside the topics, categories go by their numbers "
-            "and none is known to be restricted."
-        )
-    tree = CategoryTree(listed)
-    categories = {category.id: category for category in tree.as_categories()}
+    forum = _SavedForum(CategoryTree(listed), bots)
     # A single post does not say how its topic stands.
     lacks = frozenset({"closed", "pinned", "accepted"} | (set() if listed else {"restricted"}))
-    thread_of = partial(_thread, tree, categories, bots)
-    return read_saved_threads(files, _Copy, _copies_in, thread_of, html=True, lacks=lacks)
+    yield from read_saved_threads(files, _Copy, forum.copies_in, forum.thread, True, lacks)
+    if not listed:
+        log.warning(_SIGNED_IN if forum.is_signed_in else _AS_A_VISITOR)
 
 
 def _categories_in(record: Fields) -> list[Any]:
@@ -78,11 +82,60 @@ def _categories_in(record: Fields) -> list[Any]:
     return listed if isinstance(listed, list) else [record]
 
 
-def _copies_in(record: Fields, file: InputFile, line: int) -> Iterator[tuple[int, _Copy]]:
-    listed = record.get("latest_posts")
-    for item in listed if isinstance(listed, list) else [record]:
-        copy = validated(_Copy, _as_topic(item if isinstance(item, dict) else {}), file, line)
-        yield copy.id, copy
+class _SavedForum:
+    def __init__(self, tree: CategoryTree, bots: Sequence[str]) -> None:
+        self._tree, self._bots = tree, bots
+        self._categories = {int(category.id): category for category in tree.as_categories()}
+        # No topic says whether its category is private. But all that a visitor is shown is public.
+        self.is_signed_in = False
+
+    def copies_in(self, record: Fields, file: InputFile, line: int) -> Iterator[tuple[int, _Copy]]:
+        listed = record.get("latest_posts")
+        for item in listed if isinstance(listed, list) else [record]:
+            topic = _as_topic(item if isinstance(item, dict) else {})
+            copy = validated(_Copy, topic, file, line)
+            self.is_signed_in |= copy.archetype == "private_message"
+            self.is_signed_in |= any(map(_needs_an_account, topic["post_stream"]["posts"]))
+            yield copy.id, copy
+
+    def thread(self, copies: list[_Copy]) -> WholeThread | LeftOut:
+        # Nothing tells which copy is the latest, so the most private one decides who may see it.
+        if any(copy.is_private for copy in copies):
+            return LeftOut.PRIVATE
+        topic = max(reversed(copies), key=lambda copy: (copy.is_whole, bool(copy.title)))
+        if self._tree.is_about_topic(topic.id):
+            return LeftOut.NOTICE
+        posts = [post for copy in copies for post in copy.post_stream.posts]
+        thread = thread_of_topic(topic, posts, bots=self._bots)
+        if thread is LeftOut.NO_FIRST_POST and posts:
+            stand_in = PostJson(id=0, post_number=1, post_type=1, created_at=posts[0].created_at)
+            return replies_of(thread_of_topic(topic, [stand_in, *posts], bots=self._bots))
+        if isinstance(thread, WholeThread):
+            listed = set(topic.post_stream.stream or ())
+            thread.skipped[NOT_SAVED] = len(listed - {post.id for post in posts})
+            numbers = {topic.category_id, *filter(None, (copy.category_id for copy in copies))}
+            thread.question = replace(
+                thread.question,
+                category=self._category(topic.category_id).name,
+                restricted=any(self._category(number).restricted for number in numbers),
+            )
+        return thread
+
+    def _category(self, number: int | None) -> Category:
+        """One that the list does not show was hidden from whoever saved the list."""
+        name, may_be_private = str(number or ""), bool(self._categories) or self.is_signed_in
+        return self._categories.get(number or 0) or Category(name, name, restricted=may_be_private)
+
+
+def _needs_an_account(post: Fields) -> bool:
+    """Whether a post is as only someone signed in is shown it: they may like, flag or edit it."""
+    actions = post.get("actions_summary")
+    may_act = isinstance(actions, list) and any(
+        isinstance(action, dict) and action.get("can_act") for action in actions
+    )
+    return bool(
+        may_act or post.get("yours") or post.get("can_edit") or post["post_type"] == WHISPER
+    )
 
 
 def _as_topic(record: Fields) -> Fields:
@@ -100,32 +153,3 @@ def _as_topic(record: Fields) -> Fields:
         "post_stream": {"posts": [record]},
         "is_whole": False,
     }
-
-
-def _thread(
-    tree: CategoryTree, categories: dict[str, Category], bots: Sequence[str], copies: list[_Copy]
-) -> WholeThread | LeftOut:
-    # Nothing tells which copy is the latest, so the most private one decides who may see it.
-    if any(copy.is_private for copy in copies):
-        return LeftOut.PRIVATE
-    topic = max(reversed(copies), key=lambda copy: (copy.is_whole, bool(copy.title)))
-    if tree.is_about_topic(topic.id):
-        return LeftOut.NOTICE
-    posts = [post for copy in copies for post in copy.post_stream.posts]
-    thread = thread_of_topic(topic, posts, bots=bots)
-    if thread is LeftOut.NO_FIRST_POST and posts:
-        stand_in = PostJson(id=0, post_number=1, post_type=1, created_at=posts[0].created_at)
-        return replies_of(thread_of_topic(topic, [stand_in, *posts], bots=bots))
-    if isinstance(thread, WholeThread):
-        thread.skipped[NOT_SAVED] = len({*(topic.post_stream.stream or ())} - {p.id for p in posts})
-        category = _category(categories, topic.category_id)
-        numbers = {topic.category_id, *filter(None, (copy.category_id for copy in copies))}
-        restricted = any(_category(categories, number).restricted for number in numbers)
-        thread.question = replace(thread.question, category=category.name, restricted=restricted)
-    return thread
-
-
-def _category(categories: dict[str, Category], number: int | None) -> Category:
-    """One that the list does not show was hidden from whoever saved the list."""
-    key = str(number or "")
-    return categories.get(key, Category(key, key, restricted=bool(categories)))

@@ -12,7 +12,7 @@ from pydantic import AwareDatetime, BaseModel
 from yanswers_dag.posts import Person, PersonStatus, Question
 from yanswers_dag.sources.thread import LeftOut, WholeThread, is_among, is_bot
 
-REGULAR_POST, STAFF_COLOUR = 1, 2
+REGULAR_POST, STAFF_COLOUR, WHISPER = 1, 2, 4
 # Early versions wrote their notices in staff colour, with no `action_code`.
 OLD_NOTICE = re.compile(r"<p>This topic (is now|was automatically) \w+")
 ANONYMISED = re.compile(r"anon\d{5,}")

@@ -20,14 +20,22 @@ def first_replies(questions: "pl.LazyFrame", answers: "pl.LazyFrame") -> "pl.Laz
     """
     import polars as pl
 
-    theirs, unknown = ("question_id", "user_id"), pl.col("user_id").is_null()
-    return (
+    theirs = "question_id", "user_id"
+    replies = (
         answers.join(questions.select("question_id", "asker_id", "asked_at"), on="question_id")
         .filter((pl.col("user_id") != pl.col("asker_id")).fill_null(True))
-        .sort("answered_at", "answer_id")
-        .with_columns(pl.col("accepted") | (~unknown & pl.col("accepted").any().over(theirs)))
-        .filter(unknown | pl.struct(theirs).is_first_distinct())
+        # Most people reply once in a thread. Hashes find the rest, and only those are sorted.
+        .with_columns(
+            again=pl.struct(theirs).hash().is_duplicated() & pl.col("user_id").is_not_null()
+        )
     )
+    firsts = (
+        replies.filter("again")
+        .sort("answered_at", "answer_id")
+        .with_columns(pl.col("accepted").any().over(theirs))
+        .unique(theirs, keep="first")
+    )
+    return pl.concat([replies.filter(~pl.col("again")), firsts]).drop("again")
 
 
 def core_of(counts: np.ndarray) -> np.ndarray:

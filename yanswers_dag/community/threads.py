@@ -119,8 +119,10 @@ def _replies(questions: pl.LazyFrame, answers: pl.LazyFrame) -> pl.LazyFrame:
     body, text, at = pl.col("body"), pl.col("text"), pl.col("answered_at")
     by_asker = (pl.col("user_id") == pl.col("asker_id")).fill_null(False)
     is_read = by_asker | (body.str.len_chars() <= SHORT_REPLY)
-    echoes = text.str.contains(phrases.ECHOES) & ~text.str.contains(phrases.ADVISES)
-    unsolved = by_asker & text.str.contains(phrases.UNSOLVED)
+    # A pattern skips a null, so each is given only the replies that it can say something of.
+    askers, others = pl.when(by_asker).then(text), pl.when(~by_asker).then(text)
+    echoes = others.str.contains(phrases.ECHOES) & ~others.str.contains(phrases.ADVISES)
+    unsolved = askers.str.contains(phrases.UNSOLVED)
     return (
         # Left to choose a side, Polars would first read all the answers' text into memory.
         answers.join(
@@ -133,11 +135,9 @@ def _replies(questions: pl.LazyFrame, answers: pl.LazyFrame) -> pl.LazyFrame:
             "question_id",
             "accepted",
             accepted_at=pl.when("accepted").then(_accepted_at()),
-            helped_at=pl.when(~by_asker & ~echoes).then(at),
+            helped_at=pl.when(~echoes).then(at),
             came_back_at=pl.when(unsolved).then(at),
-            said_solved_at=pl.when(by_asker & ~unsolved & text.str.contains(phrases.SOLVED)).then(
-                at
-            ),
+            said_solved_at=pl.when(~unsolved & askers.str.contains(phrases.SOLVED)).then(at),
         )
         .group_by("question_id")
         .agg(
@@ -153,6 +153,7 @@ def _replies(questions: pl.LazyFrame, answers: pl.LazyFrame) -> pl.LazyFrame:
 
 def _regulars(answered: pl.LazyFrame) -> pl.LazyFrame:
     """When each of the authors of these answers became a regular, if they did."""
-    return answered.group_by(asker_id="user_id").agg(
-        regular_at=pl.col("answered_at").sort().slice(REGULAR_ANSWERS - 1, 1).first()
+    regulars = answered.filter(pl.len().over("user_id") >= REGULAR_ANSWERS)
+    return regulars.group_by(asker_id="user_id").agg(
+        regular_at=pl.col("answered_at").sort().get(REGULAR_ANSWERS - 1)
     )

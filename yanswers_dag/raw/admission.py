@@ -7,7 +7,7 @@ from datetime import UTC, datetime, timedelta
 import polars as pl
 
 from yanswers_dag.errors import YanswersError
-from yanswers_dag.raw.collisions import colliding_ids, compare
+from yanswers_dag.raw.collisions import colliding, refused_ids
 from yanswers_dag.raw.merged import COLLIDING
 from yanswers_dag.raw.source import Source
 from yanswers_dag.raw.staging import Staged
@@ -26,7 +26,7 @@ def admit(commit: Commit, staged: Staged) -> None:
     stored = {
         kind: commit.tables[kind.table]
         .find(kind.id, outlines[kind][kind.id])
-        .select(kind.id, kind.time, kind.author, kind.subject)
+        .select(kind.id, kind.time, kind.author, kind.subject, "category", "file")
         .collect()
         for kind in KINDS
     }
@@ -45,6 +45,9 @@ def admit(commit: Commit, staged: Staged) -> None:
         _keep_chosen_categories(commit, staged)
     if source.correction:
         _date_correction(commit, staged)
+    for kind in KINDS:
+        staged.held[kind] = stored[kind].select(kind.id, kind.time, "category", "file")
+        staged.outlines[kind] = staged.outlines[kind].drop(kind.author)
 
 
 def _collisions(
@@ -54,18 +57,17 @@ def _collisions(
     tolerated: float = _REWRITTEN_BY_STAFF if source.name in commit.manifest.sources else 0
     if source.posted:  # Nobody could take these posts back, so they must not block runs.
         tolerated = math.inf
-    shared = compare(kind, arrived, stored)
-    collisions = shared.filter("collides")
-    if collisions.height > max(tolerated, shared.height / 2):
+    collisions = colliding(kind, arrived, stored)
+    if collisions.height > max(tolerated, stored.height / 2):
         post = collisions.sort(kind.id).row(0, named=True)
         raise YanswersError(
             f"{source.name} is not the community that {commit.home.path} holds: "
-            f"{collisions.height:,} of the {shared.height:,} {kind.id}s they share belong to "
+            f"{collisions.height:,} of the {stored.height:,} {kind.id}s they share belong to "
             f"different posts. For instance, {post[kind.id]!r} is stored as "
             f"{_describe(kind, post, '_stored')}, but there it is {_describe(kind, post, '')}. "
             "Nothing was changed. Give each community its own --home."
         )
-    return colliding_ids(kind, shared)
+    return refused_ids(kind, collisions)
 
 
 def _describe(kind: PostKind, post: dict, suffix: str) -> str:
@@ -76,7 +78,7 @@ def _describe(kind: PostKind, post: dict, suffix: str) -> str:
 def _keep_chosen_categories(commit: Commit, staged: Staged) -> None:
     """Keeps the threads that are in a chosen category, or have just left one."""
     source, arrived = staged.source, staged.outlines[QUESTION]
-    names = {*arrived["category"].unique(), *(c.name for c in commit.manifest.categories.values())}
+    names = {*arrived["category"].unique(), *commit.manifest.category_names}
     chosen = choose_categories(source.categories or (), names, must_exist=not source.live)
     table = commit.tables["questions"]
     stored = table.scan(table.paths(chosen)).select("question_id").collect().to_series()

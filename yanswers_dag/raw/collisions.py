@@ -11,22 +11,23 @@ _SAME_TIME = timedelta(seconds=1)
 _ANOTHER_TIME = timedelta(days=1)
 
 
-def compare(kind: PostKind, arrived: pl.DataFrame, stored: pl.DataFrame) -> pl.DataFrame:
-    """The ids that both have, with each side's time, author and subject.
+def colliding(kind: PostKind, arrived: pl.DataFrame, stored: pl.DataFrame) -> pl.DataFrame:
+    """The posts whose time, author and subject differ from the stored ones more than they agree.
 
-    `collides` says that more of those three differ than agree. `same_time` says that the times do.
+    Each has those of both sides, and whether they have the `same_time`.
     """
     marks = (kind.id, kind.time, kind.author, kind.subject)
-    shared = arrived.select(marks).join(stored.select(marks), on=kind.id, suffix="_stored")
+    ours, theirs = arrived.lazy().select(marks), stored.lazy().select(marks)
     gap = (pl.col(kind.time) - pl.col(f"{kind.time}_stored")).abs()
     time_vote = pl.when(gap <= _SAME_TIME).then(1).when(gap > _ANOTHER_TIME).then(-1)
     votes = pl.sum_horizontal(time_vote, _vote(kind.author), _vote(kind.subject))
-    return shared.with_columns(collides=votes < 0, same_time=gap <= _SAME_TIME)
+    found = ours.join(theirs, on=kind.id, suffix="_stored").filter(votes < 0)
+    return found.with_columns(same_time=gap <= _SAME_TIME).collect()
 
 
-def colliding_ids(kind: PostKind, compared: pl.DataFrame) -> pl.Series:
+def refused_ids(kind: PostKind, collisions: pl.DataFrame) -> pl.Series:
     """In one community, the same moment is the same post, whatever else was changed."""
-    return compared.filter("collides", ~pl.col("same_time"))[kind.id]
+    return collisions.filter(same_time=False)[kind.id]
 
 
 def _vote(column: str) -> pl.Expr:

@@ -6,6 +6,7 @@ Every source is checked against it, so that no crawl or export brings them back.
 import hashlib
 import secrets
 from collections.abc import Iterable
+from threading import Lock
 
 import polars as pl
 
@@ -23,13 +24,15 @@ class Forgotten:
         self._path = own_file(home, home.forgotten, made_up)
         lines = self._path.read_text("utf-8-sig").split() if self._path.exists() else []
         self._salt, self._hashes = next(iter(lines), secrets.token_hex(16)), set(lines[1:])
+        self._lock = Lock()  # The rounds of a merge add to the list at once.
 
     def add(self, **values: Iterable[str]) -> None:
         """Lists values of `user_id`, `name`, `question_id` or `answer_id`."""
         hashes = {self._hash(column, value) for column in values for value in values[column]}
-        if not hashes <= self._hashes:
-            self._hashes |= hashes
-            write_text(self._path, "\n".join([self._salt, *sorted(self._hashes), ""]))
+        with self._lock:
+            if not hashes <= self._hashes:
+                self._hashes |= hashes
+                write_text(self._path, "\n".join([self._salt, *sorted(self._hashes), ""]))
 
     def has(self, id_or_name: str) -> bool:
         return any(self._hash(column, id_or_name) in self._hashes for column in ("user_id", "name"))

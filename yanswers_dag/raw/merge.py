@@ -49,17 +49,17 @@ def merge_sources(home: Home, sources: Sequence[Source]) -> Merged:
     with closing(Spool(home.path)) as spool:
         all_staged = [stage(source, spool) for source in sources]
         with committing(home) as commit:
-            return sum((_apply(commit, staged, spool) for staged in all_staged), Merged())
+            return sum((_apply(commit, staged) for staged in all_staged), Merged())
 
 
-def _apply(commit: Commit, staged: Staged, spool: Spool) -> Merged:
+def _apply(commit: Commit, staged: Staged) -> Merged:
     source, manifest = staged.source, commit.manifest
     dropped = _settle_community(commit, staged)
     merged, is_usable = Merged(skipped=staged.skipped), False
     # Until the first real question comes, real ids must not reach made-up posts.
     if not staged.is_empty and (source.posted or source.made_up == manifest.made_up):
         admit(commit, staged)
-        merged, is_usable = Update(commit, staged, spool).run(), not staged.is_empty
+        merged, is_usable = Update(commit, staged).run(), not staged.is_empty
     if source.stamp:
         if not is_usable and source.categories is None:
             raise _useless(source, merged)

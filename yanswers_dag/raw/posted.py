@@ -7,7 +7,7 @@ import polars as pl
 
 from yanswers_dag.home import Home
 from yanswers_dag.posts import Answer, Post, Question, tidied
-from yanswers_dag.raw.collisions import colliding_ids, compare
+from yanswers_dag.raw.collisions import colliding, refused_ids
 from yanswers_dag.raw.forgotten import Forgotten
 from yanswers_dag.raw.journal import Entry, Journal
 from yanswers_dag.raw.versions import as_posts, fold, sightings_of, stored_versions
@@ -25,15 +25,15 @@ def current_posts(home: Home) -> tuple[pl.LazyFrame, pl.LazyFrame]:
     pending = Journal(home).pending()
     raw = RawCrawl(home)
     tables = {QUESTION: raw.questions().drop("revision"), ANSWER: raw.answers().drop("revision")}
-    colliding = pl.Series(dtype=pl.String)
+    taken = pl.Series(dtype=pl.String)
     for kind, arrived in _by_kind(pending):
         stored = _stored(raw, kind, arrived[kind.id])
-        refused = colliding_ids(kind, compare(kind, arrived, stored))
+        refused = refused_ids(kind, colliding(kind, arrived, stored))
         arrived = arrived.filter(~among(kind.id, refused))
         if kind is QUESTION:
-            colliding = refused
+            taken = refused
         else:
-            ids = tables[QUESTION].select("question_id").filter(~among("question_id", colliding))
+            ids = tables[QUESTION].select("question_id").filter(~among("question_id", taken))
             arrived = arrived.filter(among("question_id", ids.collect().to_series()))
         latest = _applied(kind, stored, arrived)
         posts = as_posts(kind, latest.filter(~pl.col("deleted")))
@@ -73,7 +73,7 @@ def first_taken_id(home: Home, posts: Sequence[Post]) -> str | None:
         stored = _stored(raw, kind, ids).with_columns(seen_at=None)
         known = _applied(kind, stored, posted)
         known = pl.concat([known, arrived]).drop_nulls(kind.time).unique(kind.id, keep="first")
-        for id_ in compare(kind, arrived, known).filter("collides")[kind.id]:
+        for id_ in colliding(kind, arrived, known)[kind.id]:
             return f"{kind.id} {id_!r}"
     return None
 
@@ -123,5 +123,9 @@ def _applied(kind: PostKind, stored: pl.DataFrame, versions: pl.DataFrame) -> pl
 def _stored(raw: RawCrawl, kind: PostKind, ids: pl.Series) -> pl.DataFrame:
     if ids.is_empty():
         return _versions(kind, [])
-    posts = raw.table(kind.table).find(kind.id, ids).collect()
-    return stored_versions(kind, posts, sightings_of(kind, raw.table("sightings"), ids))
+    table = raw.table(kind.table)
+    # To read only the ids of the files that lack these posts takes half the time.
+    files = table.find(kind.id, ids).select("file").unique().collect().to_series()
+    posts = table.find(kind.id, ids, files).collect()
+    versions = stored_versions(kind, posts, sightings_of(kind, raw.table("sightings"), ids))
+    return versions.select(*kind.schema, *_ORIGIN)

@@ -1,17 +1,20 @@
 """Frames set aside for later: in memory while they are few, then in a file."""
 
 import io
+import mmap
 import tempfile
-from collections.abc import Callable
+import threading
+from collections.abc import Iterable
 from pathlib import Path
 
 import polars as pl
+import pyarrow as pa
 
-from yanswers_dag.store.delta import row_bytes
-
-MEMORY_BYTES = 256 << 20
-# Gives a frame back, once, and lets go of it.
-Kept = Callable[[], pl.DataFrame]
+MEMORY_BYTES = 600 << 20
+# Arrow reads a frame in place only if it starts at a multiple of this.
+_ALIGNMENT = 64
+# A frame, or its place in the file.
+Kept = pl.DataFrame | slice
 
 
 class Spool:
@@ -21,32 +24,33 @@ class Spool:
         # The system's temporary folder is often small, or is itself memory.
         self._folder = next(folder for folder in (near, *near.parents) if folder.is_dir())
         self._file: io.BufferedRandom | None = None
-        self._held = 0
+        self._lock = threading.Lock()
+        self._bytes = 0
 
-    def keep(self, frame: pl.DataFrame) -> Kept:
-        size = int(row_bytes(frame).sum())
-        if self._held + size > MEMORY_BYTES:
-            return self._spill(frame)
-        self._held += size
-        held = [frame]
+    def keep(self, frame: pl.DataFrame, size: int) -> Kept:
+        self._bytes += size
+        return self._write(frame) if self._bytes > MEMORY_BYTES else frame
 
-        def give_back() -> pl.DataFrame:
-            self._held -= size
-            return held.pop()
+    def keep_part(self, part: pl.DataFrame, whole: Kept) -> Kept:
+        """Rows of a frame that is in memory share its text, so they take no more room there."""
+        return self._write(part) if isinstance(whole, slice) else part
 
-        return give_back
+    def read(self, kept: Iterable[Kept]) -> list[pl.DataFrame]:
+        """The file is mapped, since to copy from it would cost as much as writing it did."""
+        with self._lock:
+            file = self._file
+            data = pa.py_buffer(mmap.mmap(file.fileno(), 0, prot=mmap.PROT_READ) if file else b"")
+        return [
+            pl.DataFrame(pa.ipc.open_file(data[k]).read_all()) if isinstance(k, slice) else k
+            for k in kept
+        ]
 
-    def _spill(self, frame: pl.DataFrame) -> Kept:
-        file = self._file = self._file or tempfile.TemporaryFile(dir=self._folder)  # noqa: SIM115
-        start = file.seek(0, io.SEEK_END)
-        frame.write_ipc(file)
-        length = file.seek(0, io.SEEK_END) - start
-
-        def read_back() -> pl.DataFrame:
-            file.seek(start)
-            return pl.read_ipc(file.read(length))
-
-        return read_back
+    def _write(self, frame: pl.DataFrame) -> slice:
+        with self._lock:
+            file = self._file = self._file or tempfile.TemporaryFile(dir=self._folder)  # noqa: SIM115
+            start = file.seek(-file.tell() % _ALIGNMENT, io.SEEK_END)
+            frame.write_ipc(file)
+            return slice(start, file.seek(0, io.SEEK_END))
 
     def close(self) -> None:
         if self._file:

@@ -1,6 +1,6 @@
 """One source, read to its end and set aside as versions of posts, before the home is touched."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
@@ -14,7 +14,6 @@ from yanswers_dag.posts import UNCATEGORISED
 from yanswers_dag.raw.source import Source
 from yanswers_dag.raw.spool import Kept, Spool
 from yanswers_dag.raw.versions import as_versions
-from yanswers_dag.store.delta import row_bytes
 from yanswers_dag.store.schemas import ANSWER, KINDS, QUESTION, PostKind
 from yanswers_dag.tables import TIME, Batch
 
@@ -24,10 +23,14 @@ MAX_CATEGORIES = 20_000
 @dataclass
 class Staged:
     source: Source
-    # For each table, the versions as they came, and in the same order an outline of them: the few
-    # columns that a merge is planned from. Only the outlines need to fit in memory.
-    versions: dict[PostKind, list[Kept]] = field(default_factory=lambda: {k: [] for k in KINDS})
+    spool: Spool
+    # For each table, the versions as they came, by `batch`.
+    versions: dict[PostKind, dict[int, Kept]] = field(default_factory=lambda: defaultdict(dict))
+    # The few columns that a merge is planned from, with each version's `position` in its batch.
+    # Only these need to fit in memory.
     outlines: dict[PostKind, pl.DataFrame] = field(default_factory=dict)
+    # Set by `admit`: the id, time, category and `file` of the stored posts that have arrived again.
+    held: dict[PostKind, pl.DataFrame] = field(default_factory=dict)
     # The questions that the source says are deleted, with `seen_at` and `batch`.
     deletions: pl.DataFrame = field(default_factory=pl.DataFrame)
     people: pl.DataFrame = field(default_factory=pl.DataFrame)
@@ -52,7 +55,7 @@ def check_category_count(source: Source, count: int) -> None:
 
 
 def stage(source: Source, spool: Spool) -> Staged:
-    staged = Staged(source)
+    staged = Staged(source, spool)
     outlines: dict[PostKind, list[pl.DataFrame]] = {kind: [] for kind in KINDS}
     deletions, people, acceptances = [], [], []
     categories: set[str] = set()
@@ -60,22 +63,18 @@ def stage(source: Source, spool: Spool) -> Staged:
     for number, (batch, is_deleted) in enumerate(_parts(chain([Batch()], source.batches))):
         origin = {"seen_at": pl.lit(batch.seen_at).cast(TIME), "batch": pl.lit(number, pl.Int32)}
         for kind, posts in (QUESTION, batch.questions), (ANSWER, batch.answers):
-            posts = posts.with_columns(row_bytes(posts))
-            # A posted post comes as a version, and brings the time at which it was received.
-            is_version = "seen_at" in posts
-            posts = (
-                posts.with_columns(batch=origin["batch"])
-                if is_version
-                else posts.with_columns(**origin)
-            )
+            if posts.is_empty() and outlines[kind]:
+                continue
             filed_under = "category" if kind is QUESTION else "question_id"
-            marks = {kind.id, kind.time, kind.author, kind.subject, filed_under}
-            outline = posts.select(*sorted(marks), "seen_at", "batch", "size", deleted=is_deleted)
-            outlines[kind].append(outline)
-            if posts.height:
-                if not is_version:
-                    posts = as_versions(kind, posts, _stated(batch, kind, posts))
-                staged.versions[kind].append(spool.keep(posts.select(*kind.schema)))
+            marks = sorted({kind.id, kind.time, kind.author, kind.subject, filed_under})
+            outline = posts.select(*marks, _size(posts), **origin, deleted=is_deleted)
+            if "seen_at" in posts:  # A posted post comes as a version, dated when it was received.
+                outline = outline.with_columns(posts["seen_at"])
+            else:
+                posts = as_versions(kind, posts, _stated(batch, kind, posts))
+            outlines[kind].append(outline.with_row_index("position"))
+            size = int(outline["size"].sum())
+            staged.versions[kind][number] = spool.keep(posts.select(*kind.schema), size)
         deleted = pl.Series("question_id", batch.deleted_question_ids, pl.String)
         deletions.append(deleted.to_frame().with_columns(**origin))
         people.append(batch.people.with_columns(seen_at=origin["seen_at"]))
@@ -91,9 +90,7 @@ def stage(source: Source, spool: Spool) -> Staged:
     whole = {kind: pl.concat(frames) for kind, frames in outlines.items()}
     latest = _latest(pl.concat([*(whole[kind][kind.time] for kind in KINDS), *acceptances]))
     dated = pl.col("seen_at").fill_null(pl.lit(latest, TIME))
-    staged.outlines = {
-        kind: frame.with_columns(dated).with_row_index("position") for kind, frame in whole.items()
-    }
+    staged.outlines = {kind: frame.with_columns(dated) for kind, frame in whole.items()}
     staged.deletions = pl.concat(deletions).with_columns(dated)
     staged.people = pl.concat(people).with_columns(dated)
     return staged
@@ -105,6 +102,12 @@ def _parts(batches: Iterable[Batch]) -> Iterator[tuple[Batch, bool]]:
         if batch.marked_deleted:
             yield batch.marked_deleted, True
         yield batch, False
+
+
+def _size(posts: pl.DataFrame) -> pl.Expr:
+    """Of each row in memory, roughly."""
+    text = pl.sum_horizontal(pl.col(pl.String).str.len_bytes())
+    return (text.cast(pl.Int64) + 16 * posts.width).alias("size")
 
 
 def _stated(batch: Batch, kind: PostKind, posts: pl.DataFrame) -> pl.Expr:

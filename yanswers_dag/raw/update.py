@@ -1,39 +1,41 @@
 """Folds a source's posts into the stored ones, a round at a time, and writes those that change."""
 
-from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+from typing import NamedTuple
 
 import polars as pl
 
 from yanswers_dag.raw.forgotten import Forgotten
 from yanswers_dag.raw.merged import ORPHAN, OUTDATED, REPEATED, Merged
 from yanswers_dag.raw.people import names_on, update_people
-from yanswers_dag.raw.spool import Kept, Spool
+from yanswers_dag.raw.rounds import Round, plan_rounds
 from yanswers_dag.raw.staging import Staged, check_category_count
-from yanswers_dag.raw.versions import (
-    STORED,
-    as_posts,
-    fold,
-    sightings_of,
-    stated_in,
-    stored_versions,
-)
+from yanswers_dag.raw.versions import STORED, as_posts, fold, stated_in, stored_versions
 from yanswers_dag.store.commit import Commit
 from yanswers_dag.store.keys import partition_key
 from yanswers_dag.store.schemas import ANSWER, QUESTION, PostKind, among
 
-ROUND_BYTES = 64 << 20
-# For a stored post that the source does not repeat. It steers only how the work is cut up.
-_STORED_POST_BYTES = 1000
+# Much of a round runs on one core. More rounds at once would take more memory.
+_ROUNDS_AT_ONCE = 2
+
+
+class _Folded(NamedTuple):
+    """What is left to do after a round."""
+
+    counts: Merged
+    # The key and `file` of the stored rows that must go.
+    posts: pl.DataFrame
+    sightings: pl.DataFrame
 
 
 class Update:
     """Questions go first, since an answer is filed, moved and deleted with its question."""
 
-    def __init__(self, commit: Commit, staged: Staged, spool: Spool) -> None:
-        self._commit, self._staged, self._spool = commit, staged, spool
+    def __init__(self, commit: Commit, staged: Staged) -> None:
+        self._commit, self._staged = commit, staged
         self._forgotten = Forgotten(commit.home, commit.manifest.made_up)
-        self._counts, self._skipped = Counter[str](), staged.skipped
         self._changed: set[str | None] = set()
         # What the rounds gather: the names on posts, and the questions that moved or were deleted.
         self._names: list[pl.DataFrame] = []
@@ -41,100 +43,62 @@ class Update:
 
     def run(self) -> Merged:
         commit, staged = self._commit, self._staged
-        names = {category.name for category in commit.manifest.categories.values()}
-        names.update(staged.outlines[QUESTION]["category"].drop_nulls().unique())
-        check_category_count(staged.source, len(names))
-        self._update(QUESTION, staged.deletions["question_id"])
+        names = {*commit.manifest.category_names, *staged.outlines[QUESTION]["category"].unique()}
+        check_category_count(staged.source, len(names - {None}))
+        merged = self._update(QUESTION, staged.deletions["question_id"])
 
-        self._threads = self._read_threads()
-        arrived = staged.outlines[ANSWER]
-        living = self._threads.select("question_id", "category").drop_nulls()
-        staged.outlines[ANSWER] = arrived.join(living, on="question_id", maintain_order="left")
-        orphans = arrived.filter(~pl.col("deleted")).join(living, on="question_id", how="anti")
-        self._skipped[ORPHAN] += orphans.height
-        self._update(ANSWER, self._threads.filter("disturbed")["question_id"])
+        living = commit.tables["questions"].scan().select("question_id", "category").collect()
+        self._file_answers(living)
+        self._disturbed = self._disturbed_threads().join(living, on="question_id", how="left")
+        merged += self._update(ANSWER, self._disturbed["question_id"])
 
         if update_people(commit, self._names, staged.people, self._forgotten) or self._changed:
             commit.mark_changed(self._changed)
         keys = {partition_key(name) for name in self._changed if name is not None}
-        return Merged(keys, **self._counts, skipped=+self._skipped)
+        return merged + Merged(keys, skipped=staged.skipped)
 
-    def _update(self, kind: PostKind, threads: pl.Series) -> None:
+    def _file_answers(self, questions: pl.DataFrame) -> None:
+        """Gives each answer that arrived its question's category, and leaves out the orphans."""
+        staged = self._staged
+        filed = staged.outlines[ANSWER].join(
+            questions, "question_id", "left", maintain_order="left"
+        )
+        staged.skipped[ORPHAN] += filed.filter(pl.col("category").is_null(), deleted=False).height
+        staged.outlines[ANSWER] = filed.drop_nulls("category").drop("question_id")
+
+    def _update(self, kind: PostKind, threads: pl.Series) -> Merged:
         """Of the posts that arrived, and of those that are stored in these threads."""
-        table, arrived = self._commit.tables[kind.table], self._staged.outlines[kind]
+        commit = self._commit
+        with ThreadPoolExecutor(_ROUNDS_AT_ONCE) as pool:
+            rounds = plan_rounds(commit, self._staged, kind, threads, pool)
+            folded = list(pool.map(partial(self._fold_round, kind), rounds))
+        if folded:
+            self._changed |= commit.tables[kind.table].compact(pl.concat(f.posts for f in folded))
+            commit.tables["sightings"].compact(pl.concat(f.sightings for f in folded))
+        return sum((f.counts for f in folded), Merged())
+
+    def _fold_round(self, kind: PostKind, posts: Round) -> _Folded:
+        stored, seen, arrivals = posts.read(self._commit, self._staged, kind)
+        arrivals = self._forgotten.erase(kind, arrivals, remember=True)
+        versions = pl.concat([stored_versions(kind, stored, seen), arrivals], how="diagonal")
+        latest = fold(kind, versions)
+        skipped = Counter({OUTDATED: _overruled(kind, arrivals, latest)})
         if self._staged.source.stamp:  # Crawls and posters repeat a post whenever it changes.
-            self._skipped[REPEATED] += arrived.height - arrived[kind.id].n_unique()
-        sightings, superseded, outdated = self._commit.tables["sightings"], [], []
-        for stored, seen, arrivals in self._rounds(kind, threads):
-            versions = pl.concat([stored_versions(kind, stored, seen), arrivals], how="diagonal")
-            latest = fold(kind, versions)
-            self._skipped[OUTDATED] += _overruled(kind, arrivals, latest)
-            if kind is ANSWER:
-                latest = self._in_their_threads(latest)
-            gone = self._write(kind, stored, latest)
-            superseded.append(gone.select(kind.id, "file"))
-            self._names.append(names_on(kind, arrivals, stored, gone))
-            stated = pl.when("deleted").then(0).otherwise(stated_in(kind))
-            now = latest.select(kind.sighting_key, "seen_at", stated=stated, deleted="deleted")
-            sightings.append(now.join(seen, on=now.columns, how="anti"))
-            outdated.append(seen.join(now, on=now.columns, how="anti").select("post", "file"))
-        if superseded:
-            self._changed |= table.compact(pl.concat(superseded))
-            sightings.compact(pl.concat(outdated))
+            skipped[REPEATED] = arrivals.height - arrivals[kind.id].n_unique()
+        if kind is ANSWER:
+            latest = self._in_their_threads(latest)
+        counts, gone = self._write(kind, stored, latest)
+        self._names.append(names_on(kind, arrivals, stored, gone, latest))
 
-    def _rounds(
-        self, kind: PostKind, threads: pl.Series
-    ) -> Iterator[tuple[pl.DataFrame, pl.DataFrame, pl.DataFrame]]:
-        """Stored posts, their sightings and arrived versions, in pieces that fit in memory."""
-        staged, table = self._staged, self._commit.tables[kind.table]
-        arrived = staged.outlines[kind]
-        deletions = staged.deletions if kind is QUESTION else staged.deletions.clear()
-        deletions = deletions.rename({"question_id": kind.id}).with_columns(deleted=True)
-        columns = kind.id, kind.time, "category"
-        concerned = table.find(kind.id, arrived[kind.id]), table.find("question_id", threads)
-        held = pl.concat(rows.select(*columns, "file") for rows in concerned).collect()
-        posts = [arrived.select(*columns, "size"), held.select(columns), deletions.select(kind.id)]
-        sizes = pl.col("size").fill_null(_STORED_POST_BYTES)
-        rounds = (
-            pl.concat(posts, how="diagonal")
-            .unique(kind.id, keep="first")
-            .sort(pl.col("category").hash(), kind.time)
-            .select(kind.id, round=sizes.cum_sum() // ROUND_BYTES)
-        )
-        piles = self._piles(kind, rounds)
-        held = (
-            held.select(kind.id, "file").join(rounds, on=kind.id).select("file", "round").unique()
-        )
-        seen = sightings_of(kind, self._commit.tables["sightings"], rounds[kind.id])
-        seen = seen.join(rounds, on=kind.id)
-        for number in rounds["round"].unique(maintain_order=True):
-            ids = rounds.filter(round=number)[kind.id]
-            versions = [kind.schema.to_frame(), deletions.filter(among(kind.id, ids))]
-            versions += [kept() for kept in piles[number]]
-            arrivals = pl.concat(versions, how="diagonal")
-            arrivals = self._forgotten.erase(kind, arrivals, remember=True)
-            stored = table.find(kind.id, ids, held.filter(round=number)["file"]).collect()
-            yield stored, seen.filter(round=number), arrivals
+        stated = pl.when("deleted").then(0).otherwise(stated_in(kind))
+        now = latest.select(kind.sighting_key, "seen_at", stated=stated, deleted="deleted")
+        self._commit.tables["sightings"].append(now.join(seen, on=now.columns, how="anti"))
+        outdated = seen.join(now, on=now.columns, how="anti").select("post", "file")
+        return _Folded(counts + Merged(skipped=skipped), gone.select(kind.id, "file"), outdated)
 
-    def _piles(self, kind: PostKind, rounds: pl.DataFrame) -> dict[int, list[Kept]]:
-        """The admitted versions, by round."""
-        labels = self._staged.outlines[kind].select(
-            kind.id, "position", "seen_at", "batch", "deleted"
-        )
-        labels = labels.join(rounds, on=kind.id).drop(kind.id).sort("position")
-        piles, start = defaultdict(list), 0
-        for kept in self._staged.versions[kind]:
-            versions = kept()
-            chosen = labels.filter(
-                pl.col("position").is_between(start, start + versions.height - 1)
-            )
-            labelled = versions[chosen["position"] - start].hstack(chosen.drop("position"))
-            for (number,), pile in labelled.partition_by("round", as_dict=True).items():
-                piles[number].append(self._spool.keep(pile.drop("round")))
-            start += versions.height
-        return piles
-
-    def _write(self, kind: PostKind, stored: pl.DataFrame, latest: pl.DataFrame) -> pl.DataFrame:
+    def _write(
+        self, kind: PostKind, stored: pl.DataFrame, latest: pl.DataFrame
+    ) -> tuple[Merged, pl.DataFrame]:
         """Appends the posts that are new, changed or moved. Gives the stored rows that must go."""
         living = latest.filter(~pl.col("deleted"))
         posts = as_posts(kind, living)
@@ -144,43 +108,45 @@ class Update:
         both = both.with_columns(
             changed=pl.any_horizontal(_differs(name) for name in kind.schema if name != kind.id)
         )
-        kept = both.filter(~pl.col("changed"), ~_differs("category"))[kind.id]
+        is_kept = ~pl.col("changed") & ~_differs("category")
         revision = pl.when("changed").then(self._commit.revision).otherwise("revision")
-        written = both.filter(~among(kind.id, kept)).with_columns(revision=revision)
-        self._commit.tables[kind.table].append(written.sort(kind.time, kind.id))
+        written = both.filter(~is_kept).with_columns(revision=revision)
+        table = self._commit.tables[kind.table]
+        table.append(written.select(*table.schema).sort(kind.time, kind.id))
 
-        new = both["file"].null_count()
-        self._counts[f"new_{kind.table}"] += new
-        self._counts[f"updated_{kind.table}"] += int(both["changed"].sum()) - new
-        self._counts[f"deleted_{kind.table}"] += stored.height - (both.height - new)
         if kind is QUESTION:
             moved = both.filter(pl.col("category") != pl.col("category_stored")).select(kind.id)
             self._left += [moved, latest.filter("deleted").select(kind.id, "seen_at", "batch")]
-        return stored.filter(~among(kind.id, kept))
+        new = both["file"].null_count()
+        counts: dict = {
+            f"new_{kind.table}": new,
+            f"updated_{kind.table}": both["changed"].sum() - new,
+            f"deleted_{kind.table}": stored.height - (both.height - new),
+        }
+        return Merged(**counts), stored.filter(~among(kind.id, both.filter(is_kept)[kind.id]))
 
-    def _read_threads(self) -> pl.DataFrame:
-        """Each question's category, null if it is deleted, and when all its answers were shown."""
-        shown = self._staged.outlines[QUESTION].filter(
-            pl.col("batch").is_in(self._staged.whole_batches)
-        )
-        disturbed = (
-            pl.concat(
-                [shown.select("question_id", "seen_at", "batch"), *self._left], how="diagonal"
-            )
+    def _disturbed_threads(self) -> pl.DataFrame:
+        """Those that were moved, deleted, or shown with all their answers, and when."""
+        staged = self._staged
+        shown = staged.outlines[QUESTION].filter(pl.col("batch").is_in(staged.whole_batches))
+        threads = [shown.select("question_id", "seen_at", "batch"), *self._left]
+        return (
+            pl.concat(threads, how="diagonal")
             .sort("seen_at", "batch")
             .unique("question_id", keep="last")
             .select("question_id", whole_at="seen_at", whole_batch="batch", disturbed=True)
         )
-        stored = self._commit.tables["questions"].scan().select("question_id", "category").collect()
-        return stored.join(disturbed, on="question_id", how="full", coalesce=True)
 
     def _in_their_threads(self, answers: pl.DataFrame) -> pl.DataFrame:
         """An answer is deleted with its question, or if its thread was since shown without it."""
         seen_at, whole_at = pl.col("seen_at"), pl.col("whole_at")
         is_later_batch = (whole_at == seen_at) & (pl.col("whole_batch") > pl.col("batch"))
         is_missed = ((whole_at > seen_at) | is_later_batch).fill_null(False)
-        return answers.join(self._threads, on="question_id", how="left").with_columns(
-            deleted=pl.col("deleted") | is_missed | pl.col("category").is_null(),
+        category = pl.when("disturbed").then("category_now").otherwise("category")
+        answers = answers.join(self._disturbed, on="question_id", how="left", suffix="_now")
+        return answers.with_columns(
+            category=category,
+            deleted=pl.col("deleted") | is_missed | category.is_null(),
             seen_at=pl.max_horizontal(seen_at, whole_at),
         )
 

@@ -17,7 +17,7 @@ STORED = -1
 
 def fold(kind: PostKind, versions: pl.DataFrame) -> pl.DataFrame:
     """One version for each id, which says all that its versions say together."""
-    if not versions[kind.id].is_duplicated().any():
+    if versions[kind.id].hash().n_unique() == versions.height:
         return versions
     # With each id's versions side by side, oldest first, folding is a forward fill.
     versions = versions.sort(kind.id, "seen_at", "batch", maintain_order=True)
@@ -73,6 +73,6 @@ def sightings_of(kind: PostKind, sightings: StoredTable, ids: pl.Series) -> pl.D
 
 def stored_versions(kind: PostKind, posts: pl.DataFrame, sightings: pl.DataFrame) -> pl.DataFrame:
     """Stored rows and earlier deletions as versions."""
-    rows = sightings.join(posts.select(*kind.schema), on=kind.id, how="left")
-    versions = as_versions(kind, rows, pl.col("stated"))
-    return versions.select(*kind.schema, "seen_at", "deleted", batch=pl.lit(STORED, pl.Int32))
+    rows = sightings.join(posts.drop("file", "revision"), on=kind.id, how="left")
+    versions = as_versions(kind, rows, pl.col("stated")).drop("post", "stated", "file")
+    return versions.with_columns(batch=pl.lit(STORED, pl.Int32))

@@ -4,16 +4,16 @@ Polars writes the data files, and `deltalake` logs them. That lets one commit ta
 size in pieces, and gives every category a safe folder name.
 """
 
-import io
 import re
 import uuid
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from pathlib import Path
 
 import polars as pl
+import pyarrow.parquet as pq
 
 from yanswers_dag.home import Home
 from yanswers_dag.store.atomic import flush_to_disk
@@ -25,14 +25,9 @@ from yanswers_dag.store.schemas import SCHEMAS, among
 FILE_BYTES = 16 << 20
 # One by one, thousands of small files would each wait for the disk.
 _FLUSHES_AT_ONCE = 32
+_REPETITIVE = ["category", "revision", "seen_at", "stated", "status", "tags.list.element"]
 _FEW_VALUES = 2_000
 _DATA_FILE = re.compile(r"(.*/)?part-[0-9a-f]{16}\.parquet")
-
-
-def row_bytes(frame: pl.DataFrame) -> pl.Series:
-    """Roughly, in memory."""
-    text = pl.sum_horizontal(pl.col(pl.String).str.len_bytes())
-    return frame.select(size=text.cast(pl.Int64) + 16 * frame.width).to_series()
 
 
 class StoredTable:
@@ -107,9 +102,11 @@ class StoredTable:
                 self._write_files(kept(name) for name in pooled)
 
         def kept(name: str) -> pl.DataFrame:
-            del self.files[name]
             ids = losing.get(name, superseded[key].clear())
-            return self.scan([self._folder / name]).drop("file").filter(~among(key, ids)).collect()
+            if len(ids) == self.files.pop(name).rows:
+                return self.schema.to_frame()
+            rows = self.scan([self._folder / name]).drop("file").collect()
+            return rows.filter(~among(key, ids)) if len(ids) else rows
 
         changed = {self.files[name].category for name in (*losing, *self._appended)}
         with ThreadPoolExecutor(pl.thread_pool_size()) as pool:
@@ -126,25 +123,33 @@ class StoredTable:
         return self.compact(superseded)
 
     def _write_files(self, pieces: Iterable[pl.DataFrame]) -> None:
-        rest = self.schema.to_frame()
-        for piece in pieces:
-            rest = pl.concat([rest, piece])
-            *full, rest = list(_cut(rest)) or [rest]
+        rest, per_file = None, 1
+        for piece in filter(len, pieces):
+            rest = piece if rest is None else pl.concat([rest, piece])
+            row_bytes = int(rest.estimated_size()) // rest.height + 16 * rest.width
+            *full, rest = rest.iter_slices(per_file := max(1, FILE_BYTES // row_bytes))
             self._appended.update(map(self._write_file, full))
-        if rest.height:
+        if rest is not None:
             self._appended.add(name := self._write_file(rest))
-            if row_bytes(rest).sum() < FILE_BYTES / 2:
+            if rest.height < per_file / 2:
                 self._small.add(name)
 
     def _write_file(self, rows: pl.DataFrame) -> str:
         category = rows["category"][0] if self._partition_by else None
         name = f"part-{uuid.uuid4().hex[:16]}.parquet"
         name = name if category is None else f"category={partition_key(category)}/{name}"
-        content = io.BytesIO()  # Written by Python, for which a full disk is a plain OSError.
-        rows.write_parquet(content, compression="lz4", statistics=False)
         self._written.append(name)
-        (self._folder / name).parent.mkdir(parents=True, exist_ok=True)
-        size = (self._folder / name).write_bytes(content.getbuffer())
+        (path := self._folder / name).parent.mkdir(parents=True, exist_ok=True)
+        with path.open("wb") as file:
+            pq.write_table(
+                rows.to_arrow(compat_level=pl.CompatLevel.newest()),
+                file,
+                compression="lz4",
+                use_dictionary=_REPETITIVE,
+                write_statistics=False,
+                store_schema=False,
+            )
+            size = file.tell()
         self.files[name] = DataFile(category, rows.height, size)
         return name
 
@@ -174,10 +179,3 @@ class StoredTable:
             path.unlink(missing_ok=True)
             with suppress(OSError):
                 path.parent.rmdir()
-
-
-def _cut(rows: pl.DataFrame) -> Iterator[pl.DataFrame]:
-    start = 0
-    for length in (row_bytes(rows).cum_sum() // FILE_BYTES).rle().struct.field("len"):
-        yield rows.slice(start, length)
-        start += length

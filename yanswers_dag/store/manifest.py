@@ -54,6 +54,10 @@ class Manifest:
     written_at: float = 0
     vacuumed_at: float = 0
 
+    @property
+    def category_names(self) -> set[str]:
+        return {category.name for category in self.categories.values()}
+
 
 def manifest_path(home: Home) -> Path:
     return home.raw / "manifest.json"

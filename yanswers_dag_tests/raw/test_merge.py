@@ -50,7 +50,7 @@ def test_only_the_changed_category_is_rewritten(filled):
 
 
 def test_adding_to_a_large_category_rewrites_only_its_last_part(home, monkeypatch):
-    monkeypatch.setattr(delta, "FILE_BYTES", 1_200)
+    monkeypatch.setattr(delta, "FILE_BYTES", 1_350)
     merge(home, [batch(*map(question, range(22)))])
     before = RawCrawl(home).paths("questions")
     merge(home, [batch(question(22))])

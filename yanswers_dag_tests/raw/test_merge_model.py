@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from yanswers_dag.home import Home
 from yanswers_dag.posts import UNCATEGORISED
-from yanswers_dag.raw import spool, update
+from yanswers_dag.raw import rounds, spool
 from yanswers_dag.raw.merge import merge
 from yanswers_dag.store import delta
 from yanswers_dag.store.keys import partition_key
@@ -103,7 +103,7 @@ def _tiny_parts_rounds_and_memory():
     """Six threads then take the paths that millions do."""
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(delta, "FILE_BYTES", 500)
-        patch.setattr(update, "ROUND_BYTES", 600)
+        patch.setattr(rounds, "ROUND_BYTES", 600)
         patch.setattr(spool, "MEMORY_BYTES", 400)
         yield
 

@@ -45,7 +45,9 @@ class Repeats:
         for kind, outlines in self._seen.items():
             if outlines:
                 posts = pl.concat(outlines)
-                _check(kind, posts.filter(pl.col("id").is_duplicated()))
+                hashes = posts["id"].hash()  # Quicker to compare than the ids.
+                if hashes.n_unique() < len(hashes):
+                    _check(kind, posts.filter(hashes.is_duplicated()))
 
 
 def _check(kind: str, posts: pl.DataFrame) -> None:

@@ -37,6 +37,8 @@ class ValueParser:
         if text.str.contains("[\0\xa0]").any():
             text = text.str.replace_many({"\0": "", "\xa0": " "})
         text = text.str.strip_chars()
+        if text.str.len_chars().equals(text.str.len_bytes()):  # All ASCII.
+            return text
         # Normalising is slow, and few texts need it.
         has_marks = text.str.contains("[\u0300-\u036f\u3099\u309a\u1160-\u11ff]").fill_null(False)
         if not has_marks.any():

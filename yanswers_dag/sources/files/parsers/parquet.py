@@ -3,7 +3,9 @@
 import math
 import tempfile
 from collections.abc import Iterator, Mapping
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
+from itertools import accumulate, chain, pairwise
 from pathlib import Path
 
 import polars as pl
@@ -53,15 +55,22 @@ class ParquetTable(FileTable):
             name: self._columns[self.header[at]] for name, at in positions.items() if at is not None
         }
         absent = {n: pl.lit(None, pl.String) for n in [*columns, FAULT] if n not in present}
-        wanted = self._scan.select(**present)
         start = size = 0
-        for rows in self._slice_lengths():
-            with _explained(self.file):
-                frame = wanted.slice(start, rows).collect()
+        for frame in self._slices(self._scan.select(**present)):
             size += _unpacked_size(frame)  # The footer counts a repeated value only once.
             self._check_size(size)
             yield frame.with_columns(**absent).with_row_index(LINE, start + 1)
-            start += rows
+            start += frame.height
+
+    def _slices(self, wanted: pl.LazyFrame) -> Iterator[pl.DataFrame]:
+        """Each is decoded while the one before it is being used."""
+        edges = pairwise(accumulate(self._slice_lengths(), initial=0))
+        with ThreadPoolExecutor(1) as pool:
+            reads = (pool.submit(wanted[start:end].collect) for start, end in edges)
+            for read, _next in pairwise(chain(reads, [Future()])):
+                with _explained(self.file):
+                    frame = read.result()
+                yield frame
 
     def _slice_lengths(self) -> Iterator[int]:
         """Whole row groups where they are small enough, so that no page is decoded twice."""

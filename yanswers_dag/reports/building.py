@@ -2,7 +2,6 @@
 
 import json
 import logging
-from dataclasses import replace
 from pathlib import Path
 
 from yanswers_dag.community.barred import barred_ids
@@ -16,22 +15,14 @@ from yanswers_dag.warehouse.database import connect
 
 log = logging.getLogger(__name__)
 
-UNNAMED = "Someone not to be asked"
-
 
 def build_report(
     folder: Path, home: Home, tables: Build, topics: Build, evaluation: Build
 ) -> Summary:
     log.info("Writing the report")
-    barred, invited = barred_ids(home), outcomes(home)
-    if invited:
-        load = [
-            replace(one, name=UNNAMED) if one.user_id in barred else one for one in invited.load
-        ]
-        invited = replace(invited, load=load)
     with connect(tables) as warehouse:
-        community = measure(warehouse, read_topics(topics.path, barred))
+        community = measure(warehouse, read_topics(topics.path, barred_ids(home)))
     scores = json.loads((evaluation.path / home.evaluation.name).read_bytes())
     page = folder / home.report.name
-    pictures = write_page(page, community, scores, invited)
+    pictures = write_page(page, community, scores, outcomes(home))
     return {"kilobytes": page.stat().st_size // 1000, "charts": len(pictures)}

@@ -4,12 +4,9 @@ from datetime import datetime
 from pathlib import Path
 from typing import Any
 
-from jinja2 import Environment, PackageLoader, StrictUndefined
-
 from yanswers_dag.community.answers import CORE_DAYS
 from yanswers_dag.desk.topics import ENOUGH_ANSWERS, MANY_UNANSWERED
 from yanswers_dag.invitations.outcomes import Outcomes
-from yanswers_dag.reports import wording
 from yanswers_dag.reports.community import Community
 from yanswers_dag.reports.drawing import report_style, save_png, to_svg
 from yanswers_dag.reports.figures import Chart
@@ -23,9 +20,20 @@ from yanswers_dag.reports.sections import (
     waiting,
 )
 from yanswers_dag.reports.sections.headlines import headlines
+from yanswers_dag.reports.templating import templates_of
 
 # These hold no names, which a picture could not show in every script.
 MAIN_CHARTS = ("thread-lengths", "waiting", "recall-by-pool", "cascade-recall")
+
+_TEMPLATES = templates_of(__package__)
+_TEMPLATES.globals.update(
+    routing=routing,
+    active_days=CORE_DAYS,
+    many_unanswered=MANY_UNANSWERED,
+    enough_answers=ENOUGH_ANSWERS,
+)
+_TEMPLATES.filters.update(svg=to_svg, moment=datetime.fromisoformat)
+_TEMPLATES.tests.update(chart=lambda figure: isinstance(figure, Chart))
 
 
 def write_page(
@@ -44,20 +52,16 @@ def write_page(
             "cascade": cascade.figures(trials),
             "invitations": invitations.figures(outcomes) if outcomes else [],
         }
-        html = (
-            _templates()
-            .get_template("report.html")
-            .render(
-                headlines=headlines(community, ranking),
-                figures=figures,
-                totals=community.totals,
-                categories=community.categories,
-                topics=community.topics,
-                ranking=ranking,
-                trials=trials,
-                outcomes=outcomes,
-                made_up=made_up,
-            )
+        html = _TEMPLATES.get_template("report.html").render(
+            headlines=headlines(community, ranking),
+            figures=figures,
+            totals=community.totals,
+            categories=community.categories,
+            topics=community.topics,
+            ranking=ranking,
+            trials=trials,
+            outcomes=outcomes,
+            made_up=made_up,
         )
         pictures = []
         for chart in (figure for section in figures.values() for figure in section):
@@ -66,23 +70,3 @@ def write_page(
                 save_png(chart, pictures[-1], chart.title + " (made-up data)" * made_up)
     page.write_text(html, encoding="utf-8")
     return pictures
-
-
-def _templates() -> Environment:
-    templates = Environment(
-        loader=PackageLoader(__package__),
-        autoescape=True,
-        undefined=StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
-    templates.globals.update(
-        say=wording,
-        routing=routing,
-        active_days=CORE_DAYS,
-        many_unanswered=MANY_UNANSWERED,
-        enough_answers=ENOUGH_ANSWERS,
-    )
-    templates.filters.update(svg=to_svg, moment=datetime.fromisoformat)
-    templates.tests.update(chart=lambda figure: isinstance(figure, Chart))
-    return templates

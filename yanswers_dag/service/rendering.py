@@ -2,17 +2,17 @@
 
 import logging
 from collections.abc import Mapping
+from datetime import timedelta
 from typing import Any
 from urllib.parse import urlsplit
 
-from jinja2 import Environment, PackageLoader, StrictUndefined
 from starlette.responses import HTMLResponse
 
 from yanswers_dag.community.barred import WishesUnreadable
 from yanswers_dag.desk.person import UnknownPerson
 from yanswers_dag.errors import YanswersError
 from yanswers_dag.models.reasons import ago
-from yanswers_dag.reports import wording
+from yanswers_dag.reports.templating import templates_of
 
 logger = logging.getLogger(__name__)
 
@@ -34,17 +34,8 @@ def _web_link(url: str | None) -> str | None:
         return None
 
 
-_TEMPLATES = Environment(
-    loader=PackageLoader(__package__),
-    autoescape=True,
-    undefined=StrictUndefined,
-    trim_blocks=True,
-    lstrip_blocks=True,
-    auto_reload=False,
-)
-_TEMPLATES.globals.update(
-    say=wording, ago=lambda then, now: ago((now - then).total_seconds() / wording.DAY)
-)
+_TEMPLATES = templates_of(__package__)
+_TEMPLATES.globals.update(ago=lambda then, now: ago((now - then) / timedelta(days=1)))
 _TEMPLATES.filters.update(web_link=_web_link)
 
 

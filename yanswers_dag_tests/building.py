@@ -3,6 +3,7 @@
 from yanswers_dag.defs.assembly import STAGES
 from yanswers_dag.defs.assets.tables import tables
 from yanswers_dag.defs.stage import usable_build
+from yanswers_dag.settings import load_settings
 from yanswers_dag.store.builds import commit
 from yanswers_dag.store.raw import RawCrawl
 
@@ -18,7 +19,8 @@ def build(home, name, *, refit=True):
             return raw
         return (not refit and usable_build(home, raw, input)) or build(home, input)
 
-    with stage.drafting(home, {input: load(input) for input in stage.inputs}) as built:
+    inputs = {input: load(input) for input in stage.inputs}
+    with stage.drafting(home, load_settings(home), inputs) as built:
         commit(built)
         stage.publish(home, built)
     return built

@@ -5,7 +5,7 @@ from typing import Any
 
 import click
 
-from yanswers_dag.cli.options import home_option, printable
+from yanswers_dag.cli.options import home_option, json_option, printable
 from yanswers_dag.home import Home
 from yanswers_dag.settings import load_settings
 from yanswers_dag.sources.demo import demo_batch
@@ -17,7 +17,7 @@ from yanswers_dag.sources.sites import sites
 
 @click.command()
 @click.argument("source")
-@click.option("--json", "as_json", is_flag=True, help="Print one JSON object and nothing else.")
+@json_option
 @home_option
 def check(source: str, as_json: bool, home: Home) -> None:
     """Show what SOURCE holds, and write nothing.
@@ -30,7 +30,6 @@ def check(source: str, as_json: bool, home: Home) -> None:
 
 
 def _survey(source: str, home: Home) -> dict[str, Any]:
-
     settings = load_settings(home)
     if source == "demo":
         return {"made_up": True} | survey([demo_batch()])

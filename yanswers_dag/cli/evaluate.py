@@ -9,15 +9,15 @@ from typing import Any
 
 import click
 
-from yanswers_dag.cli.options import home_option, json_option, printable
-from yanswers_dag.cli.printing import print_lines
+from yanswers_dag.cli.options import community_option, json_option, printable
+from yanswers_dag.community.crawled import crawled
 from yanswers_dag.defs.launch import refresh
+from yanswers_dag.embeddings.building import load_embedded_index
 from yanswers_dag.errors import YanswersError
+from yanswers_dag.evaluation.export import export
 from yanswers_dag.home import Home
 from yanswers_dag.plurals import count
 from yanswers_dag.store import builds
-from yanswers_dag.store.demo import demo_notes
-from yanswers_dag.store.raw import RawCrawl
 
 SHOWN = ("MRR", "P@1", "hit@5", "R@10", "nDCG@10", "MAP")
 
@@ -38,14 +38,10 @@ SHOWN = ("MRR", "P@1", "hit@5", "R@10", "nDCG@10", "MAP")
     help="Write TREC qrels and runs, each question's ranks and the ranker's examples there.",
 )
 @json_option
-@home_option
+@community_option
 def evaluate(methods: tuple[str, ...], folder: Path | None, as_json: bool, home: Home) -> None:
     """Score every routing method on questions later than any it learned from."""
-    if not RawCrawl(home).categories:
-        raise YanswersError(
-            f"{home.path} holds no questions yet. Add some: {home.command('run SOURCE')}"
-        )
-
+    crawled(home)
     assets = "post_index", "embeddings", "question_features", "evaluation"
     refresh(home, {"evaluation": {"methods": list(methods)}}, only=assets)
     index, embeddings, _, evaluation = (builds.current(home, name) for name in assets)
@@ -55,14 +51,9 @@ def evaluate(methods: tuple[str, ...], folder: Path | None, as_json: bool, home:
         raise YanswersError(
             "There are too few answered questions to evaluate on: it takes ten after the split."
         )
-    print_lines(*demo_notes(home), err=True)
     rows = evaluation.summary["scores"]
     click.echo(json.dumps(rows) if as_json else printable("\n".join(_table(ranking, rows))))
     if folder:
-        # Scores that are already built are shown without loading the models' libraries.
-        from yanswers_dag.embeddings.building import load_embedded_index
-        from yanswers_dag.evaluation.export import export
-
         cut = datetime.fromisoformat(ranking["cut"]).timestamp()
         export(evaluation.path, load_embedded_index(index, embeddings), cut, folder)
         shutil.copyfile(evaluation.path / home.evaluation.name, folder / home.evaluation.name)

@@ -16,7 +16,6 @@ from yanswers_dag.router import Router
 @home_option
 def experts(topic: tuple[str, ...], k: int, as_json: bool, home: Home) -> None:
     """Name those who know a TOPIC, given as words or a tag."""
-
     router = Router.load(home)
     print_lines(*router.notes(None), err=True)
     found = router.experts(" ".join(topic), k)

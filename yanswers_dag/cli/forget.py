@@ -27,7 +27,6 @@ def forget(id_or_name: str, yes: bool, home: Home) -> None:
     Their posts stay, without text, as posts by an unknown user. No later crawl or export brings
     the person back. The tables, models and report are then built again.
     """
-
     if subject := find_subject(home, id_or_name):
         questions, answers = map(len, subject.post_ids.values())
         click.echo(

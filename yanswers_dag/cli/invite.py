@@ -1,14 +1,12 @@
 """`yanswers invite`"""
 
-import json
-from dataclasses import asdict
 from datetime import datetime
 from itertools import groupby
 
 import click
 
-from yanswers_dag.cli.options import home_option, time_option
-from yanswers_dag.cli.printing import print_lines
+from yanswers_dag.cli.options import community_option, json_option, time_option
+from yanswers_dag.cli.printing import print_json, print_lines
 from yanswers_dag.errors import YanswersError
 from yanswers_dag.home import Home
 from yanswers_dag.invitations.invite import invite as run_invitations
@@ -16,19 +14,18 @@ from yanswers_dag.invitations.planning import Invited
 
 
 @click.command()
-@home_option
+@community_option
 @click.option("--send", is_flag=True, help="Send the invitations, and record them.")
 @time_option("--as-of", help="Show the plan at this time")
-@click.option("--json", "as_json", is_flag=True, help="Print the invitations as a JSON list.")
+@json_option
 def invite(home: Home, send: bool, as_of: datetime | None, as_json: bool) -> None:
     """Invite people to the questions that are waiting.
 
     Without --send, this only shows the plan.
     """
-
     result = run_invitations(home, send=send, as_of=as_of)
     if as_json:
-        click.echo(json.dumps([asdict(line) for line in result.invitations], indent=2))
+        print_json(result.invitations)
     else:
         _show_invitations(result)
     print_lines(_totals(result, send), *result.notes, err=as_json)

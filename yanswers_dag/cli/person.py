@@ -2,7 +2,7 @@
 
 import click
 
-from yanswers_dag.cli.options import home_option, json_option
+from yanswers_dag.cli.options import community_option, json_option
 from yanswers_dag.cli.printing import name_and_id, print_json, print_lines
 from yanswers_dag.desk.desk import Desk
 from yanswers_dag.home import Home
@@ -14,10 +14,9 @@ BARS = " ▁▂▃▄▅▆▇█"
 @click.command()
 @click.argument("id_or_name", nargs=-1, required=True)
 @json_option
-@home_option
+@community_option
 def person(id_or_name: tuple[str, ...], as_json: bool, home: Home) -> None:
     """Show what someone knows, how much they answer, their hours and their invitations."""
-
     found = Desk(home).person(" ".join(id_or_name))
     if as_json:
         print_json(found)

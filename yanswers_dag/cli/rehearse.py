@@ -5,21 +5,20 @@ from datetime import datetime
 
 import click
 
-from yanswers_dag.cli.options import home_option, json_option, printable, time_option
+from yanswers_dag.cli.options import community_option, json_option, printable, time_option
 from yanswers_dag.cli.printing import print_json, print_lines
 from yanswers_dag.home import Home
-from yanswers_dag.invitations.messages import compose
+from yanswers_dag.invitations.messages import composer
 from yanswers_dag.invitations.rehearsal import Rehearsal, Rehearsed
 from yanswers_dag.invitations.rehearsal import rehearse as run_rehearsal
 from yanswers_dag.plurals import count
 from yanswers_dag.settings import load_settings
-from yanswers_dag.store.demo import demo_notes
 
 SAMPLES, NAMED_PEOPLE = 3, 5
 
 
 @click.command()
-@home_option
+@community_option
 @time_option("--from", "start", help="The period's start; by default eight weeks before its end")
 @time_option("--to", "end", help="The period's end; by default now, or the end of an archive")
 @json_option
@@ -28,7 +27,6 @@ def rehearse(home: Home, start: datetime | None, end: datetime | None, as_json: 
 
     Nothing is sent or recorded.
     """
-
     rehearsal = run_rehearsal(home, start, end)
     if as_json:
         print_json([_record(one) for one in rehearsal.sent])
@@ -77,11 +75,9 @@ def _summary(rehearsal: Rehearsal) -> list[str]:
 
 
 def _show_samples(home: Home, rehearsal: Rehearsal) -> None:
-
-    messages, settings = rehearsal.messages(), load_settings(home).invitations
+    messages, compose = rehearsal.messages(), composer(home, load_settings(home).invitations)
     for sample in messages[:: len(messages) // SAMPLES + 1]:
-        invitations = rehearsal.with_reasons(sample)
-        message = compose(invitations, settings, demo_notes(home))
+        message = compose(rehearsal.with_reasons(sample))
         click.secho(
             f"\nA message of {sample[0].at:%Y-%m-%d %H:%M} UTC: {message.subject}", bold=True
         )

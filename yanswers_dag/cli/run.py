@@ -35,7 +35,6 @@ def run(
     issues:URL. With none, the run reads the home's inbox and recrawls its site. It sends no
     invitations.
     """
-
     config = {
         "sources": [_resolved(source) for source in sources],
         "categories": list(categories),

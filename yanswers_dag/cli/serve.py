@@ -19,7 +19,6 @@ from yanswers_dag.settings import load_settings
 @click.option("--port", type=click.IntRange(0, 65535), help="0 picks a free one.  [default: 8000]")
 def serve(home: Home, host: str | None, port: int | None) -> None:
     """Open the desk in a browser, and route questions over HTTP."""
-
     given = {
         name: value for name, value in {"host": host, "port": port}.items() if value is not None
     }

@@ -27,7 +27,6 @@ def similar(
     home: Home,
 ) -> None:
     """Find the earlier threads most likely to answer a question."""
-
     router = Router.load(home)
     question, notes = typed_question(router, title, body, category, tags)
     print_lines(*router.notes(None), *notes, err=True)

@@ -23,7 +23,6 @@ HOST = "127.0.0.1"
 @home_option
 def ui(port: int, home: Home) -> None:
     """Open Dagster's web UI, with the sensors and schedules on."""
-
     # Dagster would show these faults only as a stack trace, in a UI with nothing in it.
     build_definitions(home)
     try:

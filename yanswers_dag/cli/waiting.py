@@ -4,16 +4,15 @@ from datetime import datetime
 
 import click
 
-from yanswers_dag.cli.options import home_option, json_option, time_option
+from yanswers_dag.cli.options import community_option, json_option, time_option
 from yanswers_dag.cli.printing import print_json, print_lines
 from yanswers_dag.home import Home
 from yanswers_dag.invitations.waiting import LISTED_DAYS, WaitingThread, waiting_list
 from yanswers_dag.plurals import count
-from yanswers_dag.store.demo import demo_notes
 
 
 @click.command()
-@home_option
+@community_option
 @time_option("--as-of", help="Show what was waiting at this time")
 @click.option(
     "--days",
@@ -35,7 +34,6 @@ def waiting(home: Home, as_of: datetime | None, days: int, as_json: bool) -> Non
     print_lines(
         f"As of {found.as_of:%Y-%m-%d %H:%M} UTC, from the last {count(days, 'day')}: "
         f"{len(found.threads) - stalled:,} waiting, {stalled:,} stalled.",
-        *demo_notes(home),
         err=as_json,
     )
 

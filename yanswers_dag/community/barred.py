@@ -5,13 +5,13 @@ import os
 import re
 from contextlib import suppress
 from datetime import UTC, datetime
-from pathlib import Path
 from typing import Any
 
 from yanswers_dag.community.wishes import FOR_GOOD, WishStore
 from yanswers_dag.errors import YanswersError
 from yanswers_dag.home import Home
 from yanswers_dag.sources.placeholder_names import NOBODY
+from yanswers_dag.stamps import stamp_of
 from yanswers_dag.store.atomic import write_text
 from yanswers_dag.store.builds import fingerprint_of
 from yanswers_dag.store.demo import demo_file
@@ -48,7 +48,7 @@ class Barred:
         self._seen: set[tuple[str, str]] = set()
 
     def refreshed(self) -> "Barred":
-        if (stamps := list(map(_stamp, self._files))) != self._stamps:
+        if (stamps := list(map(stamp_of, self._files))) != self._stamps:
             try:
                 roster = _cached_roster(self._home)
             except YanswersError as error:
@@ -85,14 +85,6 @@ class Barred:
 
     def _bar(self, user_id: str, until: float) -> None:
         self._ids[user_id] = max(self._ids.get(user_id, 0), until)
-
-
-def _stamp(path: Path) -> tuple | None:
-    try:
-        status = path.stat()
-    except FileNotFoundError:
-        return () if path.is_symlink() else None
-    return status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns
 
 
 def _cached_roster(home: Home) -> dict[str, Any]:

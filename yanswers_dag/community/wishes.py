@@ -1,11 +1,12 @@
 """What a person wants of invitations, and `wishes.sqlite`, which keeps what yanswers was told."""
 
-import sqlite3
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Mapping
-from contextlib import AbstractContextManager
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
+from functools import partial
+from pathlib import Path
+from typing import Any
 
 from yanswers_dag.home import Home
 from yanswers_dag.store.demo import own_file
@@ -58,18 +59,33 @@ def strictest(rows: Iterable[tuple[str, Wishes]]) -> dict[str, Wishes]:
     }
 
 
-class WishStore:
+class PeopleDatabase:
+    """A SQLite file about people. Each of `formats` is the statements that make that format."""
+
+    def __init__(self, home: Home, path: Path, *formats: Sequence[str]) -> None:
+        self.path = own_file(home, path)
+        self.transaction = partial(transaction, self.path, formats[0], upgrades=formats[1:])
+
+    def read(self, query: str, *values: object) -> list[Any]:
+        with self.transaction(write=False) as database:
+            return database.execute(query, values).fetchall()
+
+    def write(self, statement: str, *rows: Sequence[object]) -> None:
+        """Runs it once for each row of values, all or none."""
+        with self.transaction(write=True) as database:
+            database.executemany(statement, rows)
+
+
+class WishStore(PeopleDatabase):
     """Wishes from people's replies and from the service's pages. people.csv is never rewritten."""
 
     def __init__(self, home: Home) -> None:
-        self.path = own_file(home, home.wishes)
+        super().__init__(home, home.wishes, SCHEMA)
 
     def wishes(self) -> dict[str, Wishes]:
-        with self._transaction(write=False) as database:
-            rows = database.execute("SELECT * FROM wishes").fetchall()
         return {
             user_id: Wishes(bool(opted_out), away and datetime.fromisoformat(away), less=less)
-            for user_id, opted_out, away, less in rows
+            for user_id, opted_out, away, less in self.read("SELECT * FROM wishes")
         }
 
     def opt_out(self, user_id: str) -> None:
@@ -86,27 +102,22 @@ class WishStore:
 
     def ties(self) -> dict[str, set[str]]:
         ties = defaultdict(set)
-        with self._transaction(write=False) as database:
-            for name, user_id in database.execute("SELECT name, user_id FROM ties"):
-                ties[name].add(user_id)
+        for name, user_id in self.read("SELECT name, user_id FROM ties"):
+            ties[name].add(user_id)
         return dict(ties)
 
     def replace_ties(self, ties: Mapping[str, Collection[str]]) -> None:
         rows = [(name, user_id) for name, user_ids in ties.items() for user_id in user_ids]
-        with self._transaction(write=True) as database:
+        with self.transaction(write=True) as database:
             database.execute("DELETE FROM ties")
             database.executemany("INSERT INTO ties VALUES (?, ?)", rows)
 
     def forget(self, user_id: str) -> None:
         if self.path.exists():
-            with self._transaction(write=True) as database:
-                database.execute("DELETE FROM wishes WHERE user_id = ?", [user_id])
-                database.execute("DELETE FROM ties WHERE user_id = ?", [user_id])
+            self.write("DELETE FROM wishes WHERE user_id = ?", [user_id])
+            self.write("DELETE FROM ties WHERE user_id = ?", [user_id])
 
     def _update(self, user_id: str, change: str, *values: object) -> None:
-        with self._transaction(write=True) as database:
+        with self.transaction(write=True) as database:
             database.execute("INSERT OR IGNORE INTO wishes (user_id) VALUES (?)", [user_id])
             database.execute(f"UPDATE wishes SET {change} WHERE user_id = ?", [*values, user_id])
-
-    def _transaction(self, *, write: bool) -> AbstractContextManager[sqlite3.Connection]:
-        return transaction(self.path, SCHEMA, write=write)

@@ -8,9 +8,8 @@ from functools import cache
 from pathlib import Path
 
 PACKAGE = Path(__file__).parents[1]
-# An import, or a class that is named as "MODULE:NAME" to be imported later.
-_IMPORT = re.compile(r'(?:from |")yanswers_dag\.([\w.]+)(?: import |:)(\([^)]*\)|.*)')
-# As the registry of scorers names them.
+_IMPORT = re.compile(r"from yanswers_dag\.([\w.]+) import (\([^)]*\)|.*)")
+# A class that is named as "MODULE:NAME" to be imported later, as the scorers are.
 _NAMED = re.compile(r'"yanswers_dag\.([\w.]+):(\w+)"')
 _DATA_FILES = {".sql", ".html", ".css", ".mplstyle", ".txt"}
 

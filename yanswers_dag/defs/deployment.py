@@ -36,6 +36,18 @@ class Deployment:
     def home_of(self, context: Any) -> Home:
         return getattr(context.resources, self.resource("home")).home
 
+    def settings_of(self, context: Any) -> Settings:
+        return getattr(context.resources, self.resource("home")).settings
+
+    def declaration(self, asset: str, group: str) -> dict[str, Any]:
+        """The arguments of `dg.asset` that tie it to this community."""
+        return {
+            "key": self.key(asset),
+            "group_name": self.name(group),
+            "io_manager_key": self.resource("builds"),
+            "required_resource_keys": self.needs_home,
+        }
+
     @cached_property
     def partitions(self) -> Partitions:
         return Partitions(self.name("categories"), self.key("raw_crawl"), self.home)

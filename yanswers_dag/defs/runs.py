@@ -1,6 +1,5 @@
 """Runs take turns on a home, by a file lock that the system frees when a run is killed."""
 
-import logging
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -9,8 +8,7 @@ import dagster as dg
 from filelock import FileLock, Timeout
 
 from yanswers_dag.home import Home
-
-logger = logging.getLogger(__name__)
+from yanswers_dag.store.locks import waiting_for
 
 # Tells this home's runs from others in an instance that is shared.
 HOME_TAG = "yanswers/home"
@@ -45,13 +43,7 @@ def run_lock(home: Home) -> FileLock:
 @contextmanager
 def taking_turn(instance: dg.DagsterInstance, home: Home, run_id: str) -> Iterator[None]:
     instance.add_run_tags(run_id, home_tag(home))
-    lock = run_lock(home)
-    try:
-        held = lock.acquire(blocking=False)
-    except Timeout:
-        logger.info("Another run is at work on this home. Waiting for it to end.")
-        held = lock.acquire()
-    with held:
+    with waiting_for(run_lock(home), "another run on this home"):
         instance.add_run_tags(run_id, {HOLDS_LOCK_TAG: "yes"})
         try:
             yield

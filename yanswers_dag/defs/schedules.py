@@ -11,7 +11,6 @@ from yanswers_dag.defs.deployment import Deployment
 from yanswers_dag.defs.runs import is_busy, last_runs
 from yanswers_dag.errors import YanswersError
 from yanswers_dag.ingest.crawl_plan import minutes_between_crawls
-from yanswers_dag.settings import load_settings
 from yanswers_dag.store.raw import RawCrawl
 
 SCHEDULE_TAG = "dagster/schedule_name"
@@ -35,7 +34,8 @@ def build_schedules(deployment: Deployment) -> list[dg.ScheduleDefinition]:
     def invite_when_due(context: dg.ScheduleEvaluationContext) -> Decision:
         home = deployment.home_of(context)
         raw = RawCrawl(home)
-        if not (raw.sources or home.journal.exists() or load_settings(home).invitations.send):
+        sends = deployment.settings_of(context).invitations.send
+        if not (raw.sources or home.journal.exists() or sends):
             return dg.SkipReason("The home has no site, no posted posts and nothing to send.")
         if _is_empty(raw):
             return EMPTY

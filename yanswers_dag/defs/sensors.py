@@ -11,7 +11,6 @@ from yanswers_dag.defs.schedules import BUSY, SCHEDULE_TAG, Decision
 from yanswers_dag.defs.stage import usable_build
 from yanswers_dag.ingest import inbox
 from yanswers_dag.models.layout import LAYOUT
-from yanswers_dag.settings import load_settings
 from yanswers_dag.store.raw import RawCrawl
 
 ATTEMPT_TAG = "yanswers/attempt"
@@ -31,7 +30,7 @@ def build_sensors(deployment: Deployment) -> list[dg.SensorDefinition]:
     def read_inbox(context: dg.SensorEvaluationContext) -> Decision:
         """Starts one run for all that is in `inbox/`, and retries it if it fails."""
         home = deployment.home_of(context)
-        settings = load_settings(home).pipeline
+        settings = deployment.settings_of(context).pipeline
         if is_busy(context.instance, home):
             return BUSY
         deployment.partitions.follow(context.instance, RawCrawl(home))
@@ -76,7 +75,7 @@ def build_sensors(deployment: Deployment) -> list[dg.SensorDefinition]:
     def alert(context: dg.SensorEvaluationContext) -> dg.SkipReason:
         """Tells the team channel, once, when a schedule's runs keep failing."""
         home = deployment.home_of(context)
-        enough = load_settings(home).pipeline.failures_before_alert
+        enough = deployment.settings_of(context).pipeline.failures_before_alert
         told, failing = set((context.cursor or "").split()), set()
         for job in map(deployment.name, ("refresh", "invite")):
             runs = last_runs(context.instance, home, {SCHEDULE_TAG: f"{job}_schedule"}, enough + 1)
@@ -84,7 +83,7 @@ def build_sensors(deployment: Deployment) -> list[dg.SensorDefinition]:
             if sum(run.is_failure for run in ended[:enough]) == enough:
                 failing.add(job)
         for job in sorted(failing - told):
-            from yanswers_dag.invitations.alerts import tell_team  # Loads Apprise and Polars.
+            from yanswers_dag.invitations.channels.team import tell_team  # It loads Polars.
 
             # The cause may quote a restricted post, so it stays in Dagster's log.
             tell_team(

@@ -27,7 +27,7 @@ from yanswers_dag.errors import YanswersError
 from yanswers_dag.home import Home
 from yanswers_dag.memory import release_freed_memory
 from yanswers_dag.models.layout import LAYOUT
-from yanswers_dag.settings import load_settings
+from yanswers_dag.settings import Settings
 from yanswers_dag.store import builds
 from yanswers_dag.store.builds import Build, Summary, fingerprint_of
 from yanswers_dag.store.raw import RawCrawl
@@ -82,7 +82,9 @@ class Stage:
     def code_version(self) -> str:
         return code_version(self.function)
 
-    def drafting(self, home: Home, inputs: Inputs, **config: Any) -> AbstractContextManager[Build]:
+    def drafting(
+        self, home: Home, settings: Settings, inputs: Inputs, **config: Any
+    ) -> AbstractContextManager[Build]:
         origins = {name: _origin(value) for name, value in inputs.items()}
         origin = origins[self.inputs[0]]
         if not self.mixes_ages and any(other != origin for other in origins.values()):
@@ -90,7 +92,7 @@ class Stage:
                 f"The inputs of {self.name} ({', '.join(inputs)}) were built from different posts. "
                 f"Materialize them first, or build everything: {home.command('run')}"
             )
-        options = self.options(home, load_settings(home), **config)
+        options = self.options(home, settings, **config)
         made_from = {name: value.fingerprint for name, value in inputs.items()}
 
         def make(folder: Path) -> Summary:
@@ -104,11 +106,12 @@ class Stage:
         return builds.drafting(home, self.name, fingerprint_of(*parts), make)
 
     def asset(self, deployment: Deployment) -> dg.AssetsDefinition:
-        key = deployment.key(self.name)
-
         def compute(context: dg.AssetExecutionContext, **inputs: Any) -> Iterator[Any]:
             config = context.op_execution_context.op_config or {}
-            with step(context, deployment) as home, self.drafting(home, inputs, **config) as build:
+            with (
+                step(context, deployment) as home,
+                self.drafting(home, deployment.settings_of(context), inputs, **config) as build,
+            ):
                 metadata = shown(build.summary) | {"reused": build.reused} | self.show(home, build)
                 version = dg.DataVersion(build.fingerprint)
                 yield dg.Output(build, metadata=metadata, data_version=version)
@@ -118,17 +121,16 @@ class Stage:
         # Every table has the same build, so any of them stands for it.
         read = {name: "questions" if name == TABLES_BUILD else name for name in self.inputs}
         return dg.asset(
-            key=key,
+            **deployment.declaration(self.name, self.group),
             description=inspect.getdoc(self.function),
             ins={name: dg.AssetIn(deployment.key(asset)) for name, asset in read.items()},
             deps=[deployment.key(name) for name in self.after if name not in read.values()],
-            group_name=deployment.name(self.group),
             kinds=self.kinds,
             code_version=self.code_version,
-            io_manager_key=deployment.resource("builds"),
-            required_resource_keys=deployment.needs_home,
             check_specs=[
-                dg.AssetCheckSpec(check.__name__, asset=key, description=check.__doc__)
+                dg.AssetCheckSpec(
+                    check.__name__, asset=deployment.key(self.name), description=check.__doc__
+                )
                 for check in self.checks
             ],
             **self.more,

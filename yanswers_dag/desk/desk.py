@@ -25,6 +25,7 @@ from yanswers_dag.invitations.record import Record, record_fingerprint
 from yanswers_dag.invitations.waiting import WaitingList, WaitingThread, waiting_list, with_record
 from yanswers_dag.retrieval.threads import Thread
 from yanswers_dag.router import HomeLike, Router, Suggestion
+from yanswers_dag.stamps import stamp_of
 from yanswers_dag.store import builds
 from yanswers_dag.store.raw import RawCrawl
 
@@ -89,14 +90,13 @@ class Desk:
         account = self.find(id_or_name, router)
         user_id, topics = account["user_id"], builds.current(self.home, "topics")
         wishes = strictest([*self.listed().items(), *WishStore(self.home).wishes().items()])
-        sent = [each for each in Record(self.home).attempts() if each.status.may_have_arrived]
         return profile_of(
             account,
             router.past.index,
             self.load(router),
             read_subjects(topics.path, user_id) if topics else {},
             wishes.get(user_id, Wishes()),
-            [each for each in sent if each.user_id == user_id],
+            [each for each in Record(self.home).arrived() if each.user_id == user_id],
         )
 
     def find(self, id_or_name: str, router: Router) -> dict:
@@ -158,9 +158,7 @@ class Desk:
         return self._keep("community", self._version(), name)
 
     def _version(self, *files: Path) -> object:
-        paths = [self.home.settings_file, *files]
-        stamps = [(path.stat().st_mtime_ns, path.stat().st_size) for path in paths if path.exists()]
-        return RawCrawl(self.home).fingerprint, stamps
+        return RawCrawl(self.home).fingerprint, *map(stamp_of, [self.home.settings_file, *files])
 
     def _keep(self, name: str, version: object, make: Callable[[], T]) -> T:
         with self._locks.setdefault(name, Lock()):

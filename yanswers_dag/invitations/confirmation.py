@@ -10,8 +10,8 @@ import polars as pl
 from yanswers_dag.community.threads import ThreadStatus, threads
 from yanswers_dag.errors import YanswersError
 from yanswers_dag.home import Home
+from yanswers_dag.invitations.waiting import HomePosts
 from yanswers_dag.posts import Question
-from yanswers_dag.raw.posted import current_posts
 from yanswers_dag.settings import Settings
 from yanswers_dag.sources.sites.confirm import Confirmation, confirm
 from yanswers_dag.sources.sites.site import Site
@@ -80,9 +80,8 @@ class Confirmer:
 
 def _staleness(home: Home, max_hours: float) -> Unconfirmed | None:
     """With no site to ask, the newest post is the only proof of when the data was taken."""
-    now, (questions, answers) = datetime.now(UTC), current_posts(home)
-    times = pl.concat([questions.select(at="asked_at"), answers.select(at="answered_at")])
-    newest = times.filter(pl.col("at") <= now + CLOCK_SLACK).max().collect().item()
+    now = datetime.now(UTC)
+    newest = HomePosts(home).latest_times(1, until=now + CLOCK_SLACK).item()
     if now - newest <= timedelta(hours=max_hours):
         return None
     return Unconfirmed(

@@ -17,11 +17,10 @@ from yanswers_dag.invitations.channels.base import (
     Unidentified,
 )
 from yanswers_dag.invitations.confirmation import Confirmer, Unconfirmed, Withdrawn
-from yanswers_dag.invitations.messages import compose
+from yanswers_dag.invitations.messages import composer
 from yanswers_dag.invitations.plan import Invitation
 from yanswers_dag.invitations.record import Record, Status
 from yanswers_dag.settings.invitations import InvitationSettings
-from yanswers_dag.store.demo import demo_notes
 
 logger = logging.getLogger(__name__)
 
@@ -43,9 +42,9 @@ class Sender:
     def __init__(
         self, home: Home, settings: InvitationSettings, channel: Channel, confirmer: Confirmer
     ) -> None:
-        self._settings, self._channel, self._confirmer = settings, channel, confirmer
+        self._channel, self._confirmer = channel, confirmer
         self._record, self._barred = Record(home), Barred(home)
-        self._preface = demo_notes(home)
+        self._compose = composer(home, settings)
         self._faults_in_a_row, self._ran_to_the_end = 0, False
         # The questions that this run has given up on, with the status that they got.
         self._dropped: dict[str, str] = {}
@@ -102,7 +101,7 @@ class Sender:
             return None
         if not (theirs := self._confirmed(theirs, recipient)):
             return None
-        message = compose(theirs, self._settings, self._preface)
+        message = self._compose(theirs)
         return self._recorded(theirs, now, lambda: self._channel.send(recipient, message))
 
     def _look_up(self, invitation: Invitation) -> Recipient:

@@ -1,12 +1,15 @@
 """The words of an invitation. Whatever a user wrote can neither ping anyone nor add markup."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 from urllib.parse import quote
 
+from yanswers_dag.home import Home
 from yanswers_dag.invitations.plan import Invitation
 from yanswers_dag.settings.invitations import InvitationSettings
+from yanswers_dag.store.demo import demo_notes
 
 MAX_QUOTED_CHARACTERS = 160
 MAX_OPENING_CHARACTERS = 280
@@ -68,6 +71,11 @@ def compose(
         settings.how_to_stop or (HOW_TO_REPLY if settings.channel == "discourse" else ask_admins),
     ]
     return Message(f"{count} you may be able to answer", "\n\n".join(paragraphs))
+
+
+def composer(home: Home, settings: InvitationSettings) -> Callable[[Sequence[Invitation]], Message]:
+    """`compose` for this home. A message about the demo's posts says that they are made up."""
+    return partial(compose, settings=settings, preface=demo_notes(home))
 
 
 def _paragraph(invitation: Invitation) -> str:

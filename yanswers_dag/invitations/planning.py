@@ -1,7 +1,6 @@
 """Plans invitations to the waiting questions. It writes nothing."""
 
 from collections import Counter
-from collections.abc import Callable
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime, timedelta
 from functools import cache
@@ -13,14 +12,14 @@ from yanswers_dag.community.activity import Activity
 from yanswers_dag.community.roster import wishes_of
 from yanswers_dag.errors import YanswersError
 from yanswers_dag.home import Home
+from yanswers_dag.invitations.channels import reachable_by_channel
 from yanswers_dag.invitations.plan import Invitation, Planner
 from yanswers_dag.invitations.record import Record
 from yanswers_dag.invitations.trial import is_held_back
 from yanswers_dag.invitations.waiting import HomePosts
 from yanswers_dag.posts import Question
 from yanswers_dag.settings import Settings
-from yanswers_dag.store.builds import Summary
-from yanswers_dag.store.demo import demo_notes
+from yanswers_dag.store.builds import Build, Summary
 from yanswers_dag.store.raw import RawCrawl
 
 if TYPE_CHECKING:
@@ -78,8 +77,7 @@ def make_plan(
     home: Home,
     settings: Settings,
     as_of: datetime | None,
-    *,
-    reachable: Callable[[str], bool] = lambda _: True,
+    build: Build | None,
     only: tuple[str, str] | None = None,
 ) -> Plan:
     """`only` is a question and a person that an admin has chosen, in place of the planner's."""
@@ -97,6 +95,7 @@ def make_plan(
         notes += _note_on_old_data(home, posts, is_recent)
         return Plan([], {}, Invited(now, 0, 0, [], notes))
 
+    reachable = reachable_by_channel(home, settings)
     planner = Planner(rules, Activity(posts.questions, posts.answers), wishes, reachable)
     planner.add(record.attempts())
     due = waiting if only else planner.rounds.due(waiting, now)
@@ -109,7 +108,7 @@ def make_plan(
     due = [question for question in due if not draws.get(question.question_id)]
 
     # Most scheduled runs have no seat to fill, and need no model.
-    router = cache(lambda: load_router(home).fitted_before(now))
+    router = cache(lambda: load_router(home, build).fitted_before(now))
 
     def suggest(question: Question) -> "list[Suggestion]":
         return router().route(question, k=None, at=now, explain=False)
@@ -126,7 +125,6 @@ def make_plan(
         not planner.rounds.invited[q.question_id] and q.question_id not in served for q in due
     ):
         notes.append(f"Nobody is free for {left_out} of the questions. The next run tries again.")
-    notes += demo_notes(home)
     lines = [_line(invitation) for invitation in invitations]
     return Plan(invitations, draws, Invited(now, len(waiting), sum(draws.values()), lines, notes))
 
@@ -142,10 +140,15 @@ def _draws(
     }
 
 
-def load_router(home: Home) -> "Router":
-    from yanswers_dag.router import Router
+def load_router(home: Home, build: Build | None = None) -> "Router":
+    """Of that build, or else of the home's latest."""
+    from yanswers_dag.router import INDEX_FOLDER, PostIndex, Router
 
-    router = Router.load(home)
+    if build:
+        router = Router(build, PostIndex.load(build.path / INDEX_FOLDER), home)
+        router.catch_up(*router.missing_posts())
+    else:
+        router = Router.load(home)
     if router.community != RawCrawl(home).community:
         raise YanswersError(
             f"The model in {home.path} is of another community. Rebuild it: {home.command('run')}"

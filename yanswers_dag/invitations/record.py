@@ -1,19 +1,16 @@
 """Who was invited to what. An invitation is written here before it is sent, never after."""
 
-import sqlite3
 from collections.abc import Iterable, Sequence
-from contextlib import AbstractContextManager, closing
 from dataclasses import astuple, dataclass, field
 from datetime import UTC, datetime, timedelta
 from enum import StrEnum
 
 from filelock import FileLock
 
-from yanswers_dag.community.wishes import FOR_GOOD, WishStore
+from yanswers_dag.community.wishes import FOR_GOOD, PeopleDatabase, WishStore
 from yanswers_dag.home import Home
 from yanswers_dag.store.builds import fingerprint_of
-from yanswers_dag.store.demo import own_file
-from yanswers_dag.store.sqlite import transaction
+from yanswers_dag.store.sqlite import compact
 
 
 class Status(StrEnum):
@@ -91,20 +88,23 @@ class Conversation:
     read_at: datetime = field(default_factory=lambda: datetime.now(UTC))
 
 
-class Record:
+class Record(PeopleDatabase):
     def __init__(self, home: Home) -> None:
-        self._path = own_file(home, home.invitations)
+        super().__init__(home, home.invitations, SCHEMA, FORMAT_2)
 
     def attempts(self) -> list[Attempt]:
-        with self._transaction(write=False) as database:
-            rows = database.execute(
-                "SELECT question_id, user_id, name, round, invited_at, status, probability"
-                " FROM attempts ORDER BY rowid"
-            ).fetchall()
+        rows = self.read(
+            "SELECT question_id, user_id, name, round, invited_at, status, probability"
+            " FROM attempts ORDER BY rowid"
+        )
         return [
             Attempt(question, user, name, round_, datetime.fromisoformat(at), Status(status), p)
             for question, user, name, round_, at, status, p in rows
         ]
+
+    def arrived(self) -> list[Attempt]:
+        """The invitations that arrived, or may have."""
+        return [one for one in self.attempts() if one.status.may_have_arrived]
 
     def claim(self, attempts: Sequence[Attempt]) -> None:
         """Stores one message's invitations as uncertain. Fails if any may have arrived before."""
@@ -112,38 +112,32 @@ class Record:
             (a.question_id, a.user_id, a.name, a.round, _text(a.invited_at), a.probability)
             for a in attempts
         ]
-        with self._transaction(write=True) as database:
-            database.executemany(
-                "INSERT INTO attempts VALUES (?, ?, ?, ?, ?, ?, 'uncertain')", rows
-            )
+        self.write("INSERT INTO attempts VALUES (?, ?, ?, ?, ?, ?, 'uncertain')", *rows)
 
     def settle(self, attempts: Sequence[Attempt], status: Status) -> None:
         """Stores how the delivery of claimed invitations ended."""
-        with self._transaction(write=True) as database:
-            database.executemany(
-                "UPDATE attempts SET status = ? WHERE question_id = ? AND user_id = ?"
-                " AND status IN ('sent', 'uncertain')",
-                [(status.value, a.question_id, a.user_id) for a in attempts],
-            )
+        self.write(
+            "UPDATE attempts SET status = ? WHERE question_id = ? AND user_id = ?"
+            " AND status IN ('sent', 'uncertain')",
+            *[(status.value, a.question_id, a.user_id) for a in attempts],
+        )
 
     def draws(self) -> dict[str, bool]:
         """Whether each question that took part in the hold-back draw was held back."""
-        with self._transaction(write=False) as database:
-            rows = database.execute("SELECT question_id, held_back FROM draws").fetchall()
+        rows = self.read("SELECT question_id, held_back FROM draws")
         return {question_id: bool(held_back) for question_id, held_back in rows}
 
     def add_draws(self, draws: Iterable[tuple[str, bool]], at: datetime) -> None:
         """A question's first draw stands for good."""
         if rows := [(question_id, _text(at), held_back) for question_id, held_back in draws]:
-            with self._transaction(write=True) as database:
-                database.executemany("INSERT OR IGNORE INTO draws VALUES (?, ?, ?)", rows)
+            self.write("INSERT OR IGNORE INTO draws VALUES (?, ?, ?)", *rows)
 
     def dismiss(self, question_id: str) -> None:
         """An admin's word that nobody is to be invited to this question."""
         self._exclude("dismissed", question_id, FOR_GOOD)
 
     def restore(self, question_id: str) -> None:
-        self._write("DELETE FROM exclusions WHERE kind = 'dismissed' AND id = ?", question_id)
+        self.write("DELETE FROM exclusions WHERE kind = 'dismissed' AND id = ?", [question_id])
 
     def dismissed(self) -> set[str]:
         return self._excluded("dismissed")
@@ -163,8 +157,7 @@ class Record:
 
     def conversations(self) -> list[Conversation]:
         """The longest unread first."""
-        with self._transaction(write=False) as database:
-            rows = database.execute("SELECT * FROM conversations ORDER BY read_at").fetchall()
+        rows = self.read("SELECT * FROM conversations ORDER BY read_at")
         return [
             Conversation(external_id, user_id, topic_id, post_id, datetime.fromisoformat(at))
             for external_id, user_id, topic_id, post_id, at in rows
@@ -172,42 +165,24 @@ class Record:
 
     def keep_conversation(self, conversation: Conversation) -> None:
         *fields, read_at = astuple(conversation)
-        self._write("REPLACE INTO conversations VALUES (?, ?, ?, ?, ?)", *fields, _text(read_at))
+        self.write("REPLACE INTO conversations VALUES (?, ?, ?, ?, ?)", [*fields, _text(read_at)])
 
     def drop_conversation(self, conversation: Conversation) -> None:
-        self._write("DELETE FROM conversations WHERE external_id = ?", conversation.external_id)
+        self.write("DELETE FROM conversations WHERE external_id = ?", [conversation.external_id])
 
     def forget(self, user_id: str) -> None:
-        if self._path.exists():
-            self._write("DELETE FROM attempts WHERE user_id = ?", user_id)
-            self._write("DELETE FROM conversations WHERE user_id = ?", user_id)
-            self._write("DELETE FROM exclusions WHERE kind = 'unreachable' AND id = ?", user_id)
-            with closing(sqlite3.connect(self._path)) as database:
-                database.execute("VACUUM")  # 0.2.0 left old copies of rows in free space.
-
-    def digest(self) -> list[tuple]:
-        with self._transaction(write=False) as database:
-            return database.execute(
-                "SELECT status, count(*) FROM attempts GROUP BY status"
-                " UNION ALL SELECT 'draws', count(*) FROM draws"
-                " UNION ALL SELECT 'dismissed', group_concat(id) FROM exclusions"
-                " WHERE kind = 'dismissed' ORDER BY 1"
-            ).fetchall()
+        if self.path.exists():
+            self.write("DELETE FROM attempts WHERE user_id = ?", [user_id])
+            self.write("DELETE FROM conversations WHERE user_id = ?", [user_id])
+            self.write("DELETE FROM exclusions WHERE kind = 'unreachable' AND id = ?", [user_id])
+            compact(self.path)
 
     def _exclude(self, kind: str, id_: str, until: datetime) -> None:
-        self._write("REPLACE INTO exclusions VALUES (?, ?, ?)", kind, id_, _text(until))
+        self.write("REPLACE INTO exclusions VALUES (?, ?, ?)", [kind, id_, _text(until)])
 
     def _excluded(self, kind: str) -> set[str]:
         query = "SELECT id FROM exclusions WHERE kind = ? AND until > ?"
-        with self._transaction(write=False) as database:
-            return {id_ for (id_,) in database.execute(query, (kind, _text(datetime.now(UTC))))}
-
-    def _write(self, statement: str, *values: object) -> None:
-        with self._transaction(write=True) as database:
-            database.execute(statement, values)
-
-    def _transaction(self, *, write: bool) -> AbstractContextManager[sqlite3.Connection]:
-        return transaction(self._path, SCHEMA, write=write, upgrades=[FORMAT_2])
+        return {id_ for (id_,) in self.read(query, kind, _text(datetime.now(UTC)))}
 
 
 def sending_lock(home: Home) -> FileLock:
@@ -223,7 +198,13 @@ def forget(home: Home, user_id: str) -> None:
 
 def record_fingerprint(home: Home) -> str:
     """Changes whenever the invitations, the draws or the dismissals do."""
-    return fingerprint_of(Record(home).digest())
+    counts = Record(home).read(
+        "SELECT status, count(*) FROM attempts GROUP BY status"
+        " UNION ALL SELECT 'draws', count(*) FROM draws"
+        " UNION ALL SELECT 'dismissed', group_concat(id) FROM exclusions"
+        " WHERE kind = 'dismissed' ORDER BY 1"
+    )
+    return fingerprint_of(counts)
 
 
 def _text(moment: datetime) -> str:

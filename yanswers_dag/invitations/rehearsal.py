@@ -27,7 +27,6 @@ from yanswers_dag.invitations.waiting import HomePosts, questions_in
 from yanswers_dag.posts import Question
 from yanswers_dag.router import Router, Suggestion
 from yanswers_dag.settings import load_settings
-from yanswers_dag.store.demo import demo_notes
 
 log = logging.getLogger(__name__)
 
@@ -135,7 +134,6 @@ def rehearse(home: Home, start: datetime | None = None, end: datetime | None = N
             to_core = user_id in activity.core(now)
             answered = activity.answered_at(user_id, question_id) is not None
             sent.append(Rehearsed(now, invitation, to_core, answered, rankings[question_id][0]))
-    notes += demo_notes(home)
     return Rehearsal(start, end, threads.height, len(ever_due), sent, router, notes)
 
 

@@ -5,9 +5,9 @@ from datetime import UTC, datetime, timedelta
 
 import polars as pl
 
+from yanswers_dag.community.crawled import crawled
 from yanswers_dag.community.ends import POSTS_NEEDED, end_of_activity
 from yanswers_dag.community.threads import ThreadStatus, staff_ids, threads
-from yanswers_dag.errors import YanswersError
 from yanswers_dag.home import Home
 from yanswers_dag.invitations.record import Attempt, Record
 from yanswers_dag.posts import ARCHIVE_AGE, Question
@@ -63,21 +63,20 @@ class HomePosts:
     """A home's posts, with those that the service has taken in since the last merge."""
 
     def __init__(self, home: Home) -> None:
-        self._raw, self._settings = RawCrawl(home), load_settings(home).threads
-        if not self._raw.revision:
-            raise YanswersError(
-                f"{home.path} holds no community yet. Start with: {home.command('run SOURCE')}"
-            )
+        self._raw, self._settings = crawled(home), load_settings(home).threads
         self.questions, self.answers = current_posts(home)
         self._forgotten = Forgotten(home)
+
+    def latest_times(self, count: int, until: datetime) -> pl.Series:
+        times = pl.concat(
+            [self.questions.select(at="asked_at"), self.answers.select(at="answered_at")]
+        )
+        return times.filter(pl.col("at") <= until).top_k(count, by="at").collect()["at"]
 
     def present(self) -> datetime:
         """Now or, for an archive, the moment at which its data ends."""
         now = datetime.now(UTC)
-        times = pl.concat(
-            [self.questions.select(at="asked_at"), self.answers.select(at="answered_at")]
-        )
-        latest = times.filter(pl.col("at") <= now).top_k(POSTS_NEEDED, by="at").collect()["at"]
+        latest = self.latest_times(POSTS_NEEDED, until=now)
         end = datetime.fromtimestamp(end_of_activity(latest.dt.epoch("us").to_numpy() / 1e6), UTC)
         return end if len(latest) and end < now - ARCHIVE_AGE else now
 
@@ -135,7 +134,7 @@ def waiting_list(
 
 def arrived_invitations(home: Home) -> list[Attempt]:
     """Those that may have arrived, under today's names: an old one may now be a stranger's."""
-    if not (sent := [one for one in Record(home).attempts() if one.status.may_have_arrived]):
+    if not (sent := Record(home).arrived()):
         return []
     people = RawCrawl(home).people().select("user_id", "name").drop_nulls()
     invited = people.filter(pl.col("user_id").is_in(list({one.user_id for one in sent})))

@@ -23,7 +23,7 @@ from yanswers_dag.ingest import inbox
 from yanswers_dag.ingest.crawl_plan import list_categories, minutes_between_crawls
 from yanswers_dag.ingest.outcome import Ingested, account_of, combined
 from yanswers_dag.ingest.sources import files_to_reread, ingest
-from yanswers_dag.settings import load_settings
+from yanswers_dag.settings import Settings
 from yanswers_dag.store.demo import demo_notes
 from yanswers_dag.store.keys import partition_key
 from yanswers_dag.store.raw import RawCrawl
@@ -63,12 +63,9 @@ def sources_asset(deployment: Deployment) -> dg.AssetSpec:
 
 def categories_asset(deployment: Deployment) -> dg.AssetsDefinition:
     @dg.asset(
-        key=deployment.key("categories"),
+        **deployment.declaration("categories", "crawl"),
         deps=[deployment.key("sources")],
-        group_name=deployment.name("crawl"),
         code_version=CRAWL_CODE_VERSION,
-        io_manager_key=deployment.resource("builds"),
-        required_resource_keys=deployment.needs_home,
     )
     def categories(context: dg.AssetExecutionContext) -> dg.MaterializeResult:
         """The community's categories, each registered as a partition of `raw_crawl`. Materialized
@@ -98,7 +95,7 @@ def raw_crawl_asset(deployment: Deployment) -> dg.AssetsDefinition:
     def raw_crawl(context: dg.AssetExecutionContext, config: IngestConfig) -> Iterator[Any]:
         with step(context, deployment) as home:
             config = for_partitions(context, config, home)
-            parts = [ingest_inbox(home, config)]
+            parts = [ingest_inbox(home, deployment.settings_of(context), config)]
             if config.sources or config.corrections or config.recrawl:
                 parts.append(ingest(home, config.sources, config.categories, config.corrections))
             yield from events_of(context, deployment, home, combined(parts))
@@ -144,10 +141,10 @@ def for_partitions(context: Context, config: IngestConfig, home: Home) -> Ingest
     return config.model_copy(update={"categories": chosen})
 
 
-def ingest_inbox(home: Home, config: IngestConfig) -> Ingested:
+def ingest_inbox(home: Home, settings: Settings, config: IngestConfig) -> Ingested:
     if config.categories or not config.inbox:
         return Ingested()
-    quiet_seconds = load_settings(home).pipeline.inbox_quiet_seconds
+    quiet_seconds = settings.pipeline.inbox_quiet_seconds
     return inbox.read_inbox(home, quiet_seconds, lambda path: ingest(home, [str(path)]))
 
 

@@ -41,7 +41,7 @@ def fanned_out_raw_crawl(deployment: Deployment) -> dg.AssetsDefinition:
     def plan_crawls(context: dg.OpExecutionContext, config: IngestConfig) -> Iterator[Any]:
         with step(context, deployment) as home:
             config = for_partitions(context, config, home)
-            yield dg.Output(ingest_inbox(home, config), "inbox")
+            yield dg.Output(ingest_inbox(home, deployment.settings_of(context), config), "inbox")
             for number, share in enumerate(_shares(home, config)):
                 yield dg.DynamicOutput(share.model_dump(), str(number), "shares")
 

@@ -20,15 +20,16 @@ class InviteConfig(dg.Config):
     )
 
 
-def _invite(home: Home, as_of: str | None) -> dg.MaterializeResult:
+def _invite(home: Home, router: Build, as_of: str | None) -> dg.MaterializeResult:
     from yanswers_dag.invitations.invite import invite
 
-    result = invite(home, send=False, as_of=parse_moment(as_of)) if as_of else invite(home)
+    moment = parse_moment(as_of) if as_of else None
+    result = invite(home, send=False if moment else None, as_of=moment, router=router)
     plan = [
         {name: getattr(line, name) for name in COLUMNS} | {"reasons": "; ".join(line.reasons)}
         for line in result.invitations
     ]
-    metadata = shown({**result.summary, "plan": plan})
+    metadata = shown({**result.summary, "made_up": router.summary["made_up"], "plan": plan})
     if result.fault:
         raise dg.Failure(result.fault, metadata=metadata)
     return dg.MaterializeResult(metadata=metadata)
@@ -36,13 +37,10 @@ def _invite(home: Home, as_of: str | None) -> dg.MaterializeResult:
 
 def invitations_asset(deployment: Deployment) -> dg.AssetsDefinition:
     @dg.asset(
-        key=deployment.key("invitations"),
+        **deployment.declaration("invitations", "results"),
         ins={"router": dg.AssetIn(deployment.key("router"))},
         deps=[deployment.key("raw_crawl")],
-        group_name=deployment.name("results"),
         code_version=code_version(_invite),
-        io_manager_key=deployment.resource("builds"),
-        required_resource_keys=deployment.needs_home,
     )
     def invitations(
         context: dg.AssetExecutionContext, config: InviteConfig, router: Build
@@ -50,6 +48,6 @@ def invitations_asset(deployment: Deployment) -> dg.AssetsDefinition:
         """Who is asked about each waiting question. Only a plan, unless the settings name a channel
         and say `send = true`."""
         with step(context, deployment) as home:
-            return _invite(home, config.as_of)
+            return _invite(home, router, config.as_of)
 
     return invitations

@@ -7,6 +7,7 @@ from typing import Any
 import dagster as dg
 
 from yanswers_dag.defs.deployment import Deployment
+from yanswers_dag.defs.partitions import DATA_VERSION
 from yanswers_dag.defs.stage import stage
 from yanswers_dag.defs.steps import step, table
 from yanswers_dag.settings.threads import ThreadSettings
@@ -91,14 +92,17 @@ def tables_asset(deployment: Deployment) -> dg.AssetsDefinition:
     )
     def warehouse(context: dg.AssetExecutionContext, raw_crawl: RawCrawl) -> Iterator[Any]:
         inputs = {"raw_crawl": raw_crawl}
-        with step(context, deployment) as home, tables.drafting(home, inputs) as build:
+        with (
+            step(context, deployment) as home,
+            tables.drafting(home, deployment.settings_of(context), inputs) as build,
+        ):
             version = build.fingerprint
             for name in TABLES:
                 metadata = table_metadata(name, build.summary[name]) | {"reused": build.reused}
                 if key(name) in context.selected_asset_keys:
                     yield dg.Output(build, name, metadata, dg.DataVersion(version))
                 elif not build.reused:  # It is in the same file, so it was rebuilt all the same.
-                    tags = {"dagster/data_version": version}
+                    tags = {DATA_VERSION: version}
                     yield dg.AssetMaterialization(key(name), metadata=metadata, tags=tags)
             if context.selected_asset_keys:
                 tables.publish(home, build)

@@ -11,8 +11,6 @@ from yanswers_dag.store.builds import Build, Summary
 def topics(folder: Path, tables: Build) -> Summary:
     """Each category and tag, or phrases from the titles where those say little: its wait, its
     unanswered questions, whom it rests on and who could be recruited."""
-    from yanswers_dag.desk.topics import write_topics
-    from yanswers_dag.warehouse.database import connect
+    from yanswers_dag.desk.topic_tables import write_topics
 
-    with connect(tables) as warehouse:
-        return write_topics(warehouse, folder)
+    return write_topics(folder, tables)

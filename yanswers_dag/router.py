@@ -4,10 +4,12 @@ import copy
 import math
 import os
 import time
+from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from functools import partial
+from itertools import tee
 
 import numpy as np
 from threadpoolctl import ThreadpoolController
@@ -26,7 +28,7 @@ from yanswers_dag.models.fits import Fits
 from yanswers_dag.models.layout import LAYOUT
 from yanswers_dag.models.ranker import LARGEST_POOL, Ranking
 from yanswers_dag.models.registry import DEFAULT
-from yanswers_dag.models.scorer import Past, Ranked, Request
+from yanswers_dag.models.scorer import Past, Ranked, Request, Scorer, extracted_ahead
 from yanswers_dag.posts import ARCHIVE_AGE, Answer, Post, Question, key_of
 from yanswers_dag.raw.observed import Observed
 from yanswers_dag.retrieval.experts import Expert, find_experts
@@ -37,7 +39,7 @@ from yanswers_dag.store.demo import DEMO_NOTE
 from yanswers_dag.store.raw import check_format
 
 NO_EMBEDDING = np.zeros(0, np.int8)
-NOBODY = np.zeros(0, np.int32)
+NO_PEOPLE = np.zeros(0, np.int32)
 HomeLike = str | os.PathLike[str] | Home | None
 
 
@@ -53,6 +55,23 @@ class Suggestion:
     probability: float
     reasons: list[str]
     last_seen_at: datetime
+
+
+@dataclass(frozen=True, slots=True)
+class _Options:
+    """What the caller of a route wants."""
+
+    k: int | None
+    chance: float | None
+    method: str
+    explain: bool
+    spare_core: bool
+
+    def __post_init__(self) -> None:
+        if self.k is not None and self.k < 0:
+            raise YanswersError(f"k must not be negative, and is {self.k}.")
+        if self.chance is not None and not 0 < self.chance < 1:
+            raise YanswersError(f"The chance must be between 0 and 1, and is {self.chance}.")
 
 
 class Router:
@@ -179,15 +198,8 @@ class Router:
         tokenised = Tokenised.of(post)
         self._index.add(tokenised)
         self.observed.keep(post)
-        if isinstance(post, Question):
-            if self._encoder:
-                self._index.set_text_embeddings(tokenised.questions["key"], self._embedding(post))
-            rows = self._index.question_rows.find(tokenised.questions["key"])
-            texts = [str(post_id)], [text_of(post.title)], [text_of(post.url)]
-            self._index.catalogue.add_questions(rows, *texts)
-        else:
-            rows = self._index.answer_rows.find(tokenised.answers["key"])
-            self._index.catalogue.add_answers(rows, [text_of(post.body)], [post.links])
+        if self._encoder and isinstance(post, Question):
+            self._index.set_text_embeddings(tokenised.questions["key"], self._embedding(post))
         if user_id := text_of(user_id):
             self._index.name_people([user_id], [text_of(name)])
             self._barred.see(user_id, text_of(name) or "")
@@ -211,35 +223,34 @@ class Router:
         or deleted accounts, and people who have opted out or are away are never named.
         `spare_core` also leaves out the few who gave half of the last 90 days' answers.
         """
-        if k is not None and k < 0:
-            raise YanswersError(f"k must not be negative, and is {k}.")
-        if chance is not None and not 0 < chance < 1:
-            raise YanswersError(f"The chance must be between 0 and 1, and is {chance}.")
-        tokenised = Tokenised.of(question)
-        query = self._query(question, tokenised, seconds(at or question.asked_at))
-        is_past = query.now < self.past.until
-        scorers = self._fits.at_checkpoint(query.now) if is_past else self._scorers
-        spared = core_before(self._index, query.now) if spare_core else NOBODY
-        scorer, barred = scorers[method], len(self._barred.refreshed()) + len(spared)
-        may_name = partial(self._may_be_named, now=query.now, spared=spared)
-        request = Request(scorers.past, question, query, 0 if chance else k or 0, may_name, barred)
-        request.tokenised = tokenised
+        options = _Options(k, chance, method, explain, spare_core)
+        request, scorer = self._request(question, at, options)
         # On a busy machine, waiting for a second thread takes far longer than these small products.
         with self._threads.limit(limits=1):
-            ranked = scorer.rank(request)
-        if chance is not None:
-            k = _pool_size(ranked, chance, method)
+            return self._suggest(request, scorer, options)
 
-        people = ranked.people[: None if k is None else k + barred + 1]
-        places = np.flatnonzero((people != query.asker) & may_name(people))[:k]
-        chances = ranked.scores if scorer.scores_are_chances else ranked.shares
-        if not explain:
-            reasons: list[list[str]] = [[] for _ in places]
-        elif ranked.explain:
-            reasons = ranked.explain(places)
-        else:
-            reasons = [[f"scores {score:.3g} by “{method}”"] for score in ranked.scores[places]]
-        return self._suggest(query, people[places], chances[places], reasons)
+    def route_all(
+        self,
+        questions: Iterable[Question],
+        k: int | None = 5,
+        *,
+        chance: float | None = None,
+        method: str = DEFAULT,
+        explain: bool = True,
+        spare_core: bool = False,
+    ) -> list[list[Suggestion]]:
+        """As `route` for each, but on several cores. A `chance` out of reach gives nobody."""
+        options, named = _Options(k, chance, method, explain, spare_core), []
+        asked, to_score = tee(self._request(question, None, options) for question in questions)
+        requests = (request for request, _ in asked)
+        with self._threads.limit(limits=1):
+            ahead = extracted_ahead(requests) if method == DEFAULT else requests
+            for request, (_, scorer) in zip(ahead, to_score, strict=True):
+                try:
+                    named.append(self._suggest(request, scorer, options))
+                except ChanceOutOfReach:
+                    named.append([])
+        return named
 
     def similar(
         self, question: Question, k: int = 5, *, answered: bool = False, at: datetime | None = None
@@ -254,15 +265,25 @@ class Router:
         self._barred.refreshed()
         return find_experts(self._index, topic, k, at or self.present(), self._may_be_named)
 
-    def _query(self, question: Question, tokenised: Tokenised, at: float) -> Query:
-        query = Query.of_new(self._index, tokenised, self._embedding(question), at)
-        if at <= seconds(question.asked_at) and self._fits.is_replay(query):
+    def _request(
+        self, question: Question, at: datetime | None, options: _Options
+    ) -> tuple[Request, Scorer]:
+        tokenised, now = Tokenised.of(question), seconds(at or question.asked_at)
+        query = Query.of_new(self._index, tokenised, self._embedding(question), now)
+        if now <= seconds(question.asked_at) and self._fits.is_replay(query):
             # Where times are whole days, posts with the question's own time include its answers.
-            return query._replace(now=at)
-        return query
+            query = query._replace(now=now)
+        is_past = query.now < self.past.until
+        scorers = self._fits.at_checkpoint(query.now) if is_past else self._scorers
+        spared = core_before(self._index, query.now) if options.spare_core else NO_PEOPLE
+        k, barred = 0 if options.chance else options.k or 0, len(self._barred.refreshed())
+        may_name = partial(self._may_be_named, now=query.now, spared=spared)
+        request = Request(scorers.past, question, query, k, may_name, barred + len(spared))
+        request.tokenised = tokenised
+        return request, scorers[options.method]
 
     def _may_be_named(
-        self, people: np.ndarray, now: float, spared: np.ndarray = NOBODY
+        self, people: np.ndarray, now: float, spared: np.ndarray = NO_PEOPLE
     ) -> np.ndarray:
         """As of the last look at the home's files, which each public call takes once."""
         allowed = ~np.isin(people, spared) if len(spared) else np.ones(len(people), bool)
@@ -279,10 +300,19 @@ class Router:
         title, body = text_of(question.title), text_of(question.body)
         return self._encoder.encode(passage(*labels_of(question), title, body))
 
-    def _suggest(
-        self, query: Query, people: np.ndarray, probabilities: np.ndarray, reasons: list[list[str]]
-    ) -> list[Suggestion]:
-        index = self._index
+    def _suggest(self, request: Request, scorer: Scorer, options: _Options) -> list[Suggestion]:
+        index, query, ranked = self._index, request.query, scorer.rank(request)
+        k = _pool_size(ranked, options.chance, options.method) if options.chance else options.k
+        people = ranked.people[: None if k is None else k + request.most_barred + 1]
+        places = np.flatnonzero((people != query.asker) & request.may_name(people))[:k]
+        people = people[places]
+        probabilities = (ranked.scores if scorer.scores_are_chances else ranked.shares)[places]
+        if not options.explain:
+            reasons: list[list[str]] = [[] for _ in places]
+        elif ranked.explain:
+            reasons = ranked.explain(places)
+        else:
+            reasons = [[f"scores {s:.3g} by “{options.method}”"] for s in ranked.scores[places]]
         seen = index.last_posts(people, query.now).tolist()
         return [
             Suggestion(user_id, name or user_id, probability, why, datetime.fromtimestamp(at, UTC))

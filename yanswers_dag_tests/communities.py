@@ -8,7 +8,7 @@ from yanswers_dag import Answer, Question
 from yanswers_dag.embeddings.space import embed_questions
 from yanswers_dag.embeddings.space_fitting import fit_space
 from yanswers_dag.features.extractor import FeatureExtractor
-from yanswers_dag.index.frames import name_people, tokenise_tables
+from yanswers_dag.index.frames import authors_of, name_people, tokenise_tables
 from yanswers_dag.index.post_index import PostIndex
 from yanswers_dag.index.text import keys_of
 from yanswers_dag.models.scorer import Past
@@ -43,7 +43,7 @@ def batch_of(posts):
 def state_of(questions, answers):
     index = PostIndex()
     index.add(tokenise_tables(questions, answers))
-    name_people(index, questions, answers)
+    name_people(index, authors_of(questions, answers))
     return index
 
 

@@ -45,6 +45,15 @@ def router(built):
 
 
 @each_method
+@pytest.mark.parametrize("options", [{}, {"k": 150, "explain": False, "spare_core": True}])
+def test_many_questions_are_routed_as_each_one_alone(router, method, options):
+    titles = DEMO.questions["title"].tail(300)
+    questions = [replace(NEW, title=title, tags=[]) for title in titles]
+    alone = [router.route(each, method=method, **options) for each in questions]
+    assert router.route_all(questions, method=method, **options) == alone
+
+
+@each_method
 @pytest.mark.parametrize(
     "changes",
     [

@@ -12,7 +12,6 @@ import click
 from yanswers_dag.cli.options import community_option, json_option, printable
 from yanswers_dag.community.crawled import crawled
 from yanswers_dag.defs.launch import refresh
-from yanswers_dag.embeddings.building import load_embedded_index
 from yanswers_dag.errors import YanswersError
 from yanswers_dag.evaluation.export import export
 from yanswers_dag.home import Home
@@ -42,10 +41,10 @@ SHOWN = ("MRR", "P@1", "hit@5", "R@10", "nDCG@10", "MAP")
 def evaluate(methods: tuple[str, ...], folder: Path | None, as_json: bool, home: Home) -> None:
     """Score every routing method on questions later than any it learned from."""
     crawled(home)
-    assets = "post_index", "embeddings", "question_features", "evaluation"
+    assets = "post_index", "embeddings", "question_features", "ranker_features", "evaluation"
     refresh(home, {"evaluation": {"methods": list(methods)}}, only=assets)
-    index, embeddings, _, evaluation = (builds.current(home, name) for name in assets)
-    assert index and embeddings and evaluation
+    evaluation = builds.current(home, "evaluation")
+    assert evaluation
     results = json.loads((evaluation.path / home.evaluation.name).read_bytes())
     if not (ranking := results["ranking"]):
         raise YanswersError(
@@ -55,7 +54,7 @@ def evaluate(methods: tuple[str, ...], folder: Path | None, as_json: bool, home:
     click.echo(json.dumps(rows) if as_json else printable("\n".join(_table(ranking, rows))))
     if folder:
         cut = datetime.fromisoformat(ranking["cut"]).timestamp()
-        export(evaluation.path, load_embedded_index(index, embeddings), cut, folder)
+        export(home, cut, folder)
         shutil.copyfile(evaluation.path / home.evaluation.name, folder / home.evaluation.name)
         click.echo(f"Exported to {folder}", err=True)
 

@@ -4,7 +4,6 @@ import csv
 import re
 import sys
 from collections import Counter
-from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -14,7 +13,7 @@ from yanswers_dag.errors import YanswersError
 from yanswers_dag.home import Home
 from yanswers_dag.plurals import count
 from yanswers_dag.posts import Question
-from yanswers_dag.router import ChanceOutOfReach, Router, Suggestion
+from yanswers_dag.router import Router
 from yanswers_dag.settings import load_settings
 from yanswers_dag.sources.files.new_questions import read_new_questions
 from yanswers_dag.store.demo import demo_notes
@@ -25,7 +24,7 @@ _FORMULA = re.compile(r"(?!-\d+\Z)\s*[=+\-@]")
 
 
 def route_file(router: Router, home: Home, path: Path, as_json: bool, **options: Any) -> None:
-    """`options` are those of `Router.route`."""
+    """`options` are those of `Router.route_all`."""
     batches = read_new_questions(path, load_settings(home).files, router.present())
     questions = {
         row["question_id"]: Question(**row)
@@ -40,16 +39,15 @@ def route_file(router: Router, home: Home, path: Path, as_json: bool, **options:
     print_lines(*(f"Left out: {why}: {number:,}" for why, number in skipped.items()), err=True)
     print_lines(*demo_notes(home), err=True)
 
-    named: dict[str, list[Suggestion]] = {question_id: [] for question_id in questions}
     # In time order, a method that follows the posts never has to start again.
-    for question in sorted(questions.values(), key=lambda question: question.asked_at):
-        with suppress(ChanceOutOfReach):
-            named[question.question_id] = router.route(question, **options)
+    in_order = sorted(questions, key=lambda question_id: questions[question_id].asked_at)
+    routed = router.route_all(map(questions.__getitem__, in_order), **options)
+    named = dict(zip(in_order, routed, strict=True))
     rows = [
         dict(zip(COLUMNS, (question_id, rank, one.user_id, one.name, one.probability), strict=True))
         | ({"reasons": one.reasons} if options["explain"] else {})
-        for question_id, people in named.items()
-        for rank, one in enumerate(people, 1)
+        for question_id in questions
+        for rank, one in enumerate(named[question_id], 1)
     ]
     if as_json:
         print_json(rows)

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
@@ -57,14 +58,30 @@ class TermSpace:
             return cls(**arrays)
 
 
+class Vectors(NamedTuple):
+    """The term space by the index's own numbers, as one argument for compiled code."""
+
+    term_rows: np.ndarray
+    idf: np.ndarray
+    terms: np.ndarray
+    centre: np.ndarray
+    person_rows: np.ndarray
+    users: np.ndarray
+
+
 class QuestionEmbeddings:
     """The embeddings of an index's questions. A question's is 0 until `embed` is called on it."""
 
     def __init__(self, index: PostIndex, space: TermSpace) -> None:
         self.index, self._space = index, space
-        self._term_rows = _rows_by_number(index.term_rows, space.keys)
-        self._person_rows = _rows_by_number(index.person_rows, space.person_keys)
-        self._user_embeddings = np.vstack([space.user_embeddings, np.zeros((1, HALF), np.float32)])
+        self.vectors = Vectors(
+            _rows_by_number(index.term_rows, space.keys),
+            space.idf,
+            space.vectors,
+            space.centre,
+            _rows_by_number(index.person_rows, space.person_keys),
+            np.ascontiguousarray(space.user_embeddings),
+        )
         self.by_terms = GrowableArray(np.int8, SIZE)
         self.by_text = GrowableArray(np.int8, space.projection.shape[1])
 
@@ -87,14 +104,10 @@ class QuestionEmbeddings:
         return [("by_terms.npy", self.by_terms), ("by_text.npy", self.by_text)]
 
     def embed(self, questions: np.ndarray) -> None:
-        index, store = self.index, self.index.questions.store
+        index = self.index
         self.by_terms.grow_to(index.questions.size)
-        self.by_terms.store[questions] = self._embed(
-            index.terms.store,
-            index.term_kinds.store,
-            store["first_term"][questions],
-            store["terms"][questions],
-        )[0]
+        posts = index.questions.store, index.terms.store, index.term_kinds.store
+        _embed_each(self.vectors, *posts, questions.astype(np.int32), self.by_terms.store)
         self.by_text.grow_to(index.questions.size)
         if self.has_text:
             for piece in np.array_split(questions, len(questions) // 10_000 + 1):
@@ -103,38 +116,10 @@ class QuestionEmbeddings:
     def of_text(self, embeddings: np.ndarray) -> np.ndarray:
         return project(embeddings, self._space.projection, LENGTH)
 
-    def of_terms(self, terms: np.ndarray, kinds: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """A new question's embedding, and its second half before it is scaled to length."""
-        embeddings, last = self._embed(
-            terms, kinds, np.zeros(1, np.int64), np.array([len(terms)], np.int32)
-        )
-        return embeddings[0], last[HALF:]
-
-    def of_users(self, people: np.ndarray) -> np.ndarray:
-        """0 for those who came after the space was fitted."""
-        return self._user_embeddings.take(self._person_rows.take(people, mode="clip"), axis=0)
-
-    def _embed(
-        self, terms: np.ndarray, kinds: np.ndarray, starts: np.ndarray, sizes: np.ndarray
-    ) -> tuple[np.ndarray, np.ndarray]:
-        space, embeddings, last = (
-            self._space,
-            np.zeros((len(starts), SIZE), np.int8),
-            np.zeros(SIZE, np.float32),
-        )
-        _embed(
-            terms,
-            kinds,
-            starts,
-            sizes,
-            self._term_rows,
-            space.idf,
-            space.vectors,
-            space.centre,
-            last,
-            embeddings,
-        )
-        return embeddings, last
+    def of_terms(self, terms: np.ndarray, kinds: np.ndarray) -> np.ndarray:
+        embedding = np.zeros(SIZE, np.int8)
+        embed(self.vectors, terms, kinds, embedding)
+        return embedding
 
 
 def _rows_by_number(numbers: HashIndex, keys: np.ndarray) -> np.ndarray:
@@ -152,37 +137,35 @@ def embed_questions(index: PostIndex, space: TermSpace) -> QuestionEmbeddings:
 
 
 @kernel
-def _embed(
+def _embed_each(
+    vectors: Vectors,
+    questions: np.ndarray,
     terms: np.ndarray,
     kinds: np.ndarray,
-    starts: np.ndarray,
-    sizes: np.ndarray,
     rows: np.ndarray,
-    idf: np.ndarray,
-    vectors: np.ndarray,
-    centre: np.ndarray,
-    total: np.ndarray,
     embeddings: np.ndarray,
 ) -> None:
-    for question in range(len(starts)):
-        squares = np.float32(0)
-        for k in range(SIZE):
-            total[k] = 0
-        for at in range(starts[question], starts[question] + sizes[question]):
-            row = rows[min(terms[at], len(rows) - 1)]
-            if row >= 0:
-                weight = KIND_WEIGHTS[kinds[at]] * idf[row]
-                squares += weight * weight
-                for k in range(SIZE):
-                    total[k] += weight * vectors[row, k]
-        if not squares:
-            continue
-        for start in (0, HALF):
-            length = np.float32(1e-12)
-            for k in range(start, start + HALF):
-                total[k] = total[k] / np.sqrt(squares) - centre[k]
-                length += total[k] * total[k]
-            for k in range(start, start + HALF):
-                embeddings[question, k] = np.rint(
-                    total[k] * np.float32(LENGTH) / np.sqrt(2 * length)
-                )
+    for row in rows:
+        span = slice(questions[row].first_term, questions[row].first_term + questions[row].terms)
+        embed(vectors, terms[span], kinds[span], embeddings[row])
+
+
+@kernel
+def embed(vectors: Vectors, terms: np.ndarray, kinds: np.ndarray, out: np.ndarray) -> np.ndarray:
+    """Writes a question's embedding. Returns its second half, before it is scaled to length."""
+    total, squares, rows = np.zeros(SIZE, np.float32), np.float32(0), vectors.term_rows
+    for at in range(len(terms)):
+        row = rows[min(terms[at], len(rows) - 1)]
+        if row >= 0:
+            weight = KIND_WEIGHTS[kinds[at]] * vectors.idf[row]
+            squares += weight * weight
+            for k in range(SIZE):
+                total[k] += weight * vectors.terms[row, k]
+    for start in (0, HALF):
+        length = np.float32(1e-12)
+        for k in range(start, start + HALF):
+            total[k] = total[k] / np.sqrt(squares) - vectors.centre[k] if squares else 0
+            length += total[k] * total[k]
+        for k in range(start, start + HALF):
+            out[k] = np.rint(total[k] * np.float32(LENGTH) / np.sqrt(2 * length))
+    return total[HALF:]

@@ -6,11 +6,15 @@ from urllib.parse import quote
 import numpy as np
 import polars as pl
 
+from yanswers_dag.embeddings.building import load_embedded_index
 from yanswers_dag.evaluation.measures import CUTOFF
-from yanswers_dag.evaluation.tasks import NOBODY, Task
-from yanswers_dag.features.examples import examples_of
+from yanswers_dag.evaluation.tasks import Task
+from yanswers_dag.features.examples import Examples, examples_of
 from yanswers_dag.features.extractor import FEATURES
-from yanswers_dag.index.post_index import PostIndex
+from yanswers_dag.home import Home
+from yanswers_dag.index.records import NOBODY
+from yanswers_dag.models.building import read_examples
+from yanswers_dag.store import builds
 from yanswers_dag.tables import TIME
 
 # In the evaluation's build. They hold rows of the index in place of ids.
@@ -32,8 +36,12 @@ def save_tasks(tasks: dict[str, Task], folder: Path) -> None:
         pl.concat(frames).write_parquet(folder / file)
 
 
-def export(build: Path, index: PostIndex, cut: float, folder: Path) -> None:
+def export(home: Home, cut: float, folder: Path) -> None:
     """The task `new` goes in `folder` itself, and each other task in a folder of its name."""
+    names = "evaluation", "post_index", "embeddings", "ranker_features"
+    evaluation, post_index, embeddings, ranker_features = (builds.current(home, n) for n in names)
+    assert evaluation and post_index and embeddings and ranker_features
+    build, index = evaluation.path, load_embedded_index(post_index, embeddings)
     question_ids = pl.Series([index.catalogue[row][0] for row in range(index.questions.size)])
     user_ids = pl.Series(index.ids_of(np.arange(index.people.size)))
 
@@ -56,7 +64,9 @@ def export(build: Path, index: PostIndex, cut: float, folder: Path) -> None:
         truth = ranks.filter(task=task, method=method)
         _write_trec(truth, ["question_id", 0, "user_id", 1], within / "qrels.txt")
     ranks.write_parquet(folder / RANKS_FILE)
-    with_ids(_examples(index, cut)).write_parquet(folder / "examples.parquet")
+    # Those that the scored ranker learned from, so nothing in them is later than the cut.
+    examples = examples_of(index, cut, read_examples(ranker_features, embeddings))
+    with_ids(_table_of(examples)).write_parquet(folder / "examples.parquet")
 
 
 def _write_trec(table: pl.DataFrame, columns: list, path: Path) -> None:
@@ -67,9 +77,7 @@ def _write_trec(table: pl.DataFrame, columns: list, path: Path) -> None:
     lines.write_csv(path, include_header=False, quote_style="never")
 
 
-def _examples(index: PostIndex, cut: float) -> pl.DataFrame:
-    """Those that the scored ranker learned from, so nothing in them is later than the cut."""
-    examples = examples_of(index, cut)
+def _table_of(examples: Examples) -> pl.DataFrame:
     sizes = np.diff(examples.bounds)
     about = pl.DataFrame(
         {

@@ -1,15 +1,19 @@
 """The whole evaluation, in the shape of `evaluation.json`."""
 
 import logging
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from datetime import UTC, datetime
+from functools import partial
 from typing import Any, cast
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from yanswers_dag.evaluation import calibration, measures, pools
 from yanswers_dag.evaluation.split import Split, splits_of, still_waiting
 from yanswers_dag.evaluation.tasks import DEPTH, Task, replay, without_regulars
+from yanswers_dag.features.examples import Examples, examples_of
 from yanswers_dag.index.post_index import PostIndex
 from yanswers_dag.index.text import TAG
 from yanswers_dag.index.tokenised import HOUR
@@ -28,8 +32,11 @@ POOL_SIZES = (1, 2, 3, 5, 10, 20, 30, 50, 75, 100, 150, 200, 300, 500, 1000)
 Results = dict[str, Any]
 
 
-def evaluate(whole: Past) -> tuple[Results, dict[str, Task]]:
-    """Fits every method before the cut, and scores it on the questions after."""
+def evaluate(whole: Past, known: Examples | None = None) -> tuple[Results, dict[str, Task]]:
+    """Fits every method before the cut, and scores it on the questions after.
+
+    The `known` examples of the whole index spare replaying those that ended before the cut.
+    """
     index, settings = whole.index, whole.read_settings().evaluation
     main, *papers = splits_of(index, settings)
     if not _is_enough(main):
@@ -41,22 +48,28 @@ def evaluate(whole: Past) -> tuple[Results, dict[str, Task]]:
     fitted = Scorers(past)
     # Those from outside come first, so that a slip in one is reported at once.
     scorers = {name: fitted[name] for name in by_name(settings.methods)}
-    # This takes much memory, so it comes before the replays have read the whole index in.
-    log.info("Evaluating: the cascade, by clusters and levels")
-    grids = [(pools.trials(past, split), split) for split in filter(_is_enough, (main, *papers))]
+    # The libraries' own threads would only wait for the cores that ours use.
+    with threadpool_limits(1), ThreadPoolExecutor(1) as beside:
+        # These hold the GIL for much of their time, and the ranker's replay hardly needs it.
+        splits = list(filter(_is_enough, (main, *papers)))
+        grids = beside.map(partial(pools.trials, past), splits)
+        others = beside.submit(lambda: {name: fitted[name] for name in METHODS if name != DEFAULT})
+        past.examples = examples_of(index, main.cut, known)
+        del known
+        extractor = beside.submit(lambda: past.extractor)
+        scorers[DEFAULT] = fitted[DEFAULT]
+        del past.examples  # They are large, and no other method learns from them.
+        scorers |= others.result()
+        extractor.result()
     release_freed_memory()
-    scorers[DEFAULT] = fitted[DEFAULT]
-    del past.examples  # They are large, and no other method learns from them.
-    release_freed_memory()
-    scorers |= {name: fitted[name] for name in METHODS}
-    _ = past.embeddings  # Made once, before the threads that share them start.
 
     log.info(f"Evaluating: replaying {len(main.truth.questions):,} later questions")
     tasks = {"new": (new := Task(main.truth, depth=DEPTH))}
     for hours in settings.wait_hours:
         name = "waiting" if hours == settings.wait_hours[0] else f"waiting {hours:g} hours"
         tasks[name] = Task(still_waiting(index, main.truth, hours * HOUR), hours * HOUR)
-    replay(past, scorers, tasks.values())
+    with threadpool_limits(1):
+        replay(past, scorers, tasks.values())
     tasks["relief"] = without_regulars(new)
     tasks = {name: t for name, t in tasks.items() if len(t.truth.questions) >= FEWEST_QUESTIONS}
     scores = {name: _scores(task) for name, task in tasks.items()}
@@ -80,7 +93,11 @@ def evaluate(whole: Past) -> tuple[Results, dict[str, Task]]:
         "calibration": calibration.of_people(chances, ranks, truth.lists),
         "pools": calibration.of_pools(chances, ranks, truth.lists),
     }
-    trials = [row for grid in grids for row in pools.with_ranker_pools(*grid, new)]
+    trials = [
+        row
+        for grid, split in zip(grids, splits, strict=True)
+        for row in pools.with_ranker_pools(grid, split, new)
+    ]
     return {"ranking": ranking, "cascade": trials}, tasks
 
 

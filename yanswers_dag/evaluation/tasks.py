@@ -1,28 +1,26 @@
 """Routes the test questions by every method, and notes whom each one named."""
 
-import copy
 from collections.abc import Iterable
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 
 import numpy as np
-from threadpoolctl import threadpool_limits
 
 from yanswers_dag.evaluation.measures import CUTOFF
 from yanswers_dag.evaluation.split import Truth
-from yanswers_dag.index.kernel import THREADS, kernel
+from yanswers_dag.index.kernel import kernel
 from yanswers_dag.index.query import Query
+from yanswers_dag.index.records import NOBODY
 from yanswers_dag.models.ranker import Ranking
-from yanswers_dag.models.registry import DEFAULT, METHODS
-from yanswers_dag.models.scorer import Past, Request, Scorer
+from yanswers_dag.models.registry import DEFAULT
+from yanswers_dag.models.scorer import Past, Request, Scorer, extracted_ahead
 from yanswers_dag.posts import Question
 
 # How far down each list the answerers are looked for.
 DEPTH = 1000
 # The relief task strikes out this many people from the top of this method's list.
 REGULARS, REGULARS_BY = 5, "active this month"
-NOBODY, NO_ORDER = -1, np.zeros(0, int)
+NO_ORDER = np.zeros(0, int)
 
 
 @dataclass
@@ -38,21 +36,21 @@ class Task:
     ranks: dict[str, np.ndarray] = field(default_factory=dict)
     chances: dict[int, Ranking] = field(default_factory=dict)  # The ranker's, by question.
 
-    def route(self, place: int, past: Past, scorers: dict[str, Scorer]) -> None:
-        """Asks each scorer one of the questions, `wait` seconds after it was asked."""
+    def request(self, place: int, past: Past) -> Request:
+        """One of the questions, `wait` seconds after it was asked."""
         row = int(self.truth.questions[place])
         query = Query.of_stored(past.index, row, self.wait)
         asked_at = datetime.fromtimestamp(query.asked_at, UTC)
         question = Question(question_id=past.index.catalogue[row][0], asked_at=asked_at)
-        request = Request(past, question, query, is_stored=True, depth=self.depth)
+        return Request(past, question, query, is_stored=True, depth=self.depth)
+
+    def route(self, place: int, request: Request, scorers: dict[str, Scorer]) -> None:
         answers = slice(*self.truth.lists.searchsorted((place, place + 1)).tolist())
-        answerers = self.truth.answerers[answers]
+        asker, answerers = request.query.asker, self.truth.answerers[answers]
         for name, scorer in scorers.items():
             ranked = scorer.rank(request)
             people = ranked.people.astype(np.int32, copy=False)
-            _note(
-                people, query.asker, answerers, self.named[name][place], self.ranks[name][answers]
-            )
+            _note(people, asker, answerers, self.named[name][place], self.ranks[name][answers])
             if name == DEFAULT and ranked.pool_chances is not None:
                 self.chances[place] = Ranking(NO_ORDER, ranked.scores, ranked.pool_chances)
 
@@ -67,18 +65,9 @@ def replay(past: Past, scorers: dict[str, Scorer], tasks: Iterable[Task]) -> Non
             task.named[name] = np.full((len(moments), CUTOFF + REGULARS), NOBODY, np.int32)
             task.ranks[name] = np.full(len(task.truth.lists), np.inf)
     turns.sort(key=lambda turn: turn[:3])
-
-    def route(numbers: Iterable[int], scorers: dict[str, Scorer]) -> None:
-        for *_, place, task in map(turns.__getitem__, numbers):
-            task.route(place, past, scorers)
-
-    if others := {name: scorer for name, scorer in scorers.items() if name not in METHODS}:
-        route(range(len(turns)), others)
-    # Our own scorers can each be copied to share the questions among threads.
-    parts = np.array_split(np.arange(len(turns)), THREADS)
-    ours = [{name: copy.copy(scorers[name]) for name in METHODS} for _ in parts]
-    with threadpool_limits(1), ThreadPoolExecutor(len(parts)) as pool:
-        list(pool.map(route, parts, ours))
+    requests = extracted_ahead(task.request(place, past) for *_, place, task in turns)
+    for (*_, place, task), request in zip(turns, requests, strict=True):
+        task.route(place, request, scorers)
 
 
 def without_regulars(task: Task) -> Task:

@@ -4,7 +4,7 @@ import numpy as np
 
 from yanswers_dag.features.history import Histories
 from yanswers_dag.index.columns import Columns
-from yanswers_dag.index.kernel import kernel
+from yanswers_dag.index.kernel import subkernel
 from yanswers_dag.index.post_index import Posts
 from yanswers_dag.retrieval.matching import Matches
 
@@ -18,7 +18,7 @@ ANSWER_TEXT = Columns(
 )
 
 
-@kernel
+@subkernel
 def answer_text(
     posts: Posts,
     terms: np.ndarray,

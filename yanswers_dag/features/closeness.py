@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from yanswers_dag.embeddings.space import LENGTH, SIZE
+from yanswers_dag.embeddings.space import HALF, LENGTH, SIZE, Vectors
 from yanswers_dag.features.history import Histories
 from yanswers_dag.features.presence import fade
 from yanswers_dag.index.columns import AS_IS, Columns
 from yanswers_dag.index.containers import before
-from yanswers_dag.index.kernel import kernel
+from yanswers_dag.index.kernel import subkernel
 from yanswers_dag.index.post_index import Posts
 from yanswers_dag.index.query import Query
 from yanswers_dag.index.records import NOT_COUNTED
@@ -32,7 +32,7 @@ COSINES = Columns(
 CLOSENESS = Columns(COSINES, to_user=AS_IS, distinctness=AS_IS)
 
 
-@kernel
+@subkernel
 def threads_of_asker(posts: Posts, query: Query) -> np.ndarray:
     """What they asked and answered before: it tells their field and level, as a title cannot."""
     questions, answers, asker, asked_at = (
@@ -51,7 +51,7 @@ def threads_of_asker(posts: Posts, query: Query) -> np.ndarray:
     return threads[:size]
 
 
-@kernel
+@subkernel
 def closeness(
     past: Histories,
     of_asker: np.ndarray,
@@ -106,3 +106,16 @@ def closeness(
         row.very_close, row.very_close_lately = (sharp + 0.02) / (size + 1), sharp_lately
         row.closest, row.focus = closest, length / (size + 2)
         row.asker_mean, row.asker_to_centre = to_asker / (size + 2), to_asker / (length + 1)
+
+
+@subkernel
+def to_users(vectors: Vectors, direction: np.ndarray, people: np.ndarray, out: np.ndarray) -> None:
+    """The score of each one's user embedding: 0 if they came after the space was fitted."""
+    squares, rows = np.float32(0), vectors.person_rows
+    for k in range(HALF):
+        squares += direction[k] * direction[k]
+    for c in range(len(out)):
+        row, product = rows[min(people[c], len(rows) - 1)], np.float32(0)
+        for k in range(HALF if row >= 0 else 0):
+            product += vectors.users[row, k] * direction[k]
+        out[c].to_user, out[c].distinctness = product, np.sqrt(squares)

@@ -4,7 +4,7 @@ import numpy as np
 
 from yanswers_dag.index.columns import AS_IS, Columns
 from yanswers_dag.index.containers import before
-from yanswers_dag.index.kernel import kernel
+from yanswers_dag.index.kernel import kernel, subkernel
 from yanswers_dag.index.post_index import EVERYONE, Posts
 from yanswers_dag.index.query import Query, days_waited
 from yanswers_dag.index.records import HORIZON, NOT_COUNTED
@@ -29,7 +29,7 @@ CONTEXT = Columns(
 LATEST = 500
 
 
-@kernel
+@subkernel
 def context(
     posts: Posts, query: Query, matches: Matches, marks: np.ndarray, out: np.ndarray
 ) -> None:

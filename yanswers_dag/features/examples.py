@@ -5,22 +5,23 @@ A question is routed as it was asked, and again at a few later moments before so
 
 import math
 from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
-from functools import partial
+from itertools import pairwise
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from yanswers_dag.embeddings.space import QuestionEmbeddings, embed_questions
+from yanswers_dag.embeddings.space import embed_questions
 from yanswers_dag.embeddings.space_fitting import FEWEST_ANSWERS, fit_space
-from yanswers_dag.features.extractor import FEATURES, FeatureExtractor
+from yanswers_dag.features.extractor import BLOCK, FEATURES, FeatureExtractor
 from yanswers_dag.index.containers import before
-from yanswers_dag.index.kernel import THREADS, kernel
-from yanswers_dag.index.post_index import EVERYONE, PostIndex
+from yanswers_dag.index.kernel import kernel
+from yanswers_dag.index.parallel import map_ahead
+from yanswers_dag.index.post_index import EVERYONE, PostIndex, Posts
 from yanswers_dag.index.query import Query
-from yanswers_dag.index.records import HORIZON, NOT_COUNTED
+from yanswers_dag.index.records import HORIZON, NOBODY, NOT_COUNTED
 from yanswers_dag.index.tokenised import DAY
 from yanswers_dag.retrieval.candidates import CANDIDATES
 
@@ -39,8 +40,22 @@ WHOLE_LISTS = (750, 150, 150, 200, 100)
 ROWS, MOST_NEGATIVES = 250_000, 64
 # The sample is drawn mostly from the top, where the ranker's choices lie.
 _ODDS = 1 / (np.arange(CANDIDATES) + 10)
-_LISTS_A_TASK = 500
+_DRAWS = 4096  # Questions this far apart share their random numbers.
 _LIST = np.dtype([("question", "i4"), ("wait", "f8"), ("whole", "?"), ("sampled", "?", CANDIDATES)])
+
+
+class _Rows(NamedTuple):
+    """One list's part of `Examples`."""
+
+    people: np.ndarray
+    features: np.ndarray
+    answered: np.ndarray
+    weights: np.ndarray
+
+
+_NO_ROWS = _Rows(
+    np.zeros(0, "i4"), np.zeros((0, len(FEATURES)), "f2"), np.zeros(0, bool), np.zeros(0, "f4")
+)
 
 
 @dataclass
@@ -59,6 +74,16 @@ class Examples:
     def rows_of(self, number: int) -> slice:
         return slice(self.bounds[number], self.bounds[number + 1])
 
+    def complete_before(self, moment: float) -> dict[tuple[int, float, bool], "_Rows"]:
+        """The lists whose labels were all known by then, by question, moment and wholeness."""
+        keys = zip(self.questions.tolist(), self.moments.tolist(), self.whole.tolist(), strict=True)
+        columns = self.people, self.features, self.answered, self.weights
+        return {
+            key: _Rows(*(column[start:end] for column in columns))
+            for key, (start, end) in zip(keys, pairwise(self.bounds.tolist()), strict=True)
+            if key[1] + HORIZON < moment
+        }
+
     def save(self, path: Path) -> None:
         np.savez(path, **vars(self))
 
@@ -68,53 +93,40 @@ class Examples:
             return cls(**arrays)
 
 
-def examples_of(index: PostIndex, until: float = np.inf) -> Examples:
-    """From the latest answered questions. Nothing from `until` on is used, not even as a label."""
-    lists = _lists_to_replay(index, until)
-    times = index.questions.store["at"][lists["question"]]
-    chances = _chances(len(np.unique(lists["question"])))
-    # Seeded by position, so that the sample does not depend on the order of arrival.
-    lists["sampled"] = np.random.default_rng(0).random(lists["sampled"].shape, np.float32) < chances
-    periods = list(_periods(index, times))
-    replay = partial(_replay, until=until, weights=(1 / chances).astype(np.float32))
-    with threadpool_limits(1), ThreadPoolExecutor(THREADS) as pool:
-        spaces = pool.map(lambda period: fit_space(index, times[period.start]), periods)
-        tasks = []
-        for period, space in zip(periods, spaces, strict=True):
-            embeddings = embed_questions(index, space)
-            for piece in np.array_split(lists[period], len(lists[period]) // _LISTS_A_TASK + 1):
-                tasks.append(pool.submit(replay, embeddings, piece))
-        results = [task.result() for task in tasks]
-    no_features = np.zeros((0, len(FEATURES)), np.float16)
-    no_rows = (
-        np.zeros(0, int),
-        np.zeros(0, np.int32),
-        no_features,
-        np.zeros(0, bool),
-        np.zeros(0, np.float32),
-    )
-    sizes, *columns = map(np.concatenate, zip(*results or [no_rows], strict=True))
+def examples_of(index: PostIndex, until: float = np.inf, known: Examples | None = None) -> Examples:
+    """From the latest answered questions. Nothing from `until` on is used, not even as a label.
+
+    Lists that were complete by `until` are taken from the examples that are `known` of this index.
+    """
+    chances, lists = _lists_to_replay(index, until)
+    moments = index.questions.store["at"][lists["question"]] + lists["wait"]
+    keys = zip(lists["question"].tolist(), moments.tolist(), lists["whole"].tolist(), strict=True)
+    complete = known.complete_before(until) if known else {}
+    parts = [complete.get(key) for key in keys]
+    missing = np.array([part is None for part in parts], bool)
+    with threadpool_limits(1):
+        replayed = _replay_all(index, lists, missing, until, 1 / chances)
+        rows = [part or next(replayed) for part in parts]
     return Examples(
-        np.append(0, np.cumsum(sizes)),
+        np.cumsum([0, *(len(each.people) for each in rows)]),
         lists["question"].copy(),
-        times + lists["wait"],
+        moments,
         lists["whole"].copy(),
-        *columns,
+        *map(np.concatenate, zip(*rows or [_NO_ROWS], strict=True)),
     )
 
 
-def _chances(questions: int) -> np.ndarray:
-    """For each place in a list, the chance that a negative there is sampled."""
-    return np.minimum(min(ROWS / max(questions, 1), MOST_NEGATIVES) * _ODDS / _ODDS.sum(), 1)
+def _lists_to_replay(index: PostIndex, until: float) -> tuple[np.ndarray, np.ndarray]:
+    """Each question at those of its waits after which someone answered, the oldest first.
 
-
-def _lists_to_replay(index: PostIndex, until: float) -> np.ndarray:
-    """Each question at those of its waits after which someone answered, the oldest first."""
+    Before that, the chance that a negative is sampled, for each place in a list.
+    """
     answers = index.answers.rows
     counted = np.flatnonzero((answers["place"] != NOT_COUNTED) & (answers["at"] < until))
     threads, delays = answers["thread"][counted], answers["delay"][counted]
     questions = index.all_questions[EVERYONE]
-    questions = questions[np.isin(questions, threads)][-MOST_QUESTIONS:]
+    ordinals = np.flatnonzero(np.isin(questions, threads))[-MOST_QUESTIONS:]
+    questions = questions[ordinals]
     position = np.full(index.questions.size, -1)
     position[questions] = np.arange(len(questions))
     positions = position[threads]  # For each answer, its question's place in `questions`.
@@ -126,17 +138,24 @@ def _lists_to_replay(index: PostIndex, until: float) -> np.ndarray:
     first = np.full(len(questions), np.inf)  # The delay of each question's first answer.
     np.minimum.at(first, positions, delays)
 
-    random, lists = np.random.default_rng(0), np.zeros((len(questions), len(WAITS)), _LIST)
+    # A question's draws go by its place in time, which neither `until` nor later posts change.
+    shape = min(ordinals.max(initial=0) + 1, _DRAWS), len(WAITS), 2 + CANDIDATES
+    draws, drawn = np.random.default_rng(0).random(shape, np.float32), ordinals % _DRAWS
+    negatives = min(ROWS / max(len(questions), 1), MOST_NEGATIVES)
+    chances = np.minimum(negatives * _ODDS / _ODDS.sum(), 1, dtype=np.float32)
+    lists = np.zeros((len(questions), len(WAITS)), _LIST)
+    lists["sampled"] = (draws[:, :, 2:] < chances)[drawn]
     kept, lists["question"] = np.zeros(lists.shape, bool), questions[:, None]
     for band, (days, share, whole) in enumerate(zip(WAITS, SHARES, WHOLE_LISTS, strict=True)):
-        waits = lists["wait"][:, band] = DAY * random.choice(days, len(questions))
+        for_wait, for_share = draws[drawn, band, :2].T
+        waits = lists["wait"][:, band] = DAY * np.take(days, (for_wait * len(days)).astype(int))
         after, unanswered = delays - waits[positions], (first > waits) | (waits == 0)
         kept[positions[((after > 0) | (band == 0)) & (after <= HORIZON)], band] = True
         # Answers after days are scarce, so those to threads that have one already count too.
-        kept[:, band] &= (unanswered | (waits >= DAY)) & (random.random(len(waits)) < share)
+        kept[:, band] &= (unanswered | (waits >= DAY)) & (for_share < share)
         eligible = np.flatnonzero((kept[:, band] & unanswered)[:settled])
         lists["whole"][eligible[::-2][: min(whole, len(eligible) // 5)], band] = True
-    return lists[kept]
+    return chances, lists[kept]
 
 
 def _periods(index: PostIndex, times: np.ndarray) -> Iterator[slice]:
@@ -153,51 +172,55 @@ def _periods(index: PostIndex, times: np.ndarray) -> Iterator[slice]:
         start = end
 
 
+def _replay_all(
+    index: PostIndex, lists: np.ndarray, wanted: np.ndarray, until: float, weights: np.ndarray
+) -> Iterator[_Rows]:
+    times = index.questions.store["at"][lists["question"]]
+    periods = [period for period in _periods(index, times) if wanted[period].any()]
+
+    def extractor_for(period: slice) -> FeatureExtractor:
+        return FeatureExtractor(embed_questions(index, fit_space(index, times[period.start])))
+
+    def blocks() -> Iterator[tuple[FeatureExtractor, np.ndarray]]:
+        for period, extractor in zip(periods, map_ahead(extractor_for, periods), strict=True):
+            chosen = lists[period][wanted[period]]
+            yield from ((extractor, chosen[at : at + BLOCK]) for at in range(0, len(chosen), BLOCK))
+
+    for rows in map_ahead(lambda work: _replay(work[0], work[1], until, weights), blocks()):
+        yield from rows
+
+
 def _replay(
-    embeddings: QuestionEmbeddings, lists: np.ndarray, until: float, weights: np.ndarray
-) -> tuple[np.ndarray, ...]:
-    """Each list's size; then each row's person, features, whether they answered, and weight."""
-    index, extractor, results = embeddings.index, FeatureExtractor(embeddings), []
-    for question, wait, whole, sampled in lists.tolist():
-        query = Query.of_stored(index, question, wait)
-        people, votes = extractor.candidates(query)
-        end = min(until, math.nextafter(query.now + HORIZON, math.inf))
-        rows, answered, stands_for = _label(
-            index.answers_to.arrays,
-            index.answers.store,
-            question,
-            end,
-            people,
-            weights * sampled,
-            whole,
-        )
-        people, features = extractor.extract(query, people[rows], votes.take(rows, axis=0))
-        results.append(([len(rows)], people, features, answered, stands_for))
-    sizes, people, features, answered, stands_for = map(np.concatenate, zip(*results, strict=True))
-    return sizes, people, features.astype(np.float16), answered, stands_for
+    extractor: FeatureExtractor, lists: np.ndarray, until: float, weights: np.ndarray
+) -> list[_Rows]:
+    index, results = extractor.index, []
+    queries = [Query.of_stored(index, *each) for each in lists[["question", "wait"]].tolist()]
+    ends = [min(until, math.nextafter(query.now + HORIZON, math.inf)) for query in queries]
+    answerers = _answerers(index.posts, lists["question"].copy(), np.array(ends))
+    extracted = extractor.extract_all(
+        queries, lists["sampled"] | lists["whole"][:, None], people=answerers
+    )
+    for each, theirs, sampled, whole in zip(
+        extracted, answerers, lists["sampled"], lists["whole"], strict=True
+    ):
+        answered = (each.people[:, None] == theirs).any(axis=1)
+        # A list without an answerer teaches no order.
+        stands_for = np.where(answered, 1, (weights * sampled)[each.described] * answered.any())
+        rows = _Rows(each.people, each.features.astype(np.float16), answered, stands_for)
+        results.append(rows if whole or answered.any() else _Rows(*(part[:0] for part in rows)))
+    return results
 
 
 @kernel
-def _label(
-    answers_to: tuple,
-    answers: np.ndarray,
-    question: int,
-    end: float,
-    people: np.ndarray,
-    weights: np.ndarray,
-    whole: bool,
-) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """The places to keep in a list, whether each person replied before `end`, and their weights."""
-    answered, has_answerer = np.zeros(len(people), np.bool_), False
-    for reply in before(answers_to, question, answers, end):
-        for place in range(len(people)):
-            if people[place] == answers[reply].author:
-                answered[place] = has_answerer = True
-    rows, stands_for, kept = np.empty(len(people), np.int64), np.empty(len(people), np.float32), 0
-    for place in range(len(people)):
-        # A list without an answerer teaches no order.
-        weight = 1 if answered[place] else weights[place] * has_answerer
-        if weight or whole:
-            rows[kept], answered[kept], stands_for[kept] = place, answered[place], weight
-            kept += 1
-    return rows[:kept], answered[:kept], stands_for[:kept]
+def _answerers(posts: Posts, questions: np.ndarray, ends: np.ndarray) -> np.ndarray:
+    """A row for each question: who replied before its end, and then `NOBODY`."""
+    most = 0
+    for question in questions:
+        most = max(most, posts.answers_to[0][question].size)
+    people = np.full((len(questions), most), NOBODY, np.int32)
+    for i in range(len(questions)):
+        for place, reply in enumerate(
+            before(posts.answers_to, questions[i], posts.answers, ends[i])
+        ):
+            people[i, place] = posts.answers[reply].author
+    return people

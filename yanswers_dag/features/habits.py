@@ -6,7 +6,7 @@ from yanswers_dag.features.history import Histories
 from yanswers_dag.features.presence import MINUTE, NEVER
 from yanswers_dag.index.columns import AS_IS, Columns
 from yanswers_dag.index.containers import before
-from yanswers_dag.index.kernel import kernel
+from yanswers_dag.index.kernel import subkernel
 from yanswers_dag.index.post_index import Posts
 from yanswers_dag.index.tokenised import DAY
 from yanswers_dag.retrieval.matching import Matches, weight_of
@@ -32,7 +32,7 @@ ASKING = Columns(
 DELAYS = np.array([15 * MINUTE, 120 * MINUTE, 1, 7], np.float32)  # In days.
 
 
-@kernel
+@subkernel
 def habits(answers: np.ndarray, now: float, past: Histories, out: np.ndarray) -> None:
     """Shares of their latest answers, drawn towards 0 where they have few."""
     rows, places, delays = past.answers, past.places, past.delays
@@ -52,7 +52,7 @@ def habits(answers: np.ndarray, now: float, past: Histories, out: np.ndarray) ->
         row.answer_chars, row.last_delay = chars / max(size, 1), delays[c, 0] if size else 1.0
 
 
-@kernel
+@subkernel
 def asking(posts: Posts, now: float, matches: Matches, people: np.ndarray, out: np.ndarray) -> None:
     questions, answers, shared, weights = (
         posts.questions,

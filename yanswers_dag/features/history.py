@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from yanswers_dag.index.containers import before
-from yanswers_dag.index.kernel import kernel
+from yanswers_dag.index.kernel import subkernel
 from yanswers_dag.index.post_index import Posts
 from yanswers_dag.index.records import NOT_COUNTED
 from yanswers_dag.index.tokenised import DAY
@@ -32,7 +32,7 @@ class Histories(NamedTuple):
         return cls(*counts, *(np.zeros((people, DEPTH), kind) for kind in kinds))
 
 
-@kernel
+@subkernel
 def read_histories(
     posts: Posts, people: np.ndarray, now: float, shared_with: np.ndarray, past: Histories
 ) -> None:

@@ -30,4 +30,4 @@ def read_paper_features(build: Build, index: PostIndex) -> np.ndarray:
 
 
 def _rows(index: PostIndex, table: pl.DataFrame) -> np.ndarray:
-    return index.question_rows.find(keys_of(table["question_id"].to_list()))
+    return index.question_rows.find(keys_of(table["question_id"]))

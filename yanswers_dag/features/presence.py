@@ -4,7 +4,7 @@ import numpy as np
 
 from yanswers_dag.features.history import Histories
 from yanswers_dag.index.columns import Columns
-from yanswers_dag.index.kernel import kernel
+from yanswers_dag.index.kernel import subkernel
 
 MINUTE = 1 / 1440
 NEVER = 3000.0
@@ -32,14 +32,14 @@ RHYTHM = Columns(
 )
 
 
-@kernel
+@subkernel
 def fade(age: np.float32, scale: np.float32) -> np.float32:
     """1 when new and a half at `scale`, like a half-life, but it needs no exponential."""
     ratio = age / scale
     return np.float32(1) / (np.float32(1) + ratio * ratio)
 
 
-@kernel
+@subkernel
 def activity(past: Histories, out: np.ndarray) -> None:
     sizes, totals, ages = past.sizes, past.totals, past.ages
     for c in range(len(out)):
@@ -66,7 +66,7 @@ def activity(past: Histories, out: np.ndarray) -> None:
         row.span = age[size - 1] if size else 0.0
 
 
-@kernel
+@subkernel
 def rhythm(past: Histories, out: np.ndarray) -> None:
     """Shares of their answers near this time of day and week. Few answers count as no pattern."""
     one, sizes, ages = np.float32(1), past.sizes, past.ages

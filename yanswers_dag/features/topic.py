@@ -6,7 +6,7 @@ from numba.cpython.unsafe.numbers import trailing_zeros
 from yanswers_dag.features.history import Histories
 from yanswers_dag.features.presence import MINUTE, NEVER
 from yanswers_dag.index.columns import AS_IS, Columns
-from yanswers_dag.index.kernel import kernel
+from yanswers_dag.index.kernel import subkernel
 from yanswers_dag.retrieval.matching import Matches
 
 # A person's lift on a term is the log of their share of answers with it, over everyone's share.
@@ -29,7 +29,7 @@ TERMS = Columns(
 )
 
 
-@kernel
+@subkernel
 def terms(past: Histories, kinds: np.ndarray, matches: Matches, out: np.ndarray) -> None:
     sizes, ages, shared = past.sizes, past.ages, past.shared
     frequency, searched, width = matches.frequency, matches.searched, len(matches.weights)

@@ -5,7 +5,7 @@ import numpy as np
 from yanswers_dag.features.history import Histories
 from yanswers_dag.features.presence import MINUTE, NEVER, fade
 from yanswers_dag.index.columns import Columns
-from yanswers_dag.index.kernel import kernel
+from yanswers_dag.index.kernel import subkernel
 from yanswers_dag.retrieval.candidates import lateness
 
 LATE_SCALES = np.array([1, 7, 60], np.float32)  # In days.
@@ -24,7 +24,7 @@ WAIT = Columns(
 )
 
 
-@kernel
+@subkernel
 def wait_features(past: Histories, wait: np.float32, out: np.ndarray) -> None:
     one, zero = np.float32(1), np.float32(0)
     late, first = np.empty(past.ages.shape[1], np.float32), np.empty(past.ages.shape[1], np.float32)

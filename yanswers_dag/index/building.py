@@ -3,7 +3,8 @@
 import logging
 from pathlib import Path
 
-from yanswers_dag.index.frames import name_people, tokenise_tables, use_present_names
+from yanswers_dag.index.frames import name_people, tokenise_tables
+from yanswers_dag.index.parallel import map_ahead
 from yanswers_dag.index.post_index import INDEX_FOLDER, PostIndex
 from yanswers_dag.store.builds import Build, Summary
 from yanswers_dag.store.raw import RawCrawl
@@ -14,11 +15,12 @@ log = logging.getLogger(__name__)
 def index_of(raw: RawCrawl) -> PostIndex:
     log.info("Indexing the posts")
     index = PostIndex()
-    # One table at a time, so that the questions' tokens are gone before the answers' come.
-    index.add(tokenise_tables(raw.questions(), raw.answers().clear()))
-    index.add(tokenise_tables(raw.questions().clear(), raw.answers()))
-    name_people(index, raw.questions(), raw.answers())
-    use_present_names(index, raw.people())
+    questions, answers = raw.questions(), raw.answers()
+    # The questions are added while the answers are still being tokenised.
+    apart = (questions, answers.clear()), (questions.clear(), answers)
+    for tokenised in map_ahead(lambda tables: tokenise_tables(*tables), apart):
+        index.add(tokenised)
+    name_people(index, raw.people())
     return index
 
 

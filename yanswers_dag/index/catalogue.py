@@ -1,13 +1,13 @@
 """What it takes to show a thread to a reader, and which threads the answers point to."""
 
-from collections.abc import Sequence
-
 import numpy as np
 
 from yanswers_dag.index.containers import GrowableArray, HashIndex
-from yanswers_dag.index.kernel import kernel
-from yanswers_dag.index.text import code_points, key_of_span, keys_of
+from yanswers_dag.index.kernel import kernel, subkernel
+from yanswers_dag.index.text import Texts, key_of_span, keys_of
 
+# An answer's key, and that of a question that it links to, or of a line that may be a title.
+POINTER = np.dtype([("answer", "u8"), ("key", "u8"), ("is_title", "?")])
 # An answer's row, and the key of a question that it points to: 0 once it no longer does.
 LINK = np.dtype([("answer", "i4"), ("target", "u8")])
 # A line as short as "Thanks" or "Same problem" equals some title by chance.
@@ -24,7 +24,6 @@ class Catalogue:
         self.titles = HashIndex()
         self.first_with_title = GrowableArray(np.uint64)  # A question's key, for each title.
         self.links = GrowableArray(LINK)
-        self.answers_read = GrowableArray(bool)
 
     def __getitem__(self, question: int) -> tuple[str, str, str]:
         """The id, title and URL. What is missing is empty."""
@@ -41,47 +40,43 @@ class Catalogue:
         number = self.titles.find(keys_of([title.strip().lower()]))[0]
         return self.first_with_title.store.item(number) if number >= 0 else 0
 
-    def add_questions(
-        self, rows: np.ndarray, ids: Sequence[str], titles: Sequence[str], urls: Sequence[str]
-    ) -> None:
-        """Give the oldest first."""
-        texts = [
-            text.encode(errors="replace")
-            for three in zip(ids, titles, urls, strict=True)
-            for text in three
-        ]
-        start = self.utf8.append(np.frombuffer(b"".join(texts), np.uint8))
-        bounds = np.cumsum([start, *map(len, texts)])
-        self.bounds.grow_to(int(rows.max(initial=-1)) + 1)
-        self.bounds.store[rows, :3], self.bounds.store[rows, 3] = (
-            bounds[:-1].reshape(-1, 3),
-            bounds[3::3],
-        )
+    def add_questions(self, rows: np.ndarray, posts: np.ndarray, starts: np.ndarray) -> None:
+        """Tokenised questions, the oldest first, and where their texts start in `utf8`."""
+        self.bounds.grow_to(int(rows.max()) + 1)
+        self.bounds.store[rows] = np.column_stack([starts, posts["shown"]]).cumsum(axis=1)
         known = self.titles.keys.size
-        numbers = self.titles.add(keys_of([title.strip().lower() for title in titles]))
+        numbers = self.titles.add(posts["title"])
         self.first_with_title.grow_to(self.titles.keys.size)
         new = np.flatnonzero(numbers >= known)[::-1]
-        self.first_with_title.store[numbers[new]] = keys_of(ids)[new]
+        self.first_with_title.store[numbers[new]] = posts["key"][new]
 
-    def add_answers(
-        self, rows: np.ndarray, bodies: Sequence[str], links: Sequence[Sequence[str] | None]
-    ) -> None:
-        """An answer points to the threads that it links to, and to those whose title it quotes.
+    def add_links(self, pointers: np.ndarray, answer_rows: HashIndex, known: np.ndarray) -> None:
+        """The answers that were `known` before lose the links that they had."""
+        if len(known):
+            self.links.rows["target"][np.isin(self.links.rows["answer"], known)] = 0
+        titles = self.titles.find(pointers["key"])
+        kept = ~pointers["is_title"] | (titles >= 0)
+        pointers, quoted = pointers[kept], self.first_with_title.store[titles[kept]]
+        links = np.empty(len(pointers), LINK)
+        links["answer"] = answer_rows.find(pointers["answer"])
+        links["target"] = np.where(pointers["is_title"], quoted, pointers["key"])
+        self.links.append(np.unique(links))
 
-        Sites show a link to a thread as its title, and that is all that plain text keeps of it.
-        """
-        self.answers_read.grow_to(int(rows.max(initial=-1)) + 1)
-        if self.answers_read.store[rows].any():
-            self.links.rows["target"][np.isin(self.links.rows["answer"], rows)] = 0
-        self.answers_read.store[rows] = True
-        linked = [(i, str(to)) for i, targets in enumerate(links) if targets for to in targets]
-        answers, targets = rows[[i for i, _ in linked]], keys_of([to for _, to in linked])
-        texts, lines = _lines(*code_points([body.lower() for body in bodies]))
-        titles = self.titles.find(lines)
-        answers = np.append(answers, rows[texts[titles >= 0]])
-        targets = np.append(targets, self.first_with_title.store[titles[titles >= 0]])
-        if pointers := sorted(set(zip(answers.tolist(), targets.tolist(), strict=True))):
-            self.links.append(np.array(pointers, LINK))
+
+def pointers_of(
+    answers: np.ndarray, points: np.ndarray, bounds: np.ndarray, links: tuple[np.ndarray, Texts]
+) -> np.ndarray:
+    """An answer points to the threads that it links to, and to those whose title it quotes.
+
+    Sites show a link to a thread as its title, and that is all that plain text keeps of it.
+    `links` has the place of each link's answer among the keys of the `answers`, and its target.
+    """
+    quoting, lines = _lines(points, bounds)
+    pointers = np.zeros(len(lines) + len(links[0]), POINTER)
+    pointers["answer"] = answers[np.concatenate([quoting, links[0]])]
+    pointers["key"] = np.concatenate([lines, keys_of(links[1])])
+    pointers["is_title"][: len(lines)] = True
+    return pointers
 
 
 @kernel
@@ -109,7 +104,7 @@ def _lines(points: np.ndarray, bounds: np.ndarray) -> tuple[np.ndarray, np.ndarr
     return texts[:used], keys[:used]
 
 
-@kernel
+@subkernel
 def _is_break(points: np.ndarray, at: int, limit: int) -> bool:
     point, following = points[np.uint64(at)], points[np.uint64(min(at + 1, limit - 1))]
     return (point == _NEWLINE) | (point == _SPACE) & (following == _SPACE) & (at + 1 < limit)

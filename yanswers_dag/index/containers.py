@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from yanswers_dag.index.kernel import kernel
+from yanswers_dag.index.kernel import kernel, subkernel
 
 SPAN = np.dtype([("start", "i8"), ("size", "i4"), ("room", "i4"), ("coming", "i4")], align=True)
 _MIN_ROOM = 16
@@ -143,7 +143,7 @@ class Lists:
                 self.spans.store["size"][owner] -= 1
 
 
-@kernel
+@subkernel
 def _room_for(size: int) -> int:
     return size + size // 8 + 1
 

@@ -1,96 +1,71 @@
 """Feeds whole tables to the index."""
 
-from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+from operator import call
 
 import numpy as np
 import polars as pl
 
-from yanswers_dag.index.kernel import THREADS
+from yanswers_dag.index.parallel import map_ahead
 from yanswers_dag.index.post_index import PostIndex
-from yanswers_dag.index.text import MAX_ANSWER_CHARS, keys_of
-from yanswers_dag.index.tokenised import Tokenised
+from yanswers_dag.index.text import BODY, CATEGORY, MAX_TAGS, TAG, TITLE, keys_of
+from yanswers_dag.index.tokenised import ANSWER, QUESTION, Tokenised
 
 # Text is held a batch at a time, and threads share out its pieces.
-_POSTS_A_BATCH, _POSTS_A_PIECE = 40_000, 5_000
+_POSTS_A_BATCH, _POSTS_A_PIECE = 40_000, 10_000
+
+
+def tokenise_tables(questions: pl.LazyFrame, answers: pl.LazyFrame) -> Tokenised:
+    questions = questions.drop("asker_name", "closed", "pinned", "revision", strict=False)
+    answers = answers.drop("user_name", "revision", strict=False)
+
+    pieces = (
+        partial(tokenise, piece)
+        for table, tokenise in ((questions, _of_questions), (answers, _of_answers))
+        for batch in table.collect_batches(chunk_size=_POSTS_A_BATCH)
+        for piece in batch.iter_slices(_POSTS_A_PIECE)
+    )
+    return Tokenised.joined(map_ahead(call, pieces))
 
 
 def _seconds(times: pl.Series) -> np.ndarray:
     return times.dt.epoch("us").cast(pl.Float64).to_numpy() / 1e6
 
 
-def tokenise_tables(questions: pl.LazyFrame, answers: pl.LazyFrame) -> Tokenised:
-    questions = questions.select(
-        "question_id", "asked_at", "asker_id", "category", "tags", "title", "body", "restricted"
-    )
-    answers = answers.select(
-        "answer_id",
-        "answered_at",
-        "user_id",
-        "question_id",
-        "accepted",
-        "accepted_at",
-        chars=pl.col("body").str.len_chars(),
-        body=pl.col("body").str.head(MAX_ANSWER_CHARS),
-    )
-    with ThreadPoolExecutor(THREADS) as pool:
-        return Tokenised.joined(
-            piece
-            for table, tokenise in ((questions, _of_questions), (answers, _of_answers))
-            for batch in table.collect_batches(chunk_size=_POSTS_A_BATCH)
-            for piece in pool.map(tokenise, batch.iter_slices(_POSTS_A_PIECE))
-        )
+def _of_questions(table: pl.DataFrame) -> Tokenised:
+    rows, tags = np.zeros(len(table), QUESTION), table["tags"].list.head(MAX_TAGS)
+    rows["key"], rows["author"] = keys_of(table["question_id"]), keys_of(table["asker_id"])
+    rows["at"], rows["restricted"] = _seconds(table["asked_at"]), table["restricted"].to_numpy()
+    rows["title"] = keys_of(table["title"].str.strip_chars().str.to_lowercase())
+    shown = table.select(pl.col("question_id", "title", "url").fill_null(""))
+    rows["shown"] = shown.select(pl.all().str.len_bytes()).to_numpy()
+    utf8 = shown.select(pl.concat_str(pl.all()).str.join().cast(pl.Binary)).item()
+
+    pieces = table.select(pl.concat_list("category", tags, "title", "body").explode()).to_series()
+    counts = np.ones((len(table), 4), int)
+    counts[:, 1] = tags.list.len().to_numpy()
+    kinds = np.repeat(np.tile([CATEGORY, TAG, TITLE, BODY], len(table)), counts.ravel())
+    return Tokenised.of_questions(rows, pieces.str.to_lowercase(), kinds, utf8)
 
 
-def _of_questions(piece: pl.DataFrame) -> Tokenised:
-    ids, at, *rest = piece.get_columns()
-    return Tokenised.of_questions(
-        ids.to_list(), _seconds(at), *(column.to_list() for column in rest)
-    )
+def _of_answers(table: pl.DataFrame) -> Tokenised:
+    rows, bodies = np.zeros(len(table), ANSWER), table["body"]
+    rows["key"], rows["author"] = keys_of(table["answer_id"]), keys_of(table["user_id"])
+    rows["thread"], rows["chars"] = keys_of(table["question_id"]), bodies.str.len_chars().to_numpy()
+    rows["at"], rows["accepted_at"] = _seconds(table["answered_at"]), _seconds(table["accepted_at"])
+    places, targets = table.select("links").with_row_index().explode("links").drop_nulls()
+    accepted, links = table["accepted"].to_numpy(), (places.to_numpy(), targets)
+    return Tokenised.of_answers(rows, accepted, bodies.str.to_lowercase(), links)
 
 
-def _of_answers(piece: pl.DataFrame) -> Tokenised:
-    ids, at, users, threads, accepted, accepted_at, chars, bodies = piece.get_columns()
-    return Tokenised.of_answers(
-        ids.to_list(),
-        _seconds(at),
-        users.to_list(),
-        threads.to_list(),
-        accepted.to_numpy(),
-        _seconds(accepted_at),
-        chars.to_numpy(),
-        bodies.to_list(),
-    )
+def name_people(index: PostIndex, people: pl.LazyFrame) -> None:
+    """Gives the index the ids and present names of those of the people who have posts in it."""
+    named = people.select("user_id", "name").sort("user_id").collect()
+    named = named.filter(index.person_rows.find(keys_of(named["user_id"])) >= 0)
+    index.name_people(named["user_id"], named["name"])
 
 
-def name_people(index: PostIndex, questions: pl.LazyFrame, answers: pl.LazyFrame) -> None:
-    """Everyone is known by the name on their latest post that has one."""
-    posts = pl.concat(
-        [
-            questions.select(id="asker_id", name="asker_name", at="asked_at"),
-            answers.select(id="user_id", name="user_name", at="answered_at"),
-        ]
-    ).filter(pl.col("id") != "")
-    uses = posts.group_by("id", "name").agg(pl.col("at").max())
-    people = (
-        uses.sort(pl.col("name").is_not_null(), "at", "name").unique("id", keep="last").collect()
-    )
-    index.name_people(people["id"].to_list(), people["name"].to_list())
-    _catalogue(index, questions, answers)
-
-
-def use_present_names(index: PostIndex, people: pl.LazyFrame) -> None:
-    """An account may have been renamed since its latest post."""
-    named = people.select("user_id", "name").drop_nulls().sort("user_id").collect()
-    named = named.filter(index.person_rows.find(keys_of(named["user_id"].to_list())) >= 0)
-    index.name_people(named["user_id"].to_list(), named["name"].to_list())
-
-
-def _catalogue(index: PostIndex, questions: pl.LazyFrame, answers: pl.LazyFrame) -> None:
-    texts = pl.col("question_id", "title", "url").fill_null("")
-    shown = questions.sort("asked_at", "question_id").select(texts).collect()
-    ids, titles, urls = (column.to_list() for column in shown)
-    index.catalogue.add_questions(index.question_rows.find(keys_of(ids)), ids, titles, urls)
-    replies = answers.select("answer_id", pl.col("body").fill_null(""), "links")
-    for piece in replies.collect_batches(chunk_size=_POSTS_A_PIECE):
-        ids, bodies, targets = (column.to_list() for column in piece)
-        index.catalogue.add_answers(index.answer_rows.find(keys_of(ids)), bodies, targets)
+def authors_of(questions: pl.LazyFrame, answers: pl.LazyFrame) -> pl.LazyFrame:
+    """People for `name_people`, where there is no table of them."""
+    askers = questions.select(user_id="asker_id", name="asker_name")
+    return pl.concat([askers, answers.select("user_id", name="user_name")]).unique("user_id")

@@ -1,15 +1,13 @@
 """How the inner loops are compiled."""
 
-import os
 import zlib
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
 from numba import njit
+from numba.extending import register_jitable
 
-# The lines of Python between the compiled loops leave nothing for more threads to gain.
-THREADS = min(os.cpu_count() or 1, 4)
 Function = TypeVar("Function", bound=Callable[..., Any])
 # Numba notices a change only in a kernel's own file, not in the kernels and constants that it uses.
 _SOURCES = zlib.crc32(
@@ -21,6 +19,7 @@ _SOURCES = zlib.crc32(
 )
 _OPTIONS: dict[str, Any] = {
     "nogil": True,
+    "no_cfunc_wrapper": True,
     "error_model": "numpy",
     "fastmath": {"reassoc", "arcp", "contract", "nsz"},  # Sums may vectorise; infinities work.
 }
@@ -33,3 +32,8 @@ def kernel(function: Function) -> Function:
         return cast(Function, njit(cache=True, **_OPTIONS)(function))
     except RuntimeError:  # Numba found no folder to write to, so each process compiles anew.
         return cast(Function, njit(**_OPTIONS)(function))
+
+
+def subkernel(function: Function) -> Function:
+    """For kernels alone to call. It needs no compiled entry from Python, which is slow to make."""
+    return cast(Function, register_jitable(**_OPTIONS)(function))

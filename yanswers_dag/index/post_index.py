@@ -19,7 +19,7 @@ from yanswers_dag.index.containers import GrowableArray, HashIndex, Lists, befor
 from yanswers_dag.index.derived import place_answers, update_people
 from yanswers_dag.index.kernel import kernel
 from yanswers_dag.index.records import ANSWER, DEBUT, PERSON, QUESTION, TIMELINE
-from yanswers_dag.index.text import code_points, keys_of
+from yanswers_dag.index.text import Texts, code_points, keys_of
 from yanswers_dag.index.tokenised import DAY, Tokenised
 
 INDEX_FOLDER = "index"  # In a build.
@@ -78,7 +78,7 @@ class PostIndex:
     def add(self, tokenised: Tokenised) -> None:
         """Takes in new posts and replaces known ones. Each answer's question must be known."""
         if len(tokenised.questions):
-            self._add_questions(tokenised.questions, tokenised.terms)
+            self._add_questions(tokenised)
         if len(tokenised.answers):
             self._add_answers(tokenised)
 
@@ -94,28 +94,22 @@ class PostIndex:
         index.set_text_embeddings(keys, embeddings)
         return index
 
-    def name_people(self, ids: list[str], names: list[str | None]) -> None:
+    def name_people(self, ids: Texts, names: Texts) -> None:
         """Keeps the text behind people's keys. A missing name leaves the known one."""
         rows = self._people(keys_of(ids))
-        for column, texts in (("id", ids), ("name", [name or "" for name in names])):
-            known = self.people.store[column]
-            fresh = [
-                i
-                for i, (text, (start, end)) in enumerate(
-                    zip(texts, known[rows].tolist(), strict=True)
-                )
-                if text and (start == end or text != self._text(start, end))
-            ]
-            if fresh:
-                points, bounds = code_points([texts[i] for i in fresh])
-                bounds += self.letters.append(points)
-                known[rows[fresh]] = np.column_stack([bounds[:-1], bounds[1:]])
+        for column, texts in (("id", ids), ("name", names)):
+            known, keys = self.people.store[column], keys_of(texts)
+            points, bounds = code_points(texts)
+            fresh, sizes = (keys != 0) & (keys != known["key"][rows]), np.diff(bounds)
+            starts = _starts(self.letters.append(points[np.repeat(fresh, sizes)]), sizes[fresh])
+            known["key"][rows[fresh]] = keys[fresh]
+            known["bounds"][rows[fresh]] = np.column_stack([starts, starts + sizes[fresh]])
 
     def ids_of(self, people: np.ndarray) -> list[str]:
-        return [self._text(*bounds) for bounds in self.people.store["id"][people].tolist()]
+        return self._texts("id", people)
 
     def names_of(self, people: np.ndarray) -> list[str]:
-        return [self._text(*bounds) for bounds in self.people.store["name"][people].tolist()]
+        return self._texts("name", people)
 
     def last_posts(self, people: np.ndarray, now: float) -> np.ndarray:
         """When each of them last posted before `now`; 0 if never."""
@@ -147,8 +141,9 @@ class PostIndex:
             table.map(folder / f"{name}.npy", sizes[name])
         return index
 
-    def _text(self, start: int, end: int) -> str:
-        return self.letters.store[start:end].tobytes().decode("utf-32-le")
+    def _texts(self, column: str, people: np.ndarray) -> list[str]:
+        letters, bounds = self.letters.store.data, self.people.store[column]["bounds"][people]
+        return [str(letters[start:end], "utf-32-le") for start, end in bounds.tolist()]
 
     def _people(self, keys: np.ndarray) -> np.ndarray:
         rows = self.person_rows.add(keys)
@@ -161,13 +156,16 @@ class PostIndex:
         self.questions_with.spans.grow_to(self.term_rows.keys.size)
         return rows
 
-    def _add_questions(self, posts: np.ndarray, terms: np.ndarray) -> None:
+    def _add_questions(self, tokenised: Tokenised) -> None:
+        posts, terms = tokenised.questions, tokenised.terms
         first_term = self.terms.append(self._terms(terms["key"]))
         self.term_kinds.append(terms["kind"])
         order = np.lexsort((posts["key"], posts["at"]))
-        starts = (first_term + np.cumsum(posts["terms"]) - posts["terms"])[order]
-        posts = posts[order]
+        starts = _starts(first_term, posts["terms"])[order]
+        texts = _starts(self.catalogue.utf8.append(tokenised.shown), posts["shown"].sum(axis=1))
+        posts = posts.take(order)
         rows = self.question_rows.add(posts["key"])
+        self.catalogue.add_questions(rows, posts, texts[order])
         known = rows[rows < self.questions.size]
         former = self.questions.store["author"][known]
         for lists, owners, listed in self._question_links(known):
@@ -188,12 +186,13 @@ class PostIndex:
         posts = tokenised.answers
         first_term = self.answer_terms.append(tokenised.answer_terms)
         _renumber(self.answer_terms.rows[first_term:], self._terms(tokenised.vocabulary))
-        starts = first_term + np.cumsum(posts["terms"]) - posts["terms"]
+        starts = _starts(first_term, posts["terms"])
         threads = self.question_rows.find(posts["thread"])
         at = np.maximum(posts["at"], self.questions.store["at"][threads])
         order = np.lexsort((posts["key"], at))
         rows = self.answer_rows.add(posts["key"][order])
         known = rows[rows < self.answers.size]
+        self.catalogue.add_links(tokenised.pointers, self.answer_rows, known)
         former = self.answers.store[known]
         for lists, owners, listed in self._answer_links(known):
             lists.remove(owners, listed)
@@ -242,6 +241,10 @@ class PostIndex:
             self.debuts.store,
             self.timelines.store,
         )
+
+
+def _starts(first: int, sizes: np.ndarray) -> np.ndarray:
+    return first + np.cumsum(sizes) - sizes
 
 
 def _arrays_in(container: object, prefix: str = "") -> Iterator[tuple[str, GrowableArray]]:

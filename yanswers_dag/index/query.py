@@ -1,11 +1,13 @@
 """A question in the index's own numbers, and the moment at which it is routed."""
 
 import math
+from collections.abc import Sequence
+from itertools import accumulate
 from typing import NamedTuple
 
 import numpy as np
 
-from yanswers_dag.index.kernel import kernel
+from yanswers_dag.index.kernel import subkernel
 from yanswers_dag.index.post_index import PostIndex
 from yanswers_dag.index.text import keys_of
 from yanswers_dag.index.tokenised import DAY, Tokenised
@@ -33,7 +35,7 @@ class Query(NamedTuple):
         cls, index: PostIndex, tokenised: Tokenised, embedding: np.ndarray, now: float
     ) -> "Query":
         """For routing: whatever has been observed up to and including `now` is known."""
-        _, asked_at, _, _, words, sentences, _ = tokenised.questions[0].item()
+        _, asked_at, *_, words, sentences = tokenised.questions[0].item()
         asker = int(index.person_rows.find(tokenised.questions["author"])[0])
         terms = _topic(index, index.term_rows.find(tokenised.terms["key"]))
         row = int(index.question_rows.find(tokenised.questions["key"])[0])
@@ -63,7 +65,37 @@ class Query(NamedTuple):
         return cls(now, at, asker, words, sentences, *terms, kinds, embedding, int(question))
 
 
-@kernel
+class Queries(NamedTuple):
+    """Several queries as arrays, which is how compiled code can take them."""
+
+    times: np.ndarray  # A row for each query: `now` and `asked_at`.
+    numbers: np.ndarray  # Likewise, its whole numbers.
+    bounds: np.ndarray  # Of each one's terms and kinds.
+    terms: np.ndarray
+    kinds: np.ndarray
+    embeddings: np.ndarray
+
+    @classmethod
+    def of(cls, queries: Sequence[Query]) -> "Queries":
+        return cls(
+            np.array([(q.now, q.asked_at) for q in queries], float),
+            np.array([(q.asker, q.words, q.sentences, q.category, q.row) for q in queries]),
+            np.array([0, *accumulate(len(q.terms) for q in queries)]),
+            np.concatenate([q.terms for q in queries]),
+            np.concatenate([q.kinds for q in queries]),
+            np.array([q.embedding for q in queries], np.int8),
+        )
+
+
+@subkernel
+def query_at(queries: Queries, i: int) -> Query:
+    span = slice(queries.bounds[i], queries.bounds[i + 1])
+    (now, asked_at), (asker, words, sentences, category, row) = queries.times[i], queries.numbers[i]
+    terms, kinds, embedding = queries.terms[span], queries.kinds[span], queries.embeddings[i]
+    return Query(now, asked_at, asker, words, sentences, category, terms, kinds, embedding, row)
+
+
+@subkernel
 def days_waited(query: Query) -> np.float32:
     wait = query.now - query.asked_at
     return np.float32(min(wait / DAY, LONGEST_WAIT) if wait > 1e-3 else 0)

@@ -34,9 +34,11 @@ ANSWER = np.dtype(
     align=True,
 )
 NOT_COUNTED = -1
+NOBODY = -1  # In place of a person's row.
 # An answer that comes later than this after its question is no hit, in training or evaluation.
 HORIZON = 7 * DAY
-PERSON = np.dtype([("id", "i8", 2), ("name", "i8", 2)])  # Bounds in `letters`.
+_TEXT = np.dtype([("key", "u8"), ("bounds", "i8", 2)])  # In `letters`.
+PERSON = np.dtype([("id", _TEXT), ("name", _TEXT)])
 DEBUT = np.dtype([("answered", "f8")])  # When they first replied to anything, or infinity.
 # The most read columns of each answer, copied so that one person's answers lie together in memory.
 TIMELINE = np.dtype([("at", "f8"), ("thread", "i4"), ("delay", "f4"), ("place", "i4")], align=True)

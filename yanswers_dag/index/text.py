@@ -1,11 +1,17 @@
 """Turns ids and text into 64-bit keys, so that no vocabulary has to be fitted or stored."""
 
 from collections.abc import Sequence
+from itertools import accumulate
+from typing import TYPE_CHECKING, Union
 
 import numpy as np
 
-from yanswers_dag.index.kernel import kernel
+from yanswers_dag.index.kernel import kernel, subkernel
 
+if TYPE_CHECKING:
+    import polars as pl
+
+Texts = Union[Sequence[str | None], "pl.Series"]
 # Where a term first comes up. The last two are words that the body then uses again.
 CATEGORY, TAG, TITLE, BODY, TITLE_AGAIN, BODY_AGAIN = range(6)
 # A long question is known by its earliest terms.
@@ -23,19 +29,23 @@ _BUCKETS = np.uint64(1024)
 TERM = np.dtype([("key", "u8"), ("place", "u2"), ("kind", "u1")])
 
 
-def code_points(texts: Sequence[str]) -> tuple[np.ndarray, np.ndarray]:
-    """All the texts in one array, and the bounds of each."""
-    bounds = np.zeros(len(texts) + 1, np.int64)
-    np.cumsum(np.fromiter(map(len, texts), np.int64, len(texts)), out=bounds[1:])
-    return np.frombuffer("".join(texts).encode("utf-32-le", "replace"), np.uint32), bounds
+def code_points(texts: Texts) -> tuple[np.ndarray, np.ndarray]:
+    """All the texts in one array, and the bounds of each. A missing text is empty."""
+    if isinstance(texts, Sequence):
+        present = [text or "" for text in texts]
+        joined, bounds = "".join(present), np.array([0, *accumulate(map(len, present))])
+    else:
+        joined, sizes = texts.str.join().item(), texts.str.len_chars().fill_null(0).to_numpy()
+        bounds = np.append(0, sizes.cumsum(dtype=np.int64))
+    return np.frombuffer(joined.encode("utf-32-le", "replace"), np.uint32), bounds
 
 
-def keys_of(ids: Sequence[str | None]) -> np.ndarray:
+def keys_of(ids: Texts) -> np.ndarray:
     """One key for each id; 0 for a missing one."""
-    return _hash_each(*code_points([text or "" for text in ids]))
+    return _hash_each(*code_points(ids))
 
 
-@kernel
+@subkernel
 def key_of_span(points: np.ndarray, start: int, end: int, salt: int) -> np.uint64:
     key = _BASIS + np.uint64(salt)
     for at in range(start, end):
@@ -53,7 +63,7 @@ def _hash_each(points: np.ndarray, bounds: np.ndarray) -> np.ndarray:
     return keys
 
 
-@kernel
+@subkernel
 def _is_letter(point: int) -> bool:
     if point < 0xC0:
         return 97 <= point <= 122 or 48 <= point <= 57
@@ -61,7 +71,7 @@ def _is_letter(point: int) -> bool:
     return not (punctuation or point == 0x60C or point == 0x61F or point == 0x964)
 
 
-@kernel
+@subkernel
 def word_end(points: np.ndarray, start: int, limit: int) -> int:
     """Where the word at `start` ends. In Chinese and Japanese each character is a word."""
     end = start
@@ -127,7 +137,8 @@ def find_answer_terms(
     """Fills `keys` with each lower-case text's words, and `sizes` with how many each has."""
     used, last_use = 0, np.full(_BUCKETS, -1)
     for text in range(len(sizes)):
-        at, limit, first = bounds[text], bounds[text + 1], used
+        at, first = bounds[text], used
+        limit = min(bounds[text + 1], at + MAX_ANSWER_CHARS)
         while at < limit and used - first < MAX_ANSWER_TERMS:
             end = word_end(points, at, limit)
             # Latin words of one or two letters would use up the room and say little.

@@ -1,26 +1,25 @@
 """Tokenised posts: ids and text turned into the numbers that the index holds."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, field
 from datetime import UTC, datetime
-from pathlib import Path
-from typing import Any
+from typing import NamedTuple
 from unicodedata import normalize
 
 import numpy as np
 
 from yanswers_dag.errors import YanswersError
+from yanswers_dag.index.catalogue import POINTER, pointers_of
 from yanswers_dag.index.containers import HashIndex
 from yanswers_dag.index.text import (
     BODY,
     CATEGORY,
-    MAX_ANSWER_CHARS,
     MAX_ANSWER_TERMS,
     MAX_TAGS,
     MAX_TERMS,
     TAG,
     TERM,
     TITLE,
+    Texts,
     code_points,
     find_answer_terms,
     find_terms,
@@ -37,10 +36,12 @@ QUESTION = np.dtype(
         ("key", "u8"),
         ("at", "f8"),
         ("author", "u8"),
+        ("title", "u8"),  # In lower case.
+        ("restricted", "?"),
+        ("shown", "i4", 3),  # The bytes in its id, title and URL.
         ("terms", "i4"),
         ("words", "i4"),
         ("sentences", "i4"),
-        ("restricted", "?"),
     ]
 )
 ANSWER = np.dtype(
@@ -54,7 +55,6 @@ ANSWER = np.dtype(
         ("terms", "i4"),
     ]
 )
-Column = Any  # A list or an array, one value a post.
 
 
 def seconds(moment: datetime) -> float:
@@ -79,114 +79,78 @@ def labels_of(question: Question) -> tuple[str, list[str]]:
     return category or next(iter(tags), UNCATEGORISED), tags
 
 
-@dataclass
-class Tokenised:
-    questions: np.ndarray = field(default_factory=lambda: np.zeros(0, QUESTION))
-    terms: np.ndarray = field(default_factory=lambda: np.zeros(0, TERM))
-    answers: np.ndarray = field(default_factory=lambda: np.zeros(0, ANSWER))
+class Tokenised(NamedTuple):
+    questions: np.ndarray = np.zeros(0, QUESTION)
+    terms: np.ndarray = np.zeros(0, TERM)
+    shown: np.ndarray = np.zeros(0, np.uint8)  # Each question's id, title and URL, as UTF-8.
+    answers: np.ndarray = np.zeros(0, ANSWER)
+    pointers: np.ndarray = np.zeros(0, POINTER)
     # Answers have far more words than questions, so theirs are positions in `vocabulary`.
-    answer_terms: np.ndarray = field(default_factory=lambda: np.zeros(0, np.int32))
-    vocabulary: np.ndarray = field(default_factory=lambda: np.zeros(0, np.uint64))
+    answer_terms: np.ndarray = np.zeros(0, np.int32)
+    vocabulary: np.ndarray = np.zeros(0, np.uint64)
 
     @classmethod
     def of_questions(
-        cls,
-        ids: Column,
-        at: Column,
-        askers: Column,
-        categories: Column,
-        tags: Column,
-        titles: Column,
-        bodies: Column,
-        restricted: Column,
+        cls, rows: np.ndarray, pieces: Texts, kinds: np.ndarray, shown: bytes
     ) -> "Tokenised":
-        pieces, kinds = [], []
-        for category, some_tags, title, body in zip(categories, tags, titles, bodies, strict=True):
-            kept = some_tags[:MAX_TAGS]
-            pieces += [category, *kept, title, body]
-            kinds += [CATEGORY, *[TAG] * len(kept), TITLE, BODY]
-        points, bounds = code_points([piece.lower() for piece in pieces])
-        terms = np.empty(len(ids) * MAX_TERMS, TERM)
-        sizes = np.zeros((len(ids), 3), np.int32)
-        used = find_terms(points, bounds, np.array(kinds, np.uint8), terms, sizes)
-        rows = np.zeros(len(ids), QUESTION)
-        rows["key"], rows["at"], rows["author"] = keys_of(ids), at, keys_of(askers)
-        rows["restricted"] = restricted
+        """Fills in the counts of the `rows`. The `pieces` are as `find_terms` takes them."""
+        terms, sizes = np.empty(len(rows) * MAX_TERMS, TERM), np.zeros((len(rows), 3), np.int32)
+        used = find_terms(*code_points(pieces), kinds.astype(np.uint8), terms, sizes)
         rows["terms"], rows["words"], rows["sentences"] = sizes.T
-        return cls(questions=rows, terms=terms[:used].copy())
+        return cls(rows, terms[:used], np.frombuffer(shown, np.uint8))
 
     @classmethod
     def of_answers(
-        cls,
-        ids: Column,
-        at: Column,
-        users: Column,
-        threads: Column,
-        accepted: Column,
-        accepted_at: Column,
-        chars: Column,
-        bodies: Column,
+        cls, rows: np.ndarray, accepted: np.ndarray, bodies: Texts, links: tuple[np.ndarray, Texts]
     ) -> "Tokenised":
-        """`accepted_at` is NaN where it is not known. `bodies` may be cut short of `chars`."""
-        rows = np.zeros(len(ids), ANSWER)
-        rows["key"], rows["author"], rows["thread"] = map(keys_of, (ids, users, threads))
-        rows["at"], rows["chars"] = at, chars
-        when = np.where(np.isnan(accepted_at), rows["at"] + ACCEPT_DELAY, accepted_at)
+        """`accepted_at` is NaN in the `rows` where it is not known. `bodies` are in lower case."""
+        when = rows["accepted_at"]
+        when = np.where(np.isnan(when), rows["at"] + ACCEPT_DELAY, when)
         rows["accepted_at"] = np.where(accepted, when, np.inf)
-        points, bounds = code_points([body[:MAX_ANSWER_CHARS].lower() for body in bodies])
-        keys, sizes = np.empty(len(ids) * MAX_ANSWER_TERMS, np.uint64), np.zeros(len(ids), np.int32)
-        used, vocabulary = find_answer_terms(points, bounds, keys, sizes), HashIndex()
-        rows["terms"], terms = sizes, vocabulary.add(keys[:used])
-        return cls(answers=rows, answer_terms=terms, vocabulary=vocabulary.keys.rows.copy())
+        text, vocabulary = code_points(bodies), HashIndex()
+        keys = np.empty(len(rows) * MAX_ANSWER_TERMS, np.uint64)
+        sizes = np.zeros(len(rows), np.int32)
+        terms = vocabulary.add(keys[: find_answer_terms(*text, keys, sizes)])
+        rows["terms"], pointers = sizes, pointers_of(rows["key"], *text, links)
+        return cls(
+            answers=rows, pointers=pointers, answer_terms=terms, vocabulary=vocabulary.keys.rows
+        )
 
     @classmethod
     def of(cls, post: Question | Answer) -> "Tokenised":
-        if isinstance(post, Question):
-            category, tags = labels_of(post)
-            return cls.of_questions(
-                [str(post.question_id)],
-                [seconds(post.asked_at)],
-                [text_of(post.asker_id)],
-                [category],
-                [tags],
-                [text_of(post.title)],
-                [text_of(post.body)],
-                [bool(post.restricted)],
-            )
-        return cls.of_answers(
-            [str(post.answer_id)],
-            [seconds(post.answered_at)],
-            [text_of(post.user_id)],
-            [str(post.question_id)],
-            [bool(post.accepted)],
-            [
-                seconds(post.accepted_at)
-                if post.accepted_at and text_of(post.accepted_at)
-                else np.nan
-            ],
-            [len(text_of(post.body))],
-            [text_of(post.body)],
-        )
+        return cls._of_question(post) if isinstance(post, Question) else cls._of_answer(post)
+
+    @classmethod
+    def _of_question(cls, post: Question) -> "Tokenised":
+        (category, tags), title = labels_of(post), text_of(post.title)
+        texts = str(post.question_id), title, text_of(post.url)
+        shown = [text.encode(errors="replace") for text in texts]
+        key, asker, titled = keys_of([texts[0], text_of(post.asker_id), title.strip().lower()])
+        row = key, seconds(post.asked_at), asker, titled, bool(post.restricted), [*map(len, shown)]
+        pieces = [each.lower() for each in (category, *tags[:MAX_TAGS], title, text_of(post.body))]
+        kinds = np.array([CATEGORY, *[TAG] * (len(pieces) - 3), TITLE, BODY])
+        rows = np.array([(*row, 0, 0, 0)], QUESTION)
+        return cls.of_questions(rows, pieces, kinds, b"".join(shown))
+
+    @classmethod
+    def _of_answer(cls, post: Answer) -> "Tokenised":
+        ids = str(post.answer_id), text_of(post.user_id), str(post.question_id)
+        (key, author, thread), body = keys_of(ids), text_of(post.body)
+        when = np.nan
+        if post.accepted_at and text_of(post.accepted_at):
+            when = seconds(post.accepted_at)
+        row = key, seconds(post.answered_at), author, thread, when, len(body), 0
+        targets = [str(target) for target in post.links or ()]
+        links, accepted = (np.zeros(len(targets), int), targets), np.array([bool(post.accepted)])
+        return cls.of_answers(np.array([row], ANSWER), accepted, [body.lower()], links)
 
     @classmethod
     def joined(cls, parts: Iterable["Tokenised"]) -> "Tokenised":
         """Holds one part at a time. Unlike an array, a `bytearray` grows without being copied."""
-        buffers, vocabulary = [bytearray() for _ in range(4)], HashIndex()
-        for part in parts:
-            answer_terms = vocabulary.add(part.vocabulary)[part.answer_terms]
-            columns = part.questions, part.terms, part.answers, answer_terms
+        buffers, vocabulary = [bytearray() for _ in cls._fields[:-1]], HashIndex()
+        for *columns, answer_terms, words in parts:
+            columns.append(vocabulary.add(words)[answer_terms])
             for buffer, column in zip(buffers, columns, strict=True):
-                buffer += column.tobytes()
-        kinds = QUESTION, TERM, ANSWER, np.dtype(np.int32)
-        questions, terms, answers, answer_terms = (
-            np.frombuffer(buffer, kind) for buffer, kind in zip(buffers, kinds, strict=True)
-        )
-        return cls(questions, terms, answers, answer_terms, vocabulary.keys.rows)
-
-    def save(self, path: Path) -> None:
-        np.savez(path, **vars(self))
-
-    @classmethod
-    def load(cls, path: Path) -> "Tokenised":
-        with np.load(path) as arrays:
-            return cls(**arrays)
+                buffer += column.view(np.uint8).data
+        arrays = map(np.frombuffer, buffers, (empty.dtype for empty in cls()))
+        return cls._make([*arrays, vocabulary.keys.rows])

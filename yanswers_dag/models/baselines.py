@@ -7,8 +7,8 @@ import numpy as np
 from yanswers_dag.community.graph import expertise
 from yanswers_dag.index.containers import before
 from yanswers_dag.index.kernel import kernel
-from yanswers_dag.index.post_index import EVERYONE
-from yanswers_dag.index.records import NOT_COUNTED
+from yanswers_dag.index.post_index import EVERYONE, Posts
+from yanswers_dag.index.records import NOBODY, NOT_COUNTED
 from yanswers_dag.index.text import TAG
 from yanswers_dag.index.tokenised import DAY
 from yanswers_dag.models.scorer import Past, Ranked, Request, Scorer
@@ -19,8 +19,6 @@ from yanswers_dag.retrieval.matching import WINDOW
 DEPTH = 200
 # Only this many of a tag's latest questions count, so that a huge tag stays cheap.
 LATEST_TAGGED = 600
-# A long history is counted in pieces, so that it is never all copied at once.
-ANSWERS_A_PIECE = 100_000
 
 
 class MostAnswers(Scorer):
@@ -38,21 +36,13 @@ class MostAnswers(Scorer):
     def score(self, request: Request) -> Ranked:
         index, now = request.past.index, request.query.now
         if now < self._now:
-            self._totals, self._counted = np.full(index.people.size, -np.inf), 0
-            self._leaders = Ranked(np.zeros(0, np.int32), np.zeros(0))
-        rows = before(index.all_answers.arrays, EVERYONE, index.answers.store, now)
-        for start in range(self._counted, len(rows), ANSWERS_A_PIECE):
-            new = index.answers.store.take(rows[start : start + ANSWERS_A_PIECE])
-            new = new.compress(new["place"] != NOT_COUNTED)
-            # Later answers gain weight in place of earlier ones losing it. Logs avoid overflow.
-            np.logaddexp2.at(self._totals, new["author"], new["at"] / self.half_life)
-            # Totals only rise, so only those who just answered can join the leaders.
-            people, _ = np.unique(
-                np.append(self._leaders.people, new["author"]), return_counts=True
-            )
-            self._leaders = Ranked.best(people, self._totals[people], DEPTH)
-        self._now, self._counted = now, len(rows)
-        return Ranked(self._leaders.people, np.exp2(self._leaders.scores - now / self.half_life))
+            # The last total is nobody's, who fills the leaders' empty places.
+            self._totals, self._counted = np.full(index.people.size + 1, -np.inf), 0
+            self._leaders = np.full(DEPTH, NOBODY, np.int32)
+        tally = self._totals, self._leaders, self._counted, self.half_life
+        self._counted, self._now = _count(index.posts, now, *tally), now
+        leaders = self._leaders[self._leaders != NOBODY]
+        return Ranked(leaders, np.exp2(self._totals[leaders] - now / self.half_life))
 
 
 class ActiveThisWeek(MostAnswers):
@@ -68,22 +58,16 @@ class ActiveInTags(Scorer):
 
     def score(self, request: Request) -> Ranked:
         index, query = request.past.index, request.query
-        store, threads, weights = index.questions.store, [], []
-        asked = min(len(before(index.all_questions.arrays, EVERYONE, store, query.now)), WINDOW)
-        for term in query.terms[query.kinds == TAG].tolist() or [query.category]:
-            tagged = before(index.questions_with.arrays, term, store, query.now)
-            threads.append(tagged[-LATEST_TAGGED:])
-            idf = 1 + max(np.log((asked + 1) / (len(tagged) + 1)), 0)
-            weights.append(np.full(len(threads[-1]), idf, np.float32))
-        return _answerers_of(request, np.concatenate(threads), np.concatenate(weights), 30 * DAY)
+        tags = query.terms[query.kinds == TAG]
+        labels = tags if len(tags) else np.array([query.category], np.int32)
+        return _answerers_of(request, *_labelled(index.posts, labels, query.now), 30 * DAY)
 
 
 class SimilarText(Scorer):
     """Answers to the questions that share the most rare terms with this one."""
 
     def score(self, request: Request) -> Ranked:
-        matches = request.matches
-        return _answerers_of(request, matches.neighbours, matches.similarity, np.inf)
+        return _answerers_of(request, request.usual.neighbours, request.usual.similarity, np.inf)
 
 
 class Expertise(Scorer):
@@ -124,40 +108,70 @@ class ExpertiseRank(Expertise):
         return ranks / ranks.max(initial=0)  # Or the scale would tell how many people come later.
 
 
+@kernel
+def _count(
+    posts: Posts, now: float, totals: np.ndarray, leaders: np.ndarray, done: int, half_life: float
+) -> int:
+    """Adds the answers after the first `done`, and returns how many are done then."""
+    rows = before(posts.all_answers, EVERYONE, posts.answers, now)
+    for row in rows[done:]:
+        answer = posts.answers[row]
+        if answer.place == NOT_COUNTED:
+            continue
+        # Later answers gain weight in place of earlier ones losing it. Logs avoid overflow.
+        total = totals[answer.author] = np.logaddexp2(totals[answer.author], answer.at / half_life)
+        if total > totals[leaders[-1]] or answer.author == leaders[-1]:
+            at = 0
+            while at < DEPTH - 1 and leaders[at] != answer.author:
+                at += 1
+            while at and totals[leaders[at - 1]] < total:
+                leaders[at] = leaders[at - 1]
+                at -= 1
+            leaders[at] = answer.author
+    return len(rows)
+
+
+@kernel
+def _labelled(posts: Posts, labels: np.ndarray, now: float) -> tuple[np.ndarray, np.ndarray]:
+    """The latest questions with each label, and its idf for each."""
+    asked = min(len(before(posts.all_questions, EVERYONE, posts.questions, now)), WINDOW)
+    threads, used = np.empty(len(labels) * LATEST_TAGGED, np.int32), 0
+    weights = np.empty(len(threads), np.float32)
+    for label in labels:
+        tagged = before(posts.questions_with, label, posts.questions, now)
+        idf = 1 + max(np.log((asked + 1) / (len(tagged) + 1)), 0)
+        for thread in tagged[-LATEST_TAGGED:]:
+            threads[used], weights[used] = thread, idf
+            used += 1
+    return threads[:used], weights[:used]
+
+
 def _answerers_of(
     request: Request, threads: np.ndarray, weights: np.ndarray, half_life: float
 ) -> Ranked:
-    index, now = request.past.index, request.query.now
-    seats, answers = np.zeros(index.people.size, np.int32), index.answers.store
-    votes = _vote(*index.answers_to.arrays, answers, threads, weights, now, half_life, seats)
+    past, now = request.past, request.query.now
+    votes = _vote(past.index.posts, threads, weights, now, half_life, past.index.people.size)
     return Ranked.best(*votes, DEPTH)
 
 
 @kernel
 def _vote(
-    spans: np.ndarray,
-    items: np.ndarray,
-    answers: np.ndarray,
-    threads: np.ndarray,
-    weights: np.ndarray,
-    now: float,
-    half_life: float,
-    seats: np.ndarray,
+    posts: Posts, threads: np.ndarray, weights: np.ndarray, now: float, half_life: float, size: int
 ) -> tuple[np.ndarray, np.ndarray]:
-    most = 0
+    (spans, items), most = posts.answers_to, 0
     for thread in threads:
         most += spans[thread].size
-    people, scores, seated = np.empty(most, np.int32), np.zeros(most, np.float32), 0
+    people, scores, seated = np.empty(most, np.int32), np.zeros(most), 0
+    seats = np.zeros(size, np.int32)
     for i in range(len(threads)):
         span = spans[threads[i]]
         for at in range(span.start, span.start + span.size):
-            answer = answers[items[at]]
+            answer = posts.answers[items[at]]
             if answer.at < now and answer.place != NOT_COUNTED:
                 if not seats[answer.author]:
                     people[seated] = answer.author
                     seated += 1
                     seats[answer.author] = seated
-                scores[seats[answer.author] - 1] += weights[i] * np.exp2(
-                    (answer.at - now) / half_life
-                )
+                faded = np.exp2(np.float32((answer.at - now) / half_life))
+                scores[seats[answer.author] - 1] += weights[i] * faded
     return people[:seated], scores[:seated]

@@ -2,11 +2,15 @@
 
 import logging
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime
 from pathlib import Path
 
+from threadpoolctl import threadpool_limits
+
 from yanswers_dag.embeddings.building import load_embedded_index
 from yanswers_dag.embeddings.space_fitting import fit_space
+from yanswers_dag.errors import YanswersError
 from yanswers_dag.features.examples import Examples, examples_of
 from yanswers_dag.features.paper_table import read_paper_features
 from yanswers_dag.index.building import load_index
@@ -39,9 +43,11 @@ def build_cascade(
 def build_ranker_features(folder: Path, post_index: Build, embeddings: Build) -> Summary:
     log.info("Replaying past questions for the ranker to learn from")
     index = load_embedded_index(post_index, embeddings)
-    examples = examples_of(index)
+    with threadpool_limits(1), ThreadPoolExecutor(1) as beside:
+        space = beside.submit(fit_space, index)
+        examples = examples_of(index)
     examples.save(folder / EXAMPLES_FILE)
-    fit_space(index).save(folder / SPACE_FILE)
+    space.result().save(folder / SPACE_FILE)
     rows, features = examples.features.shape
     return {
         "encoder": embeddings.summary["encoder"],
@@ -50,6 +56,12 @@ def build_ranker_features(folder: Path, post_index: Build, embeddings: Build) ->
         "rows": rows,
         "features": features,
     }
+
+
+def read_examples(ranker_features: Build, embeddings: Build) -> Examples:
+    if ranker_features.summary["encoder"] != embeddings.summary["encoder"]:
+        raise YanswersError("ranker_features was built on other embeddings. Materialize it first.")
+    return Examples.load(ranker_features.path / EXAMPLES_FILE)
 
 
 def build_ranker(folder: Path, ranker_features: Build) -> Summary:

@@ -8,7 +8,7 @@ import numpy as np
 
 from yanswers_dag.errors import YanswersError
 from yanswers_dag.index.containers import GrowableArray
-from yanswers_dag.index.frames import name_people, tokenise_tables
+from yanswers_dag.index.frames import authors_of, name_people, tokenise_tables
 from yanswers_dag.index.post_index import PostIndex
 from yanswers_dag.index.query import Query
 from yanswers_dag.index.text import keys_of
@@ -47,7 +47,7 @@ class Sealed(Scorer):
         width = past.index.text_embeddings.store.shape[1]
         self._own.index.text_embeddings = GrowableArray(np.int8, width)
         self._add(tokenise_tables(*earlier))
-        name_people(self._own.index, *earlier)
+        name_people(self._own.index, authors_of(*earlier))
         self._coming = timeline.events_from(*tables, past.until)[::-1]
         self._questions = {
             post.question_id: post for *_, post in self._coming if isinstance(post, Question)

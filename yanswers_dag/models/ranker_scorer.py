@@ -41,12 +41,13 @@ class RankerScorer(Scorer):
     def score(self, request: Request) -> Ranked:
         extracted = request.extracted
         ranking = self.model.rank(extracted.features, request.allowed)
-        unscored = request.candidates[0][len(extracted.people) : request.depth]
+        people = extracted.people[ranking.order]
 
         def explain(places: np.ndarray) -> list[list[str]]:
-            chosen = extracted.people[ranking.order[places]]
-            question, index = (request.question, request.tokenised), request.past.index
-            return reasons_for(*question, index, request.query, request.matches, chosen)
+            past, query = request.past, request.query
+            question, matches = (request.question, request.tokenised), past.extractor.matches(query)
+            return reasons_for(*question, past.index, query, matches, people[places])
 
-        people = np.append(extracted.people[ranking.order], unscored)
-        return Ranked(people, ranking.probabilities, explain, ranking.pool_chances)
+        unscored = extracted.candidates[len(extracted.described) : request.depth]
+        listed = np.concatenate([people, unscored])
+        return Ranked(listed, ranking.probabilities, explain, ranking.pool_chances)

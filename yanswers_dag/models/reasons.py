@@ -7,7 +7,7 @@ import numpy as np
 from numba.cpython.unsafe.numbers import trailing_zeros
 
 from yanswers_dag.index.containers import before
-from yanswers_dag.index.kernel import kernel
+from yanswers_dag.index.kernel import kernel, subkernel
 from yanswers_dag.index.post_index import PostIndex
 from yanswers_dag.index.query import Query
 from yanswers_dag.index.records import NOT_COUNTED
@@ -245,7 +245,7 @@ def _gather(
                 found.on_subject, found.subject_at = counts[t], latest[t]
 
 
-@kernel
+@subkernel
 def _in_title(
     theirs: np.ndarray, kinds: np.ndarray, ours: np.ndarray, shared: np.uint64
 ) -> tuple[np.uint64, np.uint64]:

@@ -10,7 +10,7 @@ from yanswers_dag.embeddings.passages import passages_of
 from yanswers_dag.embeddings.space import QuestionEmbeddings, TermSpace, embed_questions
 from yanswers_dag.errors import YanswersError
 from yanswers_dag.index.building import index_of, load_index, save_index
-from yanswers_dag.index.frames import name_people, tokenise_tables, use_present_names
+from yanswers_dag.index.frames import name_people, tokenise_tables
 from yanswers_dag.models.layout import CASCADE_FILE, RANKER_FILE, SPACE_FILE
 from yanswers_dag.store.builds import Build, Summary
 from yanswers_dag.store.raw import RawCrawl
@@ -71,8 +71,7 @@ def _caught_up(
         return None
     embedded = QuestionEmbeddings.load(index, space, router.path)
     index.add(posts)
-    name_people(index, questions, answers)
-    use_present_names(index, raw.people())
+    name_people(index, raw.people())
     categories = raw.categories.values()
     sizes = sum(each.questions for each in categories), sum(each.answers for each in categories)
     if sizes != (index.questions.size, index.answers.size):  # Posts were deleted.

@@ -1,25 +1,25 @@
 """The interface of every routing method: the ranker, the cascade, the baselines and your own."""
 
-import threading
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import dataclass
 from datetime import UTC, datetime
 from functools import cached_property
+from itertools import chain, groupby, islice
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
 from yanswers_dag.embeddings.space import QuestionEmbeddings, embed_questions
 from yanswers_dag.features import paper
-from yanswers_dag.features.extractor import Extracted, FeatureExtractor
+from yanswers_dag.features.extractor import BLOCK, Extracted, FeatureExtractor
+from yanswers_dag.index.parallel import map_ahead
 from yanswers_dag.index.post_index import PostIndex
 from yanswers_dag.index.query import Query
 from yanswers_dag.index.text import keys_of
 from yanswers_dag.index.tokenised import Tokenised
 from yanswers_dag.posts import Post, Question
 from yanswers_dag.retrieval.candidates import CANDIDATES, top
-from yanswers_dag.retrieval.matching import Matches
 
 if TYPE_CHECKING:
     import polars as pl
@@ -42,7 +42,6 @@ class Past:
     until: float
     read_tables: Callable[[], Tables]
     read_settings: Callable[[], "Settings"]
-    _per_thread: threading.local = field(default_factory=threading.local, init=False)
 
     @property
     def questions(self) -> "pl.DataFrame":
@@ -70,11 +69,9 @@ class Past:
         """A row for each question of the index, as of the moment before that question."""
         return paper.of_all_questions(self.index)
 
-    @property
+    @cached_property
     def extractor(self) -> FeatureExtractor:
-        if not hasattr(self._per_thread, "extractor"):
-            self._per_thread.extractor = FeatureExtractor(self.embeddings)
-        return self._per_thread.extractor
+        return FeatureExtractor(self.embeddings)
 
     def follow(self, added: Tokenised) -> None:
         """Keeps the embeddings in step with posts that were just added to the index."""
@@ -106,32 +103,51 @@ class Request:
     def tokenised(self) -> Tokenised:
         return Tokenised.of(self.question)
 
-    @cached_property
-    def candidates(self) -> tuple[np.ndarray, np.ndarray]:
-        """People's rows in the index, likeliest first, and their votes."""
-        size = max(self.k + self.most_barred, self.depth, CANDIDATES)
-        return self.past.extractor.candidates(self.query, size)
-
     @property
-    def matches(self) -> Matches:
-        """The earlier questions that are most like this one."""
-        _ = self.candidates  # Finding them matches the question.
-        return self.past.extractor.matcher.matches
+    def listed(self) -> int:
+        """How many candidates it takes."""
+        return max(self.k + self.most_barred, self.depth, CANDIDATES)
+
+    @cached_property
+    def usual(self) -> Extracted:
+        """The candidates, with the features of the usual number of them."""
+        return self.past.extractor.extract(self.query, depth=self.listed)
 
     @cached_property
     def allowed(self) -> np.ndarray:
-        return self.may_name(self.candidates[0])
+        return self.may_name(self.usual.candidates)
 
     @cached_property
     def extracted(self) -> Extracted:
-        """The features of the usual number of candidates, or of as many as it takes to name `k`."""
-        size = max(CANDIDATES, int(self.allowed.cumsum().searchsorted(self.k)) + 1)
-        return self.past.extractor.extract(self.query, *(each[:size] for each in self.candidates))
+        """With the features of more candidates than usual, if it takes more to name `k`."""
+        size = min(int(self.allowed.cumsum().searchsorted(self.k)) + 1, len(self.allowed))
+        if size <= CANDIDATES:
+            return self.usual
+        return self.past.extractor.extract(self.query, size, self.listed)
 
     @property
     def features(self) -> tuple[list[str], np.ndarray]:
         """The candidates' user ids, and a row of the ranker's features for each."""
         return self.past.index.ids_of(self.extracted.people), self.extracted.features
+
+
+def extracted_ahead(requests: Iterable[Request]) -> Iterator[Request]:
+    """The same requests, whose features other threads work out while the caller uses them."""
+
+    def blocks() -> Iterator[tuple[FeatureExtractor, list[Request]]]:
+        for extractor, alike in groupby(requests, lambda request: request.past.extractor):
+            while block := list(islice(alike, BLOCK)):
+                yield extractor, block
+
+    def extract(work: tuple[FeatureExtractor, list[Request]]) -> list[Request]:
+        extractor, block = work
+        queries, depth = [each.query for each in block], max(each.listed for each in block)
+        places = np.ones((len(block), CANDIDATES), bool)
+        for each, usual in zip(block, extractor.extract_all(queries, places, depth), strict=True):
+            each.usual = usual._replace(candidates=usual.candidates[: each.listed])
+        return block
+
+    return chain.from_iterable(map_ahead(extract, blocks()))
 
 
 class Ranked(NamedTuple):

@@ -5,11 +5,13 @@ and tags, who answered similar questions, who answered this asker, and who answe
 long as this question's.
 """
 
+import heapq
+
 import numpy as np
 
 from yanswers_dag.index.columns import Columns
 from yanswers_dag.index.containers import before
-from yanswers_dag.index.kernel import kernel
+from yanswers_dag.index.kernel import kernel, subkernel
 from yanswers_dag.index.post_index import EVERYONE, Posts
 from yanswers_dag.index.query import Query, days_waited
 from yanswers_dag.index.records import NOT_COUNTED
@@ -33,25 +35,32 @@ REPLIES = 20
 VOTE = np.dtype([("post", "i4"), ("source", "i4"), ("weight", "f4")])
 
 
+@kernel
 def top(scores: np.ndarray, size: int) -> np.ndarray:
     """Where the highest scores are, in order. Ties keep their order."""
-    least = np.partition(scores, -size)[-size] if len(scores) > size else -np.inf
-    good = np.flatnonzero(scores >= least)
-    return good[np.argsort(-scores[good], kind="stable")[:size]]
+    heap = [(scores[i], -i) for i in range(min(size, len(scores)))]
+    heapq.heapify(heap)
+    for i in range(len(heap), len(scores) if heap else 0):
+        if scores[i] > heap[0][0]:
+            heapq.heapreplace(heap, (scores[i], -i))
+    places = np.empty(len(heap), np.int64)
+    for place in range(len(heap) - 1, -1, -1):
+        places[place] = -heapq.heappop(heap)[1]
+    return places
 
 
-@kernel
+@subkernel
 def lateness(delay: np.float32, wait: np.float32) -> np.float32:
     """Near 0 for an answer that came far sooner than `wait`, near 1 for one that took as long."""
     square = np.float32(4) * delay * delay + np.float32(1e-12)
     return square / (square + wait * wait)
 
 
-@kernel
+@subkernel
 def generate(
     posts: Posts, query: Query, matches: Matches, marks: np.ndarray
-) -> tuple[np.ndarray, np.ndarray]:
-    """Everyone with a vote, and their `VOTES`: their share of each source's, then the blend.
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Everyone with a vote, their share of each source's votes, and the blend of those shares.
 
     The asker and those who have replied already get none. `marks` has a 0 for everyone, and is
     left so.
@@ -69,7 +78,7 @@ def generate(
         if author >= 0 and not marks[author]:
             people[found], marks[author] = author, found + 1
             found += 1
-    votes = np.zeros((found, SOURCES + 1), np.float32)
+    votes = np.zeros((found, SOURCES), np.float32)
     for i in range(len(authors)):
         if authors[i] < 0 or marks[authors[i]] < 0:
             continue
@@ -83,12 +92,12 @@ def generate(
     _mark_those_present(posts, query, marks, 0)
     for person in people[:found]:
         marks[person] = 0
-    _as_shares(votes, wait)
-    return people[:found], votes
+    return people[:found], votes, _as_shares(votes, wait)
 
 
-@kernel
-def _as_shares(votes: np.ndarray, wait: np.float32) -> None:
+@subkernel
+def _as_shares(votes: np.ndarray, wait: np.float32) -> np.ndarray:
+    """Also returns each row's blend."""
     totals, parts = np.full(SOURCES, 1e-12, np.float32), np.empty(SOURCES, np.float32)
     for row in range(len(votes)):
         for source in range(SOURCES):
@@ -96,15 +105,17 @@ def _as_shares(votes: np.ndarray, wait: np.float32) -> None:
     for source in range(SOURCES):
         parts[source] = NEW_BLEND[source] * HALF_WAY + WAITED_BLEND[source] * wait
         parts[source] /= HALF_WAY + wait
+    blends = np.empty(len(votes))
     for row in range(len(votes)):
         blend = np.float32(0)
         for source in range(SOURCES):
             votes[row, source] /= totals[source]
             blend += parts[source] * votes[row, source]
-        votes[row, SOURCES] = blend
+        blends[row] = blend
+    return blends
 
 
-@kernel
+@subkernel
 def _mark_those_present(posts: Posts, query: Query, marks: np.ndarray, mark: int) -> None:
     if query.asker >= 0:
         marks[query.asker] = mark
@@ -113,7 +124,7 @@ def _mark_those_present(posts: Posts, query: Query, marks: np.ndarray, mark: int
             marks[posts.answers[reply].author] = mark
 
 
-@kernel
+@subkernel
 def _threads(posts: Posts, query: Query, matches: Matches) -> np.ndarray:
     """Weights fall with a thread's rank from the latest, so they suit a community of any pace."""
     labels = 0
@@ -145,7 +156,7 @@ def _threads(posts: Posts, query: Query, matches: Matches) -> np.ndarray:
     return votes[: used + len(matches.neighbours)]
 
 
-@kernel
+@subkernel
 def _replies_to(posts: Posts, threads: np.ndarray) -> np.ndarray:
     """A loop of its own for each kind of link lets the reads from memory overlap."""
     (spans, items), room, used = posts.answers_to, 0, 0

@@ -6,8 +6,8 @@ import numpy as np
 from numba.cpython.unsafe.numbers import trailing_zeros
 
 from yanswers_dag.index.containers import before, count_before
-from yanswers_dag.index.kernel import kernel
-from yanswers_dag.index.post_index import EVERYONE, PostIndex, Posts
+from yanswers_dag.index.kernel import kernel, subkernel
+from yanswers_dag.index.post_index import EVERYONE, Posts
 from yanswers_dag.index.query import Query
 from yanswers_dag.index.text import BODY, TAG
 from yanswers_dag.index.tokenised import DAY
@@ -33,26 +33,9 @@ class Matches(NamedTuple):
     similarity: np.ndarray
 
 
-class Matcher:
-    """Each match overwrites the last one's `shared`, so each thread needs its own."""
-
-    def __init__(self) -> None:
-        self._shared, self._met = np.zeros(0, np.uint64), np.zeros(0, np.int32)
-        self._dirty = 0
-
-    def match(self, index: PostIndex, query: Query) -> Matches:
-        if len(self._shared) < index.questions.size + 1:
-            self._shared = np.zeros(len(index.questions.store) + 1, np.uint64)
-            self._met, self._dirty = np.zeros(len(self._shared), np.int32), 0
-        self.matches = _match(index.posts, query, self._shared, self._met, self._dirty)
-        self._dirty = len(self.matches.met)
-        return self.matches
-
-
-@kernel
-def _match(posts: Posts, query: Query, shared: np.ndarray, met: np.ndarray, dirty: int) -> Matches:
-    for i in range(dirty):
-        shared[np.uint32(met[i])] = 0
+@subkernel
+def match(posts: Posts, query: Query, shared: np.ndarray, met: np.ndarray) -> Matches:
+    """Both arrays have room for every question. `shared` is all 0, until the match is cleared."""
     searched, frequency, weights, starts, ends = _weigh(posts, query)
     # After each term: how many questions have been met, and the most that any other can weigh.
     counts, ceilings = np.zeros(len(weights) + 1, np.int64), np.ones(len(weights) + 1, np.float32)
@@ -77,6 +60,12 @@ def _match(posts: Posts, query: Query, shared: np.ndarray, met: np.ndarray, dirt
 
 
 @kernel
+def clear(shared: np.ndarray, met: np.ndarray) -> None:
+    for question in met:
+        shared[np.uint32(question)] = 0
+
+
+@subkernel
 def _weigh(posts: Posts, query: Query) -> tuple:
     """Also returns the bounds of each term's postings. A question is no match for itself."""
     questions, terms, kinds = posts.questions, query.terms[:MATCHED_TERMS], query.kinds
@@ -106,7 +95,7 @@ def _weigh(posts: Posts, query: Query) -> tuple:
     return searched, frequency, weights, starts, ends
 
 
-@kernel
+@subkernel
 def weight_of(bits: np.uint64, weights: np.ndarray) -> np.float32:
     """The share of the new question's weight that these terms have."""
     total = np.float32(0)
@@ -116,7 +105,7 @@ def weight_of(bits: np.uint64, weights: np.ndarray) -> np.float32:
     return total
 
 
-@kernel
+@subkernel
 def _nearest(
     questions: np.ndarray,
     now: float,

@@ -133,7 +133,7 @@ def _features(
         for ends in (sources, targets)
     )
     pointed = most((of_question + answer)[source], target)
-    embedding = embeddings.of_terms(query.terms, query.kinds)[0].astype(np.float32)
+    embedding = embeddings.of_terms(query.terms, query.kinds).astype(np.float32)
     asker_answers = count_before(index.answers_by.arrays, asked["author"].copy(), answers, now)
     least_cover = LEAST_COVER / np.sqrt(max(int(np.count_nonzero(weights)), 2))
     return {

@@ -7,6 +7,7 @@ import numpy as np
 import polars as pl
 
 from yanswers_dag.evaluation.results import evaluate
+from yanswers_dag.features import examples
 from yanswers_dag.features.examples import examples_of
 from yanswers_dag.sources.demo import demo_batch
 from yanswers_dag_tests.communities import past_of
@@ -31,6 +32,17 @@ def test_later_answers_change_no_training_example():
 
 
 def test_later_answers_change_no_score():
-    plain, flooded = (evaluate(each)[0] for each in with_and_without_a_later_flood())
+    pasts = with_and_without_a_later_flood()
+    plain, flooded = (evaluate(each, examples_of(each.index))[0] for each in pasts)
     assert plain["ranking"]["learned"]
     assert plain == flooded
+
+
+def test_examples_that_are_known_already_equal_those_replayed_afresh(monkeypatch):
+    index = past_of(demo_batch(500)).index
+    cut = np.quantile(index.questions.rows["at"], 0.8)
+    known, afresh = examples_of(index), examples_of(index, cut)
+    replayed, replay = [], examples._replay
+    monkeypatch.setattr(examples, "_replay", lambda *a: replayed.extend(a[1]) or replay(*a))
+    np.testing.assert_equal(vars(examples_of(index, cut, known)), vars(afresh))
+    assert 0 < len(replayed) < len(afresh.questions) / 2

@@ -27,8 +27,8 @@ from yanswers_dag_tests.communities import (
 def extracted(index, query):
     extractor = FeatureExtractor(QuestionEmbeddings(index, TermSpace.empty(0)))
     extractor.embeddings.embed(np.arange(index.questions.size))
-    people, features = extractor.extract(query, *extractor.candidates(query))
-    return index.ids_of(people), features
+    found = extractor.extract(query)
+    return index.ids_of(found.people), found.features
 
 
 def routed(index, post, hours):
@@ -86,7 +86,7 @@ def test_the_ranker_learns_who_answers_at_once_and_who_answers_what_is_left():
     assert 0.8 < ranker.held_out_mrr < 0.95
     for wait, first, least, most in (0, "quick", 0.6, 0.9), (DAY, "patient", 0.9, 1):
         query = Query.of_stored(index, row_of(index, "new"), wait)
-        people, features = extractor.extract(query, *extractor.candidates(query))
-        ranking = ranker.rank(features)
-        assert index.ids_of(people[ranking.order[:1]]) == [first]
+        found = extractor.extract(query)
+        ranking = ranker.rank(found.features)
+        assert index.ids_of(found.people[ranking.order[:1]]) == [first]
         assert least < ranking.probabilities[0] < most

@@ -1,9 +1,8 @@
-import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
-from yanswers_dag.index.post_index import PostIndex
 from yanswers_dag.index.text import keys_of
+from yanswers_dag.index.tokenised import Tokenised
 from yanswers_dag_tests.communities import answer, index_of, question, row_of
 
 TITLE = "Why is my stout so flat? 🍺"
@@ -26,17 +25,15 @@ def test_an_answer_points_to_what_it_links_or_quotes_until_it_is_edited():
     posts = [question(f"q{hour}", hour, "a", title=title) for hour, title in enumerate(titles)]
     index = index_of([*posts, answer("r", "q3", 4, "b", body=f"See  {TITLE}  there.\nThanks")])
     assert targets(index) == keys_of(["q0"]).tolist()
-    index.catalogue.add_answers(index.answer_rows.find(keys_of(["r"])), ["No."], [["q1", "q1"]])
+    index.add(Tokenised.of(answer("r", "q3", 4, "b", body="No.", links=["q1", "q1"])))
     assert targets(index) == keys_of(["q1"]).tolist()
 
 
 @given(st.lists(st.lists(st.sampled_from([TITLE, " ", "\n", "\t", "\u3000", "x"]), max_size=7)))
 def test_a_title_is_quoted_by_a_line_or_a_stretch_between_wide_gaps(pieces):
-    index, bodies = PostIndex(), ["".join(each) for each in pieces]
-    index.catalogue.add_questions(np.zeros(1, np.int32), ["q"], [TITLE], [""])
-    index.catalogue.add_answers(
-        np.arange(len(bodies), dtype=np.int32), bodies, [None] * len(bodies)
-    )
+    bodies = ["".join(each) for each in pieces]
+    answers = [answer(str(i), "q", i, "b", body=body) for i, body in enumerate(bodies)]
+    index = index_of([question("q", 0, "a", title=TITLE), *answers])
     lines = [map(str.strip, body.replace("  ", "\n").split("\n")) for body in bodies]
     quoting = [row for row, each in enumerate(lines) if TITLE in each]
     assert index.catalogue.links.rows["answer"].tolist() == quoting

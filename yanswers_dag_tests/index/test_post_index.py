@@ -26,7 +26,7 @@ from yanswers_dag_tests.communities import (
 def extracted(index, question_id):
     """The candidates' keys and features, which do not depend on how rows are numbered."""
     query, extractor = Query.of_stored(index, row_of(index, question_id)), extractor_of(index)
-    extracted = extractor.extract(query, *extractor.candidates(query))
+    extracted = extractor.extract(query)
     return index.person_rows.keys.store[extracted.people], extracted.features
 
 

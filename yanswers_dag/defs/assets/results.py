@@ -68,6 +68,7 @@ def evaluation(
     post_index: Build,
     embeddings: Build,
     question_features: Build,
+    ranker_features: Build,
     options: dict[str, Any],
 ) -> Summary:
     """The ranker, the cascade and simple baselines, each fitted anew on earlier posts and scored
@@ -76,7 +77,8 @@ def evaluation(
 
     path = folder / home.evaluation.name
     settings = Settings.model_validate(options["settings"])
-    return build_evaluation(path, raw_crawl, post_index, embeddings, question_features, settings)
+    features = question_features, ranker_features
+    return build_evaluation(path, raw_crawl, post_index, embeddings, *features, settings)
 
 
 def _report_metadata(home: Home, build: Build) -> dict[str, Any]:

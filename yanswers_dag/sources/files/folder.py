@@ -87,9 +87,8 @@ class _Source:
             return members
         if not file.head().startswith(SEVEN_ZIP):
             return [file]
-        from yanswers_dag.sources.files.parsers.seven_zip import (
-            unpacked,  # py7zr is slow to import.
-        )
+        # py7zr would slow every cold `route --file`.
+        from yanswers_dag.sources.files.parsers.seven_zip import unpacked
 
         members = self._stack.enter_context(unpacked(path, file.encoding))
         self._dumps += [member for member in members if member.name.lower().endswith("posts.xml")]

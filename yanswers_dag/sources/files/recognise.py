@@ -89,9 +89,8 @@ def recognise(file: InputFile, settings: FileSettings, stack: ExitStack) -> Reco
     if opening.startswith("{"):  # First, since an archive may hold 100,000 of these.
         return _by_first_record(file, settings)
     if file.head().startswith(b"PAR1"):
-        from yanswers_dag.sources.files.parsers.parquet import (
-            ParquetTable,  # PyArrow is slow to import.
-        )
+        # PyArrow would add a tenth of a second to every cold `route --file`.
+        from yanswers_dag.sources.files.parsers.parquet import ParquetTable
 
         return _by_columns(ParquetTable(file, stack), settings)
     refuse_other_formats(file)
@@ -106,7 +105,8 @@ def recognise(file: InputFile, settings: FileSettings, stack: ExitStack) -> Reco
     if _JSON.match(opening) or file.name.lower().endswith(".jsonl"):
         return _by_first_record(file, settings)
     if file.name.lower().endswith(".json") and re.search(r"(?m)^\s*[\[{]", opening):
-        raise NotPosts(f"{file.name}: it has text above its JSON: {opening[:20]!r}. Delete that.")
+        message = f"{file.name}: it has text above its JSON: {opening[:20]!r}. Delete that."
+        raise NotPosts(message, is_data=True)
     mapped = names_in(settings.questions, settings.answers, settings.posts)
     return _by_columns(CsvTable(file, [*_USUAL_COLUMNS, *mapped]), settings)
 

@@ -180,6 +180,13 @@ def test_the_most_private_copy_of_a_topic_decides(tmp_path, name):
     assert found.rows() == [("1", True), ("5", True)]
 
 
+def test_a_list_of_categories_under_a_comment_is_not_passed_over(tmp_path):
+    save_topics(tmp_path)
+    write(tmp_path / "categories.json", f"// Saved on Monday\n{json.dumps(CATEGORIES)}")
+    with pytest.raises(YanswersError, match=r"categories\.json: it has text above its JSON"):
+        read(tmp_path)
+
+
 AS_A_VISITOR = {"yours": False, "can_edit": False, "actions_summary": [{"id": 2, "count": 3}]}
 
 

@@ -124,7 +124,11 @@ def _public_days(
             else:
                 left_out.add(path.parent)
     if left_out:
-        log.info("%s: private channels and conversations not read: %s", root, len(left_out))
+        log.info(
+            "%s: folders not read, as channels.json lists no such public channel: %s",
+            root,
+            len(left_out),
+        )
 
 
 def _key(name: str) -> str:

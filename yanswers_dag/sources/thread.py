@@ -32,6 +32,8 @@ class WholeThread:
     answers: list[Answer] = field(default_factory=list)
     people: dict[str, Person] = field(default_factory=dict)
     skipped: Counter[str] = field(default_factory=Counter)
+    # If not, `question` is only a stand-in, and is not stored. The home may have the real one.
+    has_question: bool = True
 
     @classmethod
     def asked_by(

@@ -21,7 +21,7 @@ def batch_of(found: Iterable[WholeThread | LeftOut], html: bool, **fields: Any) 
         else:
             skipped[str(thread)] += 1
     batch = Batch.of(
-        [thread.question for thread in threads],
+        [thread.question for thread in threads if thread.has_question],
         [answer for thread in threads for answer in thread.answers],
         {i: person for thread in threads for i, person in thread.people.items()}.values(),
         skipped=skipped,

@@ -1,12 +1,13 @@
 """Asks a site how some questions stand at this moment."""
 
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Literal
 
 from yanswers_dag.errors import YanswersError
 from yanswers_dag.sources.sites.errors import RequestFailed
-from yanswers_dag.sources.sites.site import Category, Site, in_groups, is_thread_id
+from yanswers_dag.sources.sites.site import THREAD_ID, Category, Site, in_groups
 from yanswers_dag.sources.thread import LeftOut, WholeThread
 
 
@@ -24,7 +25,7 @@ class Confirmation:
 def confirm(site: Site, question_ids: Iterable[str]) -> dict[str, Confirmation]:
     """Reads each question again. A fault of the site or the key leaves questions unconfirmed."""
     ids = list(dict.fromkeys(question_ids))
-    found = {i: Confirmation("gone") for i in ids if not is_thread_id(i)}
+    found = {i: Confirmation("gone") for i in ids if not re.fullmatch(THREAD_ID, i)}
     to_read = [i for i in ids if i not in found]
     try:
         categories = site.categories() if to_read else None

@@ -1,7 +1,6 @@
 """What the crawler needs of a site: a list of its threads by last activity, and their posts."""
 
 import hashlib
-import re
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -18,6 +17,7 @@ if TYPE_CHECKING:  # Saved files have categories too, and reading them needs no 
 Cursor = Any
 T = TypeVar("T")
 
+# Every site numbers its threads, so a question with another id came from elsewhere.
 THREAD_ID = "[1-9][0-9]{0,8}"
 THREADS_TRIED_AS_PROOF = 3
 QUOTA_KEPT_FOR_NEW_POSTS = 0.5
@@ -49,6 +49,13 @@ class Listed:
     # Stands at the top whatever its age.
     pinned: bool = False
 
+    @classmethod
+    def of(
+        cls, thread_id: int, category_id: str, active_at: float, shown: Any, pinned: bool = False
+    ) -> "Listed":
+        stamp = hashlib.blake2s(repr((shown,)).encode(), digest_size=5).hexdigest()
+        return cls(str(thread_id), category_id, active_at, stamp, pinned)
+
 
 @dataclass(frozen=True)
 class Page:
@@ -56,17 +63,8 @@ class Page:
     next: Cursor | None
 
 
-def is_thread_id(question_id: str) -> bool:
-    """Every site numbers its threads, so a question with another id came from elsewhere."""
-    return re.fullmatch(THREAD_ID, question_id) is not None
-
-
 def in_groups(items: list[T], size: int) -> Iterator[list[T]]:
     return (items[start : start + size] for start in range(0, len(items), size))
-
-
-def stamp_of(*fields: object) -> str:
-    return hashlib.blake2s(repr(fields).encode(), digest_size=5).hexdigest()
 
 
 class Site(ABC):

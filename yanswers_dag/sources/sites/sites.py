@@ -1,50 +1,39 @@
-"""Tells live sources from files, and opens them.
-
-Every run imports this module, so each site's code is imported only once it is needed.
-"""
+"""Tells live sources from files, and opens them."""
 
 from contextlib import closing
-from typing import TYPE_CHECKING, Any
+from pkgutil import resolve_name
+from typing import Any
 
 from yanswers_dag.errors import YanswersError
+from yanswers_dag.settings.crawl import CrawlSettings
+from yanswers_dag.sources.sites.crawl.scope import Scope
+from yanswers_dag.sources.sites.site import Site
 
-if TYPE_CHECKING:
-    from yanswers_dag.settings.crawl import CrawlSettings
-    from yanswers_dag.sources.sites.site import Site
+# By name, since every run imports this module, and one with nothing new needs no HTTP library.
+_SITES = {
+    "discourse": "discourse.forum:Discourse",
+    "stackexchange": "stackexchange:StackExchange",
+    "github": "github.discussions:GitHub",
+    "issues": "issues.hosts:open_tracker",
+}
 
 
 def is_live(source: str) -> bool:
-    return source.startswith(("discourse:", "stackexchange:", "github:", "issues:"))
+    return source.startswith(tuple(f"{kind}:" for kind in _SITES))
 
 
-def open_site(source: str, settings: "CrawlSettings") -> "Site":
+def open_site(source: str, settings: CrawlSettings) -> Site:
     """Sends no request."""
     kind, _, address = source.partition(":")
-    if kind == "discourse":
-        from yanswers_dag.sources.sites.discourse.forum import Discourse
-
-        return Discourse(address, settings)
-    if kind == "stackexchange":
-        from yanswers_dag.sources.sites.stackexchange import StackExchange
-
-        return StackExchange(address, settings)
-    if kind == "github":
-        from yanswers_dag.sources.sites.github.discussions import GitHub
-
-        return GitHub(address, settings)
-    if kind == "issues":
-        from yanswers_dag.sources.sites.issues.hosts import open_tracker
-
-        return open_tracker(address, settings)
-    raise YanswersError(
-        "A live source is discourse:URL, stackexchange:SITE, github:OWNER/REPO or issues:URL."
-    )
+    if kind not in _SITES:
+        raise YanswersError(
+            "A live source is discourse:URL, stackexchange:SITE, github:OWNER/REPO or issues:URL."
+        )
+    return resolve_name(f"{__package__}.{_SITES[kind]}")(address, settings)
 
 
-def survey(source: str, settings: "CrawlSettings") -> dict[str, Any]:
+def survey(source: str, settings: CrawlSettings) -> dict[str, Any]:
     """What a crawl would cover, by the site's own counts and in a few requests."""
-    from yanswers_dag.sources.sites.crawl.scope import Scope
-
     site = open_site(source, settings)
     with closing(site.http):
         scope = Scope(site)

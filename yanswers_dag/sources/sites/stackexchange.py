@@ -24,15 +24,7 @@ from yanswers_dag.sources.sites.http import (
     parse,
     without_keys,
 )
-from yanswers_dag.sources.sites.site import (
-    WHOLE_SITE,
-    Category,
-    Cursor,
-    Listed,
-    Page,
-    Site,
-    stamp_of,
-)
+from yanswers_dag.sources.sites.site import WHOLE_SITE, Category, Cursor, Listed, Page, Site
 from yanswers_dag.sources.thread import LeftOut, WholeThread, is_among, is_bot
 
 KEY_VARIABLE = "STACKEXCHANGE_KEY"
@@ -142,8 +134,8 @@ class StackExchange(Site):
         )
         self._last_page = {str(question.question_id): question for question in found.items}
         threads = [
-            Listed(thread_id, q.category, q.last_activity_date, stamp_of(q.model_dump()))
-            for thread_id, q in self._last_page.items()
+            Listed.of(q.question_id, q.category, q.last_activity_date, q.model_dump())
+            for q in self._last_page.values()
         ]
         if not (found.has_more and threads):
             return Page(threads, None)

@@ -85,7 +85,7 @@ def _categories_in(record: Fields) -> list[Any]:
 class _SavedForum:
     def __init__(self, tree: CategoryTree, bots: Sequence[str]) -> None:
         self._tree, self._bots = tree, bots
-        self._categories = {int(category.id): category for category in tree.as_categories()}
+        self._categories = {category.id: category for category in tree.as_categories()}
         # No topic says whether its category is private. But all that a visitor is shown is public.
         self.is_signed_in = False
 
@@ -123,8 +123,8 @@ class _SavedForum:
 
     def _category(self, number: int | None) -> Category:
         """One that the list does not show was hidden from whoever saved the list."""
-        name, may_be_private = str(number or ""), bool(self._categories) or self.is_signed_in
-        return self._categories.get(number or 0) or Category(name, name, restricted=may_be_private)
+        key, may_be_private = str(number or ""), bool(self._categories) or self.is_signed_in
+        return self._categories.get(key, Category(key, key, restricted=may_be_private))
 
 
 def _needs_an_account(post: Fields) -> bool:

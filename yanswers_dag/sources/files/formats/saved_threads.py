@@ -3,9 +3,9 @@
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing
+from dataclasses import replace
 from typing import Any, TypeVar
 
-import polars as pl
 from pydantic import BaseModel
 
 from yanswers_dag.sources.files.limits import MAX_POST_BYTES, post_too_large
@@ -24,13 +24,9 @@ Copy = TypeVar("Copy", bound=BaseModel)
 NOT_SAVED = "reply that its thread lists, but that the files do not hold"
 
 
-class _Replies(WholeThread):
-    """A thread whose question is only a stand-in, and is not stored."""
-
-
 def replies_of(thread: WholeThread | LeftOut) -> WholeThread | LeftOut:
-    """For a thread whose first post is not in the files. The home may have that already."""
-    return _Replies(**vars(thread)) if isinstance(thread, WholeThread) else thread
+    """For a thread whose first post is not in the files."""
+    return replace(thread, has_question=False) if isinstance(thread, WholeThread) else thread
 
 
 def read_saved_threads(
@@ -61,10 +57,7 @@ def read_saved_threads(
             for saved in by_thread.groups()
         )
         for group in in_batches(threads):
-            batch = batch_of(group, html, lacks=lacks)
-            is_real = [not isinstance(t, _Replies) for t in group if isinstance(t, WholeThread)]
-            batch.questions = batch.questions.filter(pl.Series(is_real, dtype=pl.Boolean))
-            yield batch
+            yield batch_of(group, html, lacks=lacks)
     yield Batch(skipped=Counter({NOT_AN_OBJECT: unreadable}))
 
 

@@ -7,7 +7,7 @@ from requests import Response
 
 from yanswers_dag.errors import YanswersError
 from yanswers_dag.sources.sites.discourse.category_tree import CategoryTree
-from yanswers_dag.sources.sites.discourse.models import CategoriesJson, CategoryJson, LatestJson
+from yanswers_dag.sources.sites.discourse.models import CategoriesJson, CategoryJson, TopicListJson
 from yanswers_dag.sources.sites.discourse.session import KEY_VARIABLE, SCOPES, get_unless_gone
 from yanswers_dag.sources.sites.http import Http, describe, parse
 
@@ -34,7 +34,7 @@ class ForumCategories(CategoryTree):
         for page in count(1):
             query = {"include_subcategories": "true", "page": page, **params}
             answer = self._http.fetch("GET", "/categories.json", self._parse_list, params=query)
-            listed = answer.category_list.categories
+            listed = answer.categories
             self._add(listed, params.get("parent_category_id"))
             new = {category.id for category in listed} - seen
             if len(new) < LAZY_PAGE:  # Other forums ignore `page`, and bring nothing new.
@@ -62,8 +62,8 @@ class ForumCategories(CategoryTree):
         by_slug = f"/c/{UNCATEGORIZED_SLUG}"
         by_id = [] if UNCATEGORIZED_ID in known else [f"{by_slug}/{UNCATEGORIZED_ID}"]
         for path in [*by_id, by_slug]:
-            if answer := get_unless_gone(self._http, LatestJson, f"{path}/l/latest.json"):
-                topics = answer.topic_list.topics
+            if answer := get_unless_gone(self._http, TopicListJson, f"{path}/l/latest.json"):
+                topics = answer.topics
                 if topics and (found_id := topics[0].category_id) and found_id not in known:
                     self.details[found_id] = CategoryJson(
                         id=found_id, name="Uncategorized", slug=UNCATEGORIZED_SLUG

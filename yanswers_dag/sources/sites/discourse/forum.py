@@ -10,7 +10,6 @@ from requests import Response
 from yanswers_dag.settings.crawl import CrawlSettings
 from yanswers_dag.sources.sites.discourse.categories import ForumCategories
 from yanswers_dag.sources.sites.discourse.models import (
-    LatestJson,
     ListedTopicJson,
     PostJson,
     PostsJson,
@@ -21,15 +20,7 @@ from yanswers_dag.sources.sites.discourse.models import (
 from yanswers_dag.sources.sites.discourse.session import SCOPES, discourse_session, get_unless_gone
 from yanswers_dag.sources.sites.errors import RequestFailed
 from yanswers_dag.sources.sites.http import describe, json_of, parse
-from yanswers_dag.sources.sites.site import (
-    WHOLE_SITE,
-    Category,
-    Cursor,
-    Listed,
-    Page,
-    Site,
-    stamp_of,
-)
+from yanswers_dag.sources.sites.site import WHOLE_SITE, Category, Cursor, Listed, Page, Site
 from yanswers_dag.sources.thread import LeftOut, WholeThread
 
 POSTS_PER_REQUEST = 20
@@ -70,7 +61,7 @@ class Discourse(Site):
                 break
             number, listing = number - 1, above
         threads = [_listed(t) for t in listing.topics if not self._forum.is_about_topic(t.id)]
-        more = listing.more_topics_url and listing.topics
+        more = listing.more and listing.topics
         return Page(threads, [number + 1, _place(listing.topics[-1])] if more else None)
 
     def _list(self, category: Category, number: int) -> TopicListJson:
@@ -83,7 +74,7 @@ class Discourse(Site):
     def _parse_list(self, response: Response) -> TopicListJson:
         if response.status_code == 403 and json_of(response) and self.http.keyed:
             raise RequestFailed(describe(response, f"refused the request. {SCOPES}"))
-        return parse(LatestJson, response).topic_list
+        return parse(TopicListJson, response)
 
     def read(self, ids: Sequence[str]) -> dict[str, WholeThread | LeftOut]:
         return {
@@ -126,10 +117,5 @@ def _reaches(listing: TopicListJson, last: list[float]) -> bool:
 
 def _listed(topic: ListedTopicJson) -> Listed:
     shown = topic.model_dump(mode="json", exclude={"pinned", "pinned_globally"})
-    return Listed(
-        id=str(topic.id),
-        category_id=str(topic.category_id),
-        active_at=topic.bumped_at.timestamp(),
-        stamp=stamp_of(shown),
-        pinned=topic.is_pinned,
-    )
+    active_at = topic.bumped_at.timestamp()
+    return Listed.of(topic.id, str(topic.category_id), active_at, shown, topic.is_pinned)

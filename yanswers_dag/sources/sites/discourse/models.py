@@ -7,7 +7,7 @@ import re
 from collections.abc import Iterable, Sequence
 from urllib.parse import quote
 
-from pydantic import AwareDatetime, BaseModel
+from pydantic import AliasPath, AwareDatetime, BaseModel, Field
 
 from yanswers_dag.posts import Person, PersonStatus, Question
 from yanswers_dag.sources.thread import LeftOut, WholeThread, is_among, is_bot
@@ -34,12 +34,10 @@ class CategoryJson(BaseModel):
     subcategory_list: "list[CategoryJson] | None" = None
 
 
-class _CategoryList(BaseModel):
-    categories: list[CategoryJson]
-
-
 class CategoriesJson(BaseModel):
-    category_list: _CategoryList
+    categories: list[CategoryJson] = Field(
+        validation_alias=AliasPath("category_list", "categories")
+    )
 
 
 class _Tag(BaseModel):
@@ -80,12 +78,8 @@ class ListedTopicJson(_Topic):
 
 
 class TopicListJson(BaseModel):
-    topics: list[ListedTopicJson]
-    more_topics_url: str | None = None
-
-
-class LatestJson(BaseModel):
-    topic_list: TopicListJson
+    topics: list[ListedTopicJson] = Field(validation_alias=AliasPath("topic_list", "topics"))
+    more: str | None = Field(None, validation_alias=AliasPath("topic_list", "more_topics_url"))
 
 
 class PostJson(BaseModel):

@@ -13,7 +13,7 @@ from yanswers_dag.posts import Person, Question
 from yanswers_dag.settings.crawl import CrawlSettings
 from yanswers_dag.sources.sites.errors import RequestFailed, TryAgain
 from yanswers_dag.sources.sites.github import queries
-from yanswers_dag.sources.sites.github.limits import KEY_VARIABLE, obey_limits
+from yanswers_dag.sources.sites.github.limits import KEY_VARIABLE, obey_limits, token_session
 from yanswers_dag.sources.sites.github.queries import (
     Comment,
     Connection,
@@ -27,25 +27,9 @@ from yanswers_dag.sources.sites.github.queries import (
     Reply,
     Repository,
 )
-from yanswers_dag.sources.sites.http import (
-    Http,
-    Model,
-    json_of,
-    key_from_environment,
-    parse,
-    raise_for_status,
-    without_keys,
-)
+from yanswers_dag.sources.sites.http import Model, json_of, parse, raise_for_status, without_keys
 from yanswers_dag.sources.sites.issues.models import UserJson, link_to_sibling
-from yanswers_dag.sources.sites.site import (
-    WHOLE_SITE,
-    Category,
-    Cursor,
-    Listed,
-    Page,
-    Site,
-    stamp_of,
-)
+from yanswers_dag.sources.sites.site import WHOLE_SITE, Category, Cursor, Listed, Page, Site
 from yanswers_dag.sources.thread import LeftOut, WholeThread, is_bot
 
 
@@ -64,9 +48,7 @@ class GitHub(Site):
             raise YanswersError("Name a GitHub repository like this: github:OWNER/REPO")
         self._name_repository(named[1], named[2])
         self._pinned: set[int] = set()
-        token = key_from_environment(KEY_VARIABLE)
-        headers = {"Authorization": f"Bearer {token}"} if token else {}
-        self.http = Http(settings.github_api, settings, 2, headers=headers)
+        self.http = token_session(settings.github_api, settings, KEY_VARIABLE)
 
     def _name_repository(self, owner: str, name: str) -> None:
         self._repository = {"owner": owner, "name": name}
@@ -81,7 +63,7 @@ class GitHub(Site):
         if not repository.has_discussions_enabled:
             raise YanswersError(f"{self.source} has Discussions turned off.")
         self.private = repository.is_private
-        self._pinned = {pin.discussion.number for pin in repository.pinned_discussions.items}
+        self._pinned = {pin.number for pin in repository.pinned_discussions.items}
         return [Category(c.id, c.name, c.slug) for c in repository.discussion_categories.items]
 
     def _find_repository_of(self, organisation: str) -> None:
@@ -111,7 +93,7 @@ class GitHub(Site):
         except _TooHeavy:
             found = self._query(shape, queries.LIST, {**variables, "size": 10})
         threads = [
-            Listed(str(d.number), d.category.id, d.updated_at.timestamp(), stamp_of(d.model_dump()))
+            Listed.of(d.number, d.category.id, d.updated_at.timestamp(), d.model_dump())
             for d in found.page.items
         ]
         return Page(threads, found.page.next)

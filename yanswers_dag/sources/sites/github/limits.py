@@ -4,12 +4,19 @@ import time
 
 from requests import Response
 
+from yanswers_dag.settings.crawl import CrawlSettings
 from yanswers_dag.sources.sites.errors import Throttled
-from yanswers_dag.sources.sites.http import retry_after
+from yanswers_dag.sources.sites.http import Http, key_from_environment, retry_after
 from yanswers_dag.sources.sites.site import Site
 
 KEY_VARIABLE = "GITHUB_TOKEN"
 SECONDARY_LIMIT_SECONDS = 60
+
+
+def token_session(api: str, settings: CrawlSettings, key_variable: str) -> Http:
+    token = key_from_environment(key_variable)
+    headers = {"Authorization": f"Bearer {token}"} if token else {}
+    return Http(api, settings, requests_per_second=2, headers=headers)
 
 
 def obey_limits(site: Site, response: Response, message: str, is_spent: bool = False) -> None:

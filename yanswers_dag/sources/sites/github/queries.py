@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from typing import Generic, TypeVar
 
-from pydantic import AwareDatetime, BaseModel, ConfigDict, Field
+from pydantic import AliasPath, AwareDatetime, BaseModel, ConfigDict, Field
 from pydantic.alias_generators import to_camel
 
 _PAGE = "pageInfo { hasNextPage endCursor }"
@@ -73,16 +73,12 @@ class _Json(BaseModel):
     model_config = ConfigDict(alias_generator=to_camel)
 
 
-class _PageInfo(_Json):
-    has_next_page: bool
-    end_cursor: str | None
-
-
 Node = TypeVar("Node", bound=_Json)
 
 
 class Connection(_Json, Generic[Node]):
-    page_info: _PageInfo
+    has_next_page: bool = Field(validation_alias=AliasPath("pageInfo", "hasNextPage"))
+    end_cursor: str | None = Field(validation_alias=AliasPath("pageInfo", "endCursor"))
     nodes: list[Node | None]
 
     @property
@@ -91,7 +87,7 @@ class Connection(_Json, Generic[Node]):
 
     @property
     def next(self) -> str | None:
-        return self.page_info.end_cursor if self.page_info.has_next_page else None
+        return self.end_cursor if self.has_next_page else None
 
 
 class Paged(_Json, Generic[Node]):
@@ -115,12 +111,8 @@ class _Category(_Id):
     slug: str
 
 
-class _Numbered(_Json):
-    number: int
-
-
 class _Pin(_Json):
-    discussion: _Numbered
+    number: int = Field(validation_alias=AliasPath("discussion", "number"))
 
 
 class _Linked(_Json):

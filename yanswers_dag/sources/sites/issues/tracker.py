@@ -16,26 +16,10 @@ from yanswers_dag.errors import YanswersError
 from yanswers_dag.posts import UNCATEGORISED
 from yanswers_dag.settings.crawl import CrawlSettings
 from yanswers_dag.sources.sites.errors import RequestFailed
-from yanswers_dag.sources.sites.github.limits import obey_limits
-from yanswers_dag.sources.sites.http import (
-    Http,
-    Model,
-    describe,
-    json_of,
-    key_from_environment,
-    parse,
-    retry_after,
-)
+from yanswers_dag.sources.sites.github.limits import obey_limits, token_session
+from yanswers_dag.sources.sites.http import Model, describe, json_of, parse, retry_after
 from yanswers_dag.sources.sites.issues.models import CommentJson, IssueJson, thread_of_issue
-from yanswers_dag.sources.sites.site import (
-    WHOLE_SITE,
-    Category,
-    Cursor,
-    Listed,
-    Page,
-    Site,
-    stamp_of,
-)
+from yanswers_dag.sources.sites.site import WHOLE_SITE, Category, Cursor, Listed, Page, Site
 from yanswers_dag.sources.thread import LeftOut, WholeThread
 
 T = TypeVar("T")
@@ -74,9 +58,7 @@ class IssueTracker(Site):
         super().__init__(settings)
         self.source = f"issues:{server}/{repository}"
         self.access_advice = f"Check that {self.key_variable} may read its issues."
-        token = key_from_environment(self.key_variable)
-        headers = {"Authorization": f"Bearer {token}"} if token else {}
-        self.http = Http(api, settings, requests_per_second=2, headers=headers)
+        self.http = token_session(api, settings, self.key_variable)
         self._name = repository
         self._repository = _Repository(html_url=f"{server}/{repository}", private=False)
         # Their ids, where posts do not tell who is staff.
@@ -105,8 +87,8 @@ class IssueTracker(Site):
         issues, rest = self._issues(self._query_for(category), cursor)
         self._last_page = {str(i.number): i for i in issues if i.pull_request is None}
         threads = [
-            Listed(number, self._category_of(issue), issue.active_at, stamp_of(issue.model_dump()))
-            for number, issue in self._last_page.items()
+            Listed.of(issue.number, self._category_of(issue), issue.active_at, issue.model_dump())
+            for issue in self._last_page.values()
         ]
         return Page(threads, rest)
 

@@ -54,17 +54,22 @@ def _erase_everywhere(home: Home, subject: Subject) -> list[str]:
     for user_id in ids:
         record.forget(home, user_id)
     Journal(home).erase_forgotten()
-    _erase_posts(home, ids)
+    _erase_posts(home, subject)
     return notes
 
 
-def _erase_posts(home: Home, user_ids: list[str]) -> None:
+def _erase_posts(home: Home, subject: Subject) -> None:
     """Merges their posts again as a correction, which the list of the forgotten then blanks."""
     raw, forgotten = RawCrawl(home), Forgotten(home)
-    batch = Batch.of(people=[Person(user_id=user_id) for user_id in user_ids])
+    batch = Batch.of(people=[Person(user_id=subject.user_id)] if subject.user_id else [])
     for kind, posts in zip(KINDS, (raw.questions(), raw.answers()), strict=True):
-        columns = {kind.id, "question_id", kind.time, kind.author, kind.author_name}
-        marks = posts.select(*columns).collect()
+        author, columns = pl.col(kind.author), {kind.id, "question_id", kind.time, kind.author_name}
+        # The list hashes each post that it is asked about, so it gets only the likely ones.
+        is_signed = author.is_null() & pl.col(kind.author_name).is_not_null()
+        is_known = pl.col(kind.id).is_in(subject.post_ids[kind]) | author.is_in(
+            [subject.user_id or ""]
+        )
+        marks = posts.select(*columns, author).filter(is_signed | is_known).collect()
         theirs = marks.filter(forgotten.wrote(kind, marks))
         setattr(batch, kind.table, pl.concat([kind.schema.to_frame(), theirs], how="diagonal"))
     batch.lacks = frozenset(name for kind in KINDS for name in kind.schema)

@@ -1,13 +1,12 @@
-"""Keeps the table of people up to date. As with posts, the newest source to give a field wins."""
+"""Keeps the table of people up to date with the posts and accounts that a source gives."""
 
 import polars as pl
 
 from yanswers_dag.raw.forgotten import Forgotten
 from yanswers_dag.store.commit import Commit
-from yanswers_dag.store.schemas import KINDS, SCHEMAS, PostKind, among
+from yanswers_dag.store.people import FACTS, fold_people
+from yanswers_dag.store.schemas import KINDS, PostKind, among
 from yanswers_dag.tables import TIME
-
-_FACTS = ("status", "staff", "url")
 
 
 def names_on(
@@ -44,7 +43,7 @@ def update_people(
         return False
     ids = arrived.group_by("user_id").agg(pl.any("has_posted"))
     stored = table.find("user_id", ids["user_id"]).drop("file").collect()
-    people = _fold(pl.concat([stored, arrived], how="diagonal"))
+    people = fold_people(pl.concat([stored, arrived], how="diagonal"))
 
     # An account with no post is worth keeping only so that it is never named.
     unsure = ids.filter(has_posted=False)["user_id"]
@@ -58,31 +57,4 @@ def update_people(
         return people.join(stored, on=columns, how="anti", nulls_equal=True)
 
     table.upsert(differing(*people.columns), without=unwanted)
-    return bool(len(unwanted) or differing("user_id", "name", "earlier_names", *_FACTS).height)
-
-
-def _fold(versions: pl.DataFrame) -> pl.DataFrame:
-    """The name and the other fields are dated apart: a new post says nothing of a suspension."""
-    named = versions.drop_nulls("name").sort("named_at", maintain_order=True)
-    names = named.select("user_id", "name", "named_at").unique("user_id", keep="last")
-    used = pl.concat(
-        [
-            named.select("user_id", "name"),
-            named.select("user_id", name="earlier_names").explode("name").drop_nulls(),
-        ]
-    )
-    earlier = (
-        used.join(names, on=["user_id", "name"], how="anti")
-        .group_by("user_id")
-        .agg(earlier_names=pl.col("name").unique().sort())
-    )
-    facts = (
-        versions.filter(pl.any_horizontal(pl.col(_FACTS).is_not_null()))
-        .sort("seen_at", maintain_order=True)
-        .group_by("user_id")
-        .agg(pl.col(*_FACTS, "seen_at").drop_nulls().last())
-    )
-    people = versions.select("user_id").unique().sort("user_id")
-    for columns in names, earlier, facts:
-        people = people.join(columns, on="user_id", how="left", maintain_order="left")
-    return people.with_columns(pl.col("earlier_names").fill_null([])).select(*SCHEMAS["people"])
+    return bool(len(unwanted) or differing("user_id", "name", "earlier_names", *FACTS).height)

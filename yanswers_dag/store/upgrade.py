@@ -5,8 +5,9 @@ leaves a whole raw crawl of one format or the other, and the next one finishes t
 """
 
 import logging
-from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -15,6 +16,7 @@ import polars as pl
 from yanswers_dag.home import Home
 from yanswers_dag.store.commit import Commit, locked
 from yanswers_dag.store.manifest import FORMAT, FORMAT_1_FILES, beyond_repair, manifest_json
+from yanswers_dag.store.people import fold_people
 from yanswers_dag.store.schemas import KINDS, SCHEMAS, PostKind
 
 log = logging.getLogger(__name__)
@@ -42,28 +44,27 @@ def _copy(commit: Commit, old: dict[str, Any]) -> None:
     names = []
     for kind in KINDS:
         table = commit.tables[kind.table]
-        for posts in _posts(commit.home, kind, old["parts"]):
-            table.append(posts)
+        with ThreadPoolExecutor(pl.thread_pool_size()) as pool:
+            list(pool.map(partial(_copy_part, commit, kind), old["parts"]))
         table.compact(table.scan([]).collect())
-        index = [_read(commit.home, name) for name in old["index"][kind.table]]
-        if not index:
-            continue
-        seen = pl.concat(index).unique("id", keep="last").rename({"id": kind.id})
-        commit.tables["sightings"].upsert(
-            seen.select(
-                kind.sighting_key,
-                "seen_at",
-                pl.col("stated").cast(pl.Int32),
-                deleted=pl.col("part").is_null(),
-            )
-        )
-        authors = table.scan().select(
-            kind.id, user_id=kind.author, name=kind.author_name, at=kind.time
-        )
-        names.append(authors.join(seen.lazy().select(kind.id, "seen_at"), on=kind.id).drop(kind.id))
-    if names:
-        commit.tables["people"].upsert(_people(pl.concat(names)))
+        if index := [_read(commit.home, name).lazy() for name in old["index"][kind.table]]:
+            seen = pl.concat(index).unique("id", keep="last").rename({"id": kind.id}).collect()
+            stated, deleted = pl.col("stated").cast(pl.Int32), pl.col("part").is_null()
+            rows = seen.select(kind.sighting_key, "seen_at", stated, deleted=deleted)
+            commit.tables["sightings"].upsert(rows)
+            posts = table.scan().join(seen.lazy().select(kind.id, "seen_at"), on=kind.id)
+            signed = posts.group_by(user_id=kind.author, name=kind.author_name, named_at="seen_at")
+            names.append(signed.agg(at=pl.max(kind.time)).drop_nulls("user_id").collect())
+    if names:  # Everyone who has posted, under the name on the post that was seen last.
+        versions = [SCHEMAS["people"].to_frame(), pl.concat(names).sort("at", "name")]
+        commit.tables["people"].upsert(fold_people(pl.concat(versions, how="diagonal")))
     commit.count_posts({part["category"] for part in old["parts"]})
+
+
+def _copy_part(commit: Commit, kind: PostKind, part: dict[str, Any]) -> None:
+    old = _read(commit.home, Path(kind.table, part["file"]))
+    posts = kind.conform(old).with_columns(old["revision"], category=pl.lit(part["category"]))
+    commit.tables[kind.table].append(posts)
 
 
 def _read(home: Home, name: Path | str) -> pl.DataFrame:
@@ -71,25 +72,3 @@ def _read(home: Home, name: Path | str) -> pl.DataFrame:
         return pl.read_parquet(home.raw / name, glob=False, hive_partitioning=False)
     except (FileNotFoundError, pl.exceptions.ComputeError):
         raise beyond_repair(home, f"{home.raw / name} is missing or damaged") from None
-
-
-def _posts(home: Home, kind: PostKind, parts: list[dict[str, Any]]) -> Iterator[pl.DataFrame]:
-    for part in parts:
-        posts = _read(home, Path(kind.table, part["file"]))
-        yield kind.conform(posts).with_columns(posts["revision"], category=pl.lit(part["category"]))
-
-
-def _people(names: pl.LazyFrame) -> pl.DataFrame:
-    """Everyone who has posted, under the name on the post that was seen last."""
-    name = pl.col("name").drop_nulls()
-    people = (
-        names.drop_nulls("user_id")
-        .sort("seen_at", "at", "name")
-        .group_by("user_id")
-        .agg(
-            name.last(),
-            earlier_names=name.filter(name != name.last()).unique().sort(),
-            named_at=pl.col("seen_at").filter(pl.col("name").is_not_null()).max(),
-        )
-    )
-    return pl.concat([SCHEMAS["people"].to_frame(), people.collect()], how="diagonal")

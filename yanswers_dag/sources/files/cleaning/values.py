@@ -16,6 +16,7 @@ _MISSING = [*_NEVER_TAGS, "<NA>", "NaN", "nan", "NaT", "null", "None", "n/a"]
 _FLAGS = dict.fromkeys(["true", "t", "yes", "y", "1", "1.0"], True) | dict.fromkeys(
     ["false", "f", "no", "n", "0", "0.0"], False
 )
+_COMBINING = "[\u0300-\u036f\u3099\u309a\u1160-\u11ff]"
 _TAG_SEPARATOR = "\x1f"
 
 
@@ -37,10 +38,9 @@ class ValueParser:
         if text.str.contains("[\0\xa0]").any():
             text = text.str.replace_many({"\0": "", "\xa0": " "})
         text = text.str.strip_chars()
-        if text.str.len_chars().equals(text.str.len_bytes()):  # All ASCII.
-            return text
-        # Normalising is slow, and few texts need it.
-        has_marks = text.str.contains("[\u0300-\u036f\u3099\u309a\u1160-\u11ff]").fill_null(False)
+        # Normalising is slow, and few texts need it. Nor is it worth searching those in ASCII.
+        others = text.set((text.str.len_chars() == text.str.len_bytes()).fill_null(True), None)
+        has_marks = others.str.contains(_COMBINING).fill_null(False)
         if not has_marks.any():
             return text
         return text.set(~has_marks, None).str.normalize("NFC").fill_null(text)

@@ -15,6 +15,7 @@ from yanswers_dag.home import Home
 from yanswers_dag.settings import load_settings
 from yanswers_dag.sources.placeholder_names import NOBODY
 from yanswers_dag.sources.sites.discourse.models import ANONYMISED
+from yanswers_dag.store.keys import name_key
 from yanswers_dag.store.raw import RawCrawl
 
 MAX_NAMED = 5
@@ -38,15 +39,15 @@ def read_roster(home: Home) -> Roster:
         rows = read_people(home.people_file, settings.files)
     except YanswersError as error:
         raise YanswersError(f"{error} Nobody is named until the file can be read.") from None
-    raw, bots = RawCrawl(home), [_plain(name) for name in settings.crawl.bots]
+    raw, bots = RawCrawl(home), [name_key(name.strip()) for name in settings.crawl.bots]
     people = raw.people().collect()
     inactive = people.filter(_is_inactive(bots, raw.sources))["user_id"].to_list()
 
     known = set(people.filter(pl.col("user_id").is_in(list(rows)))["user_id"])
-    ties = _tie({_plain(entry) for entry in rows.keys() - known}, people, WishStore(home))
+    ties = _tie({name_key(entry) for entry in rows.keys() - known}, people, WishStore(home))
     listed, unmatched, shared = [], [], []
     for entry, wishes in rows.items():
-        meant = {entry} if entry in known else ties.get(_plain(entry), set())
+        meant = {entry} if entry in known else ties.get(name_key(entry), set())
         if not meant:
             unmatched.append(entry)
         elif len(meant) > 1:
@@ -55,7 +56,7 @@ def read_roster(home: Home) -> Roster:
         listed += [(user_id, wishes) for user_id in meant or [entry]]
     notes = _note(unmatched, "nobody who has posted has that id or name.")
     notes += _note(shared, "several people have had that name. It holds for all: use the id.")
-    by_name = strictest((_plain(entry), rows[entry]) for entry in unmatched)
+    by_name = strictest((name_key(entry), rows[entry]) for entry in unmatched)
     return Roster(strictest(listed), by_name, inactive, bots, notes)
 
 
@@ -101,10 +102,6 @@ def _tie(names: set[str], people: pl.DataFrame, store: WishStore) -> dict[str, s
     if ties != stored and os.access(store.path.parent, os.W_OK):
         store.replace_ties(ties)
     return ties
-
-
-def _plain(name: str) -> str:
-    return name.strip().removeprefix("@").lower()
 
 
 def _note(entries: Collection[str], but: str) -> list[str]:

@@ -18,6 +18,7 @@ from yanswers_dag.raw.forgotten import Forgotten
 from yanswers_dag.settings import load_settings
 from yanswers_dag.sources.files.read import read_files
 from yanswers_dag.store.atomic import replacing
+from yanswers_dag.store.keys import name_key
 from yanswers_dag.store.schemas import ANSWER, QUESTION
 
 
@@ -72,11 +73,9 @@ def erase_from_people_file(home: Home, subject: Subject) -> Iterator[str]:
     names = {name.lower() for name in subject.names}
 
     def is_theirs(entry: str) -> bool:
-        name = entry.removeprefix("@").lower()
-        return entry == subject.user_id or ties.get(name, name in names) in (
-            True,
-            {subject.user_id},
-        )
+        tied = ties.get(name_key(entry))
+        is_named = name_key(entry) in names if tied is None else tied == {subject.user_id}
+        return entry == subject.user_id or is_named
 
     theirs = set(filter(is_theirs, listed))
     others = {entry: wishes for entry, wishes in listed.items() if entry not in theirs}
@@ -95,6 +94,6 @@ def erase_from_people_file(home: Home, subject: Subject) -> Iterator[str]:
             except YanswersError:
                 continue
             lines = shorter
-    left = {entry.removeprefix("@").lower() for entry in read_people(path, settings)}
+    left = set(map(name_key, read_people(path, settings)))
     if left & {*names, (subject.user_id or "").lower()}:
         yield f"{path} still has a row with their name, which may stand for someone else too."

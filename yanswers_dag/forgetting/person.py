@@ -9,6 +9,7 @@ from yanswers_dag.home import Home
 from yanswers_dag.raw.forgotten import Forgotten
 from yanswers_dag.raw.posted import current_posts
 from yanswers_dag.sources.files.formats.mail.threads import possible_ids
+from yanswers_dag.store.keys import name_key
 from yanswers_dag.store.raw import RawCrawl
 from yanswers_dag.store.schemas import KINDS, PostKind
 
@@ -38,7 +39,7 @@ def find_subject(home: Home, id_or_name: str) -> Subject | None:
     in_use = set(known.filter(pl.col("user_id").is_in(ids))["user_id"])
     matches = known.filter(user_id=next((id_ for id_ in ids if id_ in in_use), given))
     if matches.is_empty():
-        matches = known.filter(pl.col("name").str.to_lowercase() == given.removeprefix("@").lower())
+        matches = known.filter(pl.col("name").str.to_lowercase() == name_key(given))
     if matches.is_empty():
         if any(map(Forgotten(home).has, ids)):
             return None

@@ -64,7 +64,7 @@ def crawl(home: Home, source: str, categories: Sequence[str] | None = None) -> I
 def _check_new_site(home: Home, site: Site, scope: Scope) -> Span | None:
     """Refuses another community than the home's. If the home holds a dump, gives its time span."""
     raw = RawCrawl(home)
-    if raw.categories and not raw.made_up:
+    if raw.real_categories:
         if not is_same_community(site, raw.questions()):
             raise YanswersError(
                 f"{site.source} is not the community that {home.path} holds: it has none of a "
@@ -84,7 +84,7 @@ def _check_new_site(home: Home, site: Site, scope: Scope) -> Span | None:
 def _run(home: Home, site: Site, scope: Scope, dump: Span | None, outcome: Ingested) -> None:
     raw = RawCrawl(home)
     # A home with no real question may hold the watermarks of some other site, so it starts anew.
-    is_known = site.source in raw.sources or (raw.categories and not raw.made_up)
+    is_known = site.source in raw.sources or raw.real_categories
     marks = Watermarks.model_validate(raw.checkpoints.get(CHECKPOINT, {}) if is_known else {})
     if dump:
         marks.of(WHOLE_SITE.id).add(dump)
@@ -101,8 +101,8 @@ def _run(home: Home, site: Site, scope: Scope, dump: Span | None, outcome: Inges
     if unnamed := ", ".join(category.name for category in scope.subcategories_left_out):
         log.warning("Left out, since a subcategory has to be named on its own: %s", unnamed)
     ids = {c.name: c.id for c in scope.categories} | {v.name: i for i, v in marks.labels.items()}
-    # The demo's questions are not the site's.
-    stored = StoredQuestions(RawCrawl(home).questions([] if raw.made_up else None), ids)
+    raw = RawCrawl(home)  # With the new labels.
+    stored = StoredQuestions(raw.questions(raw.real_categories), ids)
     reader = Reader(site, scope, marks, stored, store)
     outcome.failures = reader.failures
     try:
@@ -121,12 +121,12 @@ def _run(home: Home, site: Site, scope: Scope, dump: Span | None, outcome: Inges
 
 def _relabel(raw: RawCrawl, scope: Scope, marks: Watermarks) -> Batch | None:
     """Brings `marks.labels` up to date, and gives the stored questions that this changes."""
-    names = [] if raw.made_up else [category.name for category in raw.categories.values()]
+    names = [category.name for category in raw.real_categories.values()]
     before, marks.labels = marks.labels, scope.labels(marks.labels, names)
     changes = {
         old: new
         for category_id, new in marks.labels.items()
         if (old := before.get(category_id, Label(new.name, restricted=False))) != new
     }
-    keys = {partition_key(old.name) for old in changes} & raw.categories.keys()
-    return relabelled(raw.questions(keys), changes) if keys and not raw.made_up else None
+    keys = {partition_key(old.name) for old in changes} & raw.real_categories.keys()
+    return relabelled(raw.questions(keys), changes) if keys else None

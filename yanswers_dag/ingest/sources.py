@@ -19,6 +19,7 @@ from yanswers_dag.store.builds import fingerprint_of
 from yanswers_dag.store.commit import vacuum_if_due
 from yanswers_dag.store.keys import choose_categories
 from yanswers_dag.store.raw import RawCrawl
+from yanswers_dag.store.stamps import stamp_of
 
 if TYPE_CHECKING:
     from yanswers_dag.tables import Batch
@@ -77,7 +78,7 @@ def _own_sources(raw: RawCrawl, categories: Sequence[str] | None) -> list[str]:
     if categories is None:
         # Unasked, old paths are left alone: by now they may hold something else.
         return []
-    choose_categories(categories, {category.name for category in raw.categories.values()})
+    choose_categories(categories, raw.category_names)
     return files_to_reread(raw)
 
 
@@ -92,7 +93,7 @@ def _local(
     last = raw.files_read.get(name)
     if last and last.stamp in (stamp, state) and last.orphans_at in (None, raw.revision):
         if categories:
-            choose_categories(categories, {category.name for category in raw.categories.values()})
+            choose_categories(categories, raw.category_names)
         log.info("%s has not changed since it was last read", name)
         return None
     batches, done = _read(path, settings), place_when_done(home, Path(name))
@@ -108,8 +109,7 @@ def _correction(source: str, settings: Settings, categories: Sequence[str] | Non
 
 
 def _state_of(path: Path, settings: Settings) -> str:
-    stats = ((str(file), file.stat()) for file in source_files(path))
-    files = [(name, stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns) for name, stat in stats]
+    files = [(str(file), *stamp_of(file)) for file in source_files(path)]
     return fingerprint_of(files, settings.files.model_dump(), settings.crawl.bots)
 
 

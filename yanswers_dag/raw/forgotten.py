@@ -13,6 +13,7 @@ import polars as pl
 from yanswers_dag.home import Home
 from yanswers_dag.store.atomic import write_text
 from yanswers_dag.store.demo import own_file
+from yanswers_dag.store.keys import name_key
 from yanswers_dag.store.schemas import PostKind, among
 
 # A question's address goes too, since it often spells out the title.
@@ -39,7 +40,7 @@ class Forgotten:
 
     def listed(self, column: str, values: pl.Series) -> pl.Series:
         """Those of the values that are on the list."""
-        distinct = values.drop_nulls().unique() if self._hashes else values.clear()
+        distinct = values.drop_nulls().unique().to_list() if self._hashes else []
         listed = [value for value in distinct if self._hash(column, value) in self._hashes]
         return pl.Series(listed, dtype=pl.String)
 
@@ -78,5 +79,5 @@ class Forgotten:
         )
 
     def _hash(self, column: str, value: str) -> str:
-        value = value.removeprefix("@").lower() if column == "name" else value
+        value = name_key(value) if column == "name" else value
         return hashlib.sha256(f"{self._salt} {column} {value}".encode()).hexdigest()[:32]

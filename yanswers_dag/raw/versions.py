@@ -8,8 +8,8 @@ has `seen_at`, how new its source is; `batch`, which breaks ties; and `deleted`.
 
 import polars as pl
 
-from yanswers_dag.store.delta import StoredTable
 from yanswers_dag.store.schemas import ANSWER, PostKind
+from yanswers_dag.store.table import StoredTable
 
 # The `batch` of a version that is already stored. It loses a tie in time.
 STORED = -1

@@ -35,13 +35,13 @@ class Commit:
 
     def __init__(self, home: Home) -> None:
         # A run with nothing new asks only whether a vacuum is due, and needs no Polars for that.
-        from yanswers_dag.store.delta import StoredTable
+        from yanswers_dag.store.delta import ChangingTable
         from yanswers_dag.store.schemas import SCHEMAS
 
         self.home, self.manifest = home, read_manifest(home)
         self._before = deepcopy(self.manifest)
-        self.tables: dict[str, StoredTable] = {
-            name: StoredTable(home, name, self.manifest.versions.get(name)) for name in SCHEMAS
+        self.tables = {
+            name: ChangingTable(home, name, self.manifest.versions.get(name)) for name in SCHEMAS
         }
         for path in (path for table in self.tables.values() for path in table.paths()):
             if not path.exists():

@@ -1,15 +1,16 @@
-"""One Delta table of the raw crawl, at one version, with the changes that are to be committed.
+"""One Delta table of the raw crawl, with the changes that are to be committed.
 
-Polars writes the data files, and `deltalake` logs them. That lets one commit take a source of any
+PyArrow writes the data files, and `deltalake` logs them. That lets one commit take a source of any
 size in pieces, and gives every category a safe folder name.
 """
 
 import re
 import uuid
 from collections import defaultdict
-from collections.abc import Collection, Iterable
+from collections.abc import Iterable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
+from itertools import chain
 from pathlib import Path
 
 import polars as pl
@@ -17,65 +18,32 @@ import pyarrow.parquet as pq
 
 from yanswers_dag.home import Home
 from yanswers_dag.store.atomic import flush_to_disk
-from yanswers_dag.store.delta_log import DataFile, DeltaLog
+from yanswers_dag.store.delta_log import DataFile
 from yanswers_dag.store.keys import partition_key
-from yanswers_dag.store.schemas import SCHEMAS, among
+from yanswers_dag.store.schemas import among
+from yanswers_dag.store.table import StoredTable
 
 # A partition is cut into files of about this size in memory, so that a change rewrites little.
 FILE_BYTES = 16 << 20
 # One by one, thousands of small files would each wait for the disk.
 _FLUSHES_AT_ONCE = 32
+# Only these columns get a dictionary. Trying one on the others would only cost time.
 _REPETITIVE = ["category", "revision", "seen_at", "stated", "status", "tags.list.element"]
-_FEW_VALUES = 2_000
 _DATA_FILE = re.compile(r"(.*/)?part-[0-9a-f]{16}\.parquet")
 
 
-class StoredTable:
+class ChangingTable(StoredTable):
     def __init__(self, home: Home, name: str, version: int | None) -> None:
-        self.schema, self._folder = SCHEMAS[name], home.raw / name
-        self._log = DeltaLog(home, name, version)
-        self._partition_by = self._log.partition_by
-        # By path within the table's folder.
-        self.files = dict(self._log.files)
+        super().__init__(home, name, version)
         # Of this change: every file written, those since the last `compact`, and its small ones.
         self._written: list[str] = []
         self._appended: set[str] = set()
         self._small: set[str] = set()
 
-    def paths(self, categories: Collection[str] | None = None) -> list[Path]:
-        return [
-            self._folder / name
-            for name, file in sorted(self.files.items())
-            if categories is None or file.category in categories
-        ]
-
-    def scan(self, paths: Iterable[Path | str] | None = None) -> pl.LazyFrame:
-        """The rows, and the path of each row's `file`."""
-        if not (chosen := list(map(str, self.paths() if paths is None else paths))):
-            return pl.LazyFrame(schema={**self.schema, "file": pl.String})
-        return pl.scan_parquet(
-            chosen,
-            schema=self.schema,
-            glob=False,
-            hive_partitioning=False,
-            include_file_paths="file",
-        )
-
-    def find(
-        self, column: str, values: pl.Series, paths: Iterable[str] | None = None
-    ) -> pl.LazyFrame:
-        """The rows that have one of these values."""
-        if values.is_empty() or not self.files:
-            return self.scan([])
-        # A filter skips the text of other rows, but builds its set of values again for each file.
-        if len(values) <= _FEW_VALUES:
-            return self.scan(paths).filter(among(column, values))
-        return self.scan(paths).join(values.to_frame(column).lazy(), on=column, how="semi")
-
     def append(self, rows: pl.DataFrame) -> None:
         """Adds rows in new files. Call `compact` after the last of them."""
         rows = rows.select(*self.schema)
-        groups = rows.partition_by(self._partition_by) if self._partition_by else [rows]
+        groups = rows.partition_by(self._log.partition_by) if self._log.partition_by else [rows]
         with ThreadPoolExecutor(pl.thread_pool_size()) as pool:
             list(pool.map(lambda group: self._write_files([group]), groups))
 
@@ -96,17 +64,18 @@ class StoredTable:
 
         def rewrite(category: str | None) -> None:
             smallest = [name for name in names[category] if name not in self._appended][:1]
-            pooled = [n for n in names[category] if n in losing or n in self._small]
-            pooled = list(dict.fromkeys(smallest + pooled))
-            if len(pooled) > 1 or losing.keys() & pooled:
-                self._write_files(kept(name) for name in pooled)
+            shrinking = [name for name in names[category] if name in losing]
+            whole = {*smallest, *self._small.intersection(names[category])} - losing.keys()
+            if shrinking or len(whole) > 1:
+                self._write_files(chain([take(sorted(whole))], map(kept, shrinking)))
+
+        def take(taken: list[str]) -> pl.DataFrame:
+            for name in taken:
+                del self.files[name]
+            return self.scan(self._folder / name for name in taken).drop("file").collect()
 
         def kept(name: str) -> pl.DataFrame:
-            ids = losing.get(name, superseded[key].clear())
-            if len(ids) == self.files.pop(name).rows:
-                return self.schema.to_frame()
-            rows = self.scan([self._folder / name]).drop("file").collect()
-            return rows.filter(~among(key, ids)) if len(ids) else rows
+            return take([name]).filter(~among(key, losing[name]))
 
         changed = {self.files[name].category for name in (*losing, *self._appended)}
         with ThreadPoolExecutor(pl.thread_pool_size()) as pool:
@@ -114,13 +83,13 @@ class StoredTable:
         self._appended, self._small = set(), set()
         return changed
 
-    def upsert(self, rows: pl.DataFrame, without: pl.Series | None = None) -> set[str | None]:
+    def upsert(self, rows: pl.DataFrame, without: pl.Series | None = None) -> None:
         """Stores these rows in place of those with their keys, and of those with keys `without`."""
         key = self.schema.names()[0]
         keys = rows[key] if without is None else pl.concat([rows[key], without])
         superseded = self.find(key, keys).select(key, "file").collect()
         self.append(rows)
-        return self.compact(superseded)
+        self.compact(superseded)
 
     def _write_files(self, pieces: Iterable[pl.DataFrame]) -> None:
         rest, per_file = None, 1
@@ -135,7 +104,7 @@ class StoredTable:
                 self._small.add(name)
 
     def _write_file(self, rows: pl.DataFrame) -> str:
-        category = rows["category"][0] if self._partition_by else None
+        category = rows["category"][0] if self._log.partition_by else None
         name = f"part-{uuid.uuid4().hex[:16]}.parquet"
         name = name if category is None else f"category={partition_key(category)}/{name}"
         self._written.append(name)

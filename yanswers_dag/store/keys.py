@@ -1,4 +1,4 @@
-"""Names for categories that are safe as Dagster partition keys and in file names."""
+"""What categories and people's names are looked up by."""
 
 import difflib
 import hashlib
@@ -12,8 +12,13 @@ _LONGEST_SLUG = 60
 _PLAIN_SLUG = re.compile(r"[a-z0-9]+(?:[-_][a-z0-9]+)*")
 
 
+def name_key(name: str) -> str:
+    """The same for `@Ann` and `ann`. Hashes of it are stored, so it must never change."""
+    return name.removeprefix("@").lower()
+
+
 def partition_key(category: str) -> str:
-    """The name itself if it is a plain slug, else a slug of it and a hash."""
+    """Safe in Dagster and in file names: the name if it is a plain slug, else a slug and a hash."""
     if len(category) <= _LONGEST_SLUG and _PLAIN_SLUG.fullmatch(category):
         return category
     letters = unicodedata.normalize("NFKD", category).encode("ascii", "ignore").decode().lower()

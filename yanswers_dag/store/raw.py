@@ -4,13 +4,14 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from yanswers_dag.errors import YanswersError
 from yanswers_dag.home import Home
 from yanswers_dag.store.manifest import FORMAT, FORMAT_1_FILES, manifest_json, read_manifest
 
 if TYPE_CHECKING:
     import polars as pl
 
-    from yanswers_dag.store.delta import StoredTable
+    from yanswers_dag.store.table import StoredTable
 
 
 def check_format(home: Home) -> None:
@@ -40,12 +41,24 @@ class RawCrawl:
         self.checkpoints = manifest.checkpoints
         # By partition key.
         self.categories = manifest.categories
+        self.category_names = manifest.category_names
+        # Those that a real source would add to: it replaces the demo's.
+        self.real_categories = {} if manifest.made_up else manifest.categories
         self._home = home
         self._versions = manifest.versions
         self._tables: dict[str, StoredTable] = {}
 
+    def require_community(self) -> "RawCrawl":
+        """Itself, unless nothing has been stored yet."""
+        if not self.revision:
+            home = self._home
+            raise YanswersError(
+                f"{home.path} holds no community yet. Start with: {home.command('run SOURCE')}"
+            )
+        return self
+
     def table(self, name: str) -> "StoredTable":
-        from yanswers_dag.store.delta import StoredTable
+        from yanswers_dag.store.table import StoredTable
 
         if name not in self._tables:
             self._tables[name] = StoredTable(self._home, name, self._versions.get(name))
@@ -53,11 +66,9 @@ class RawCrawl:
 
     def paths(self, table: str, keys: Iterable[str] | None = None) -> list[Path]:
         """The table's Parquet files. A key that names no category has none."""
-        if keys is None:
-            return self.table(table).paths()
-        return self.table(table).paths(
-            {self.categories[k].name for k in keys if k in self.categories}
-        )
+        known = self.categories
+        names = None if keys is None else {known[key].name for key in keys if key in known}
+        return self.table(table).paths(names)
 
     def questions(self, keys: Iterable[str] | None = None) -> "pl.LazyFrame":
         """The table's columns, and the `revision` in which each row last changed."""

@@ -15,6 +15,7 @@ from filelock import FileLock
 from yanswers_dag.home import Home
 from yanswers_dag.store.atomic import drafts_of, replacing, write_text
 from yanswers_dag.store.builds import Build
+from yanswers_dag.store.stamps import stamp_of
 
 
 def publish_tables(home: Home, build: Build) -> None:
@@ -68,8 +69,7 @@ def write_log(database: Path) -> Path:
 
 
 def _stamp(database: Path) -> list[list[int]]:
-    stats = [path.stat() for path in (database, write_log(database)) if path.exists()]
-    return [[stat.st_size, stat.st_mtime_ns] for stat in stats]
+    return [stamp_of(database), stamp_of(write_log(database))]
 
 
 def _is_open_to_write(database: Path) -> bool:

@@ -4,6 +4,7 @@ import polars as pl
 import pytest
 from deltalake import DeltaTable
 
+from yanswers_dag.errors import YanswersError
 from yanswers_dag.home import Home
 from yanswers_dag.raw.merge import merge
 from yanswers_dag.store import commit
@@ -63,3 +64,10 @@ def test_a_new_home_is_not_world_readable_and_then_stays_as_its_owner_sets_it(
     home.path.chmod(0o755)
     merge(home, [batch(question(2))])
     assert stat.S_IMODE(home.path.stat().st_mode) == 0o755
+
+
+def test_a_home_with_no_posts_is_refused_with_the_command_that_fills_it(home):
+    with pytest.raises(YanswersError, match=r"holds no community yet.*run SOURCE"):
+        RawCrawl(home).require_community()
+    merge(home, [batch(question(1))])
+    assert RawCrawl(home).require_community().revision == 1

@@ -172,7 +172,7 @@ class Planner:
             invited = self.rounds.invited[each.question.question_id]
             if (
                 len(each.seated) == each.free_seats
-                or not core & each.candidates.keys()
+                or core.isdisjoint(each.candidates)
                 or any(a.user_id in core and a.round == each.number for a in invited)
             ):
                 continue

@@ -34,6 +34,7 @@ PERIOD = 8 * WEEK
 BETWEEN_RUNS = timedelta(hours=1)
 # A question with a free seat is ranked afresh this often, and not in every run.
 BETWEEN_RANKINGS = timedelta(hours=6)
+INVITATIONS_BETWEEN_LOGS = 2_000
 
 
 @dataclass(frozen=True)
@@ -134,6 +135,8 @@ def rehearse(home: Home, start: datetime | None = None, end: datetime | None = N
             to_core = user_id in activity.core(now)
             answered = activity.answered_at(user_id, question_id) is not None
             sent.append(Rehearsed(now, invitation, to_core, answered, rankings[question_id][0]))
+            if len(sent) % INVITATIONS_BETWEEN_LOGS == 0:
+                log.info("Rehearsed up to %s", f"{now:%Y-%m-%d}")
     return Rehearsal(start, end, threads.height, len(ever_due), sent, router, notes)
 
 

@@ -15,11 +15,13 @@ from click.testing import CliRunner
 from yanswers_dag import Answer, Question
 from yanswers_dag.cli import main
 from yanswers_dag.community.wishes import WishStore
+from yanswers_dag.invitations import planning
 from yanswers_dag.invitations.invite import invite, invite_one
 from yanswers_dag.invitations.outcomes import outcomes
 from yanswers_dag.invitations.record import Record, Status
 from yanswers_dag.raw.journal import Journal
 from yanswers_dag.raw.merge import merge
+from yanswers_dag.store import builds
 from yanswers_dag.tables import Batch
 from yanswers_dag_tests.building import update_router
 from yanswers_dag_tests.invitations.community import (
@@ -255,6 +257,24 @@ def test_someone_known_only_from_posted_posts_can_be_routed_to_and_invited(home,
     assert '"newcomer"' in CliRunner().invoke(main, route).stdout
     (line,) = invite_one(home, "w3", "newcomer").invitations
     assert (line.user_id, line.status) == ("newcomer", Status.SENT)
+
+
+def test_an_admins_choice_who_opts_out_meanwhile_is_not_written_to(home, channel, monkeypatch):
+    chosen, explain = invite(home).invitations[0], planning.with_reasons
+
+    def opt_out_first(*arguments):
+        WishStore(home).opt_out(chosen.user_id)
+        return explain(*arguments)
+
+    monkeypatch.setattr(planning, "with_reasons", opt_out_first)
+    assert "Nothing was sent" in invite_one(home, chosen.question_id, chosen.user_id).fault
+    assert not channel.received
+
+
+def test_a_plan_ranks_with_the_router_that_it_is_given(home, channel):
+    router = builds.current(home, "router")
+    router.path.with_name(builds.POINTER).unlink()
+    assert len(invite(home, router=router).invitations) == SEATS
 
 
 def test_posts_that_the_service_took_in_count_before_they_are_merged(home, channel):

@@ -62,6 +62,13 @@ def command(home, *options):
     return CliRunner().invoke(main, ["waiting", "--home", str(home.path), *options])
 
 
+def test_the_demo_is_said_to_be_made_up_beside_the_json(home):
+    merge(home, [Batch.of([asked("first")])], made_up=True)
+    result = command(home, "--json")
+    assert [row["question_id"] for row in json.loads(result.stdout)] == ["first"]
+    assert result.stderr.count("made up") == 1
+
+
 def test_only_public_waiting_questions_may_be_sent(forum):
     found = HomePosts(forum).waiting(pl.col("asked_at") > NOW - 100 * HOUR, None)
     assert [question.question_id for question in found] == ["oldest", "echoed"]

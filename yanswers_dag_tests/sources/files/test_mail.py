@@ -208,3 +208,14 @@ def test_the_real_list(shared):
     texts = pl.concat([found.questions["title"], found.questions["body"], found.answers["body"]])
     assert not texts.str.contains(r"\w(@| at | using )gmail\.com").any()
     assert not found.answers["user_name"].str.contains("@").any()
+
+
+@pytest.mark.parametrize("mime", ["", "Content-Type: text/plain\n"])
+@pytest.mark.parametrize("gap", ["\n", ""])
+def test_untidy_headers_are_read_alike_with_and_without_mime(tmp_path, mime, gap):
+    top = f"{mime}SUBJECT: Flat\n\tbeer\nFrom a relay\nSubject: Other\nFrom: a@b.example (Zoë)\n"
+    text = f"From a {START.ctime()}\n{top}{gap}From now on\nit is flat."
+    found = read(write(tmp_path / "list.mbox", text)).questions
+    assert found.select("title", "asker_name", "body").rows() == [
+        ("Flat beer", "Zoë", "From now on\nit is flat.")
+    ]

@@ -22,7 +22,7 @@ _CTIME = r"\w{3} +\w{3} +\d+ +\d+:\d\d.{0,20} \d{4}"
 _SEPARATOR = re.compile(rf"From (?:.{{0,300}} ({_CTIME}).{{0,9}}|-?)\s*$")
 _HEADER = re.compile(r"[!-9;-~]+:")
 # The standard parser takes several times as long, so it is kept for the bodies that need it.
-_HEADERS = re.compile(r"((?:(?:[!-9;-~]*:|[ \t]|From (?=.*\n.)).*\n?)*+)\n?")
+_HEADERS = re.compile(r"((?:(?:From .*\n)*+(?:[!-9;-~]*:|[ \t]).*\n?)*+)\n?")
 _FIELD = re.compile(r"(?m)^([!-9;-~]+):(.*(?:\n[ \t].*)*)")
 _MIME_FIELDS = {"content-type", "content-transfer-encoding", "content-disposition"}
 _CONTAINER = re.compile(rb"(?im)^content-type:\s*(?:multipart|message)/")

@@ -31,8 +31,9 @@ def admit(commit: Commit, staged: Staged) -> None:
         for kind in KINDS
     }
     for kind in KINDS:  # To delete a post that the home does not hold is to do nothing.
-        is_held = among(kind.id, stored[kind][kind.id])
-        outlines[kind] = outlines[kind].filter(~pl.col("deleted") | is_held)
+        if outlines[kind]["deleted"].any():
+            is_held = among(kind.id, stored[kind][kind.id])
+            outlines[kind] = outlines[kind].filter(~pl.col("deleted") | is_held)
     questions, answers = (
         _collisions(commit, source, kind, outlines[kind], stored[kind]) for kind in KINDS
     )

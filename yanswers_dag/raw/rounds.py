@@ -1,7 +1,7 @@
 """Cuts the posts that a merge concerns into rounds, each of which fits in memory."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable
 from concurrent.futures import Executor
 from typing import NamedTuple
 
@@ -17,8 +17,8 @@ from yanswers_dag.store.schemas import ANSWER, QUESTION, PostKind
 ROUND_BYTES = 48 << 20
 # Some of a round's work grows with the whole community, so a huge one gets larger rounds.
 _MOST_ROUNDS = 50
-# A guess, for a stored post and for its sighting. It steers only how the work is cut up.
-_STORED_ROW_BYTES = 300
+# A guess, for a stored post with its sighting. It steers only how the work is cut up.
+_STORED_POST_BYTES = 600
 
 
 class Round(NamedTuple):
@@ -46,22 +46,33 @@ def plan_rounds(
     arrived = staged.outlines[kind]
     deletions = staged.deletions if kind is QUESTION else staged.deletions.clear()
     deletions = deletions.rename({"question_id": kind.id}).with_columns(deleted=True)
-    held = staged.held.pop(kind).join(arrived, on=kind.id, how="semi")
-    in_threads = commit.tables[kind.table].find("question_id", threads).select(held.columns)
-    held = pl.concat([held, in_threads.join(held.lazy(), on=kind.id, how="anti").collect()])
+    held = _held(commit, staged, kind, threads)
+    numbered = _numbering(kind, [held, arrived, deletions])
     ids = pl.concat(posts[kind.id] for posts in (held, arrived, deletions))
-    seen = sightings_of(kind, commit.tables["sightings"], ids)
-
-    held, arrived, deletions, seen = _numbered(kind, held, arrived, deletions, seen)
-    piles = _piles(staged, kind, arrived, pool)
+    held, deletions = numbered(held.select(kind.id, "file")), numbered(deletions)
+    seen = numbered(sightings_of(kind, commit.tables["sightings"], ids))
+    piles = _piles(staged, kind, numbered(arrived), pool)
     return [
         Round(held.filter(round=n), seen.filter(round=n), deletions.filter(round=n), piles[n])
         for n in sorted({*piles, *held["round"].unique(), *deletions["round"].unique()})
     ]
 
 
-def _numbered(kind: PostKind, *frames: pl.DataFrame) -> Iterator[pl.DataFrame]:
-    """Each frame with a `round`, which is the same for all the rows of a post.
+def _held(commit: Commit, staged: Staged, kind: PostKind, threads: pl.Series) -> pl.DataFrame:
+    """The stored posts that were admitted again or are in these threads, each once."""
+    again = staged.held.pop(kind)
+    if again.height:  # Even a join with nothing would first hash every id that arrived.
+        again = again.join(staged.outlines[kind].select(kind.id), on=kind.id, how="semi")
+    if threads.is_empty():
+        return again
+    others = commit.tables[kind.table].find("question_id", threads).select(again.columns)
+    return pl.concat([again, others.join(again.lazy(), on=kind.id, how="anti").collect()])
+
+
+def _numbering(
+    kind: PostKind, frames: list[pl.DataFrame]
+) -> Callable[[pl.DataFrame], pl.DataFrame]:
+    """A function that adds the `round` to any rows with the ids of these posts.
 
     Rounds follow categories, and time within each, so that a file is read or written only once.
     The first row of a post decides where it belongs.
@@ -70,19 +81,26 @@ def _numbered(kind: PostKind, *frames: pl.DataFrame) -> Iterator[pl.DataFrame]:
     # One number that orders by both: two categories' hashes lie further apart than any two times.
     category, seconds = pl.col("category").hash() // 4, pl.col(kind.time).dt.epoch("s")
     place = category.cast(pl.Int64) + seconds.fill_null(0)
-    size = pl.col("size").fill_null(_STORED_ROW_BYTES)
+    size = pl.col("size").fill_null(_STORED_POST_BYTES)
     # Hashes are quicker to sort than ids, and two posts with one hash only share a round.
-    hashes, places, sizes = rows.select(pl.col(kind.id).hash(), place, size).collect()
-    ids, post_of = np.unique(hashes, return_inverse=True)
-    first_rows = np.full(len(ids), len(hashes))
-    np.minimum.at(first_rows, post_of, np.arange(len(hashes)))
-    order, totals = np.argsort(places.to_numpy()[first_rows]), np.bincount(post_of, sizes)
+    columns = rows.select(pl.col(kind.id).hash(), place, size).collect()
+    hashes, places, sizes = (column.to_numpy() for column in columns)
+    by_id = np.argsort(hashes)
+    ids = hashes[by_id]
+    starts = np.flatnonzero(np.r_[len(ids) > 0, ids[1:] != ids[:-1]])
+    ids, totals = ids[starts], np.add.reduceat(sizes[by_id], starts)
+    order = np.argsort(places[np.minimum.reduceat(by_id, starts)])
     rounds = np.empty(len(ids), np.uint16)
-    rounds[order] = totals[order].cumsum() // max(ROUND_BYTES, totals.sum() / _MOST_ROUNDS)
-    start = 0
-    for frame in frames:
-        yield frame.with_columns(round=rounds[post_of[start : start + frame.height]])
-        start += frame.height
+    rounds[order] = totals[order].cumsum() // max(ROUND_BYTES, totals.sum() // _MOST_ROUNDS)
+
+    def numbered(posts: pl.DataFrame) -> pl.DataFrame:
+        wanted = posts[kind.id].hash().to_numpy()
+        # In order, the search reads `ids` from front to back, which is many times quicker.
+        order, found = np.argsort(wanted), np.empty(len(wanted), np.uint16)
+        found[order] = rounds[ids.searchsorted(wanted[order])]
+        return posts.with_columns(round=found)
+
+    return numbered
 
 
 def _piles(

@@ -60,11 +60,14 @@ class Update:
     def _file_answers(self, questions: pl.DataFrame) -> None:
         """Gives each answer that arrived its question's category, and leaves out the orphans."""
         staged = self._staged
-        filed = staged.outlines[ANSWER].join(
-            questions, "question_id", "left", maintain_order="left"
+        answers = staged.outlines[ANSWER]
+        filed = answers.select("question_id").join(
+            questions, on="question_id", how="left", maintain_order="left"
         )
-        staged.skipped[ORPHAN] += filed.filter(pl.col("category").is_null(), deleted=False).height
-        staged.outlines[ANSWER] = filed.drop_nulls("category").drop("question_id")
+        answers = answers.drop("question_id").with_columns(filed["category"])
+        is_orphan = answers["category"].is_null()
+        staged.skipped[ORPHAN] += int((is_orphan & ~answers["deleted"]).sum())
+        staged.outlines[ANSWER] = answers.filter(~is_orphan)
 
     def _update(self, kind: PostKind, threads: pl.Series) -> Merged:
         """Of the posts that arrived, and of those that are stored in these threads."""
@@ -92,6 +95,7 @@ class Update:
 
         stated = pl.when("deleted").then(0).otherwise(stated_in(kind))
         now = latest.select(kind.sighting_key, "seen_at", stated=stated, deleted="deleted")
+        seen = seen.with_columns(kind.sighting_key)
         self._commit.tables["sightings"].append(now.join(seen, on=now.columns, how="anti"))
         outdated = seen.join(now, on=now.columns, how="anti").select("post", "file")
         return _Folded(counts + Merged(skipped=skipped), gone.select(kind.id, "file"), outdated)

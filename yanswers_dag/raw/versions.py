@@ -67,12 +67,12 @@ def stated_in(kind: PostKind) -> pl.Expr:
 def sightings_of(kind: PostKind, sightings: StoredTable, ids: pl.Series) -> pl.DataFrame:
     """A row for each of these ids that was ever stored or deleted."""
     keys = ids.to_frame(kind.id).select(kind.sighting_key).to_series()
-    found = sightings.find("post", keys).collect()
-    return found.with_columns(pl.col("post").str.slice(2).alias(kind.id))
+    found = sightings.find("post", keys).with_columns(pl.col("post").str.slice(2))
+    return found.rename({"post": kind.id}).collect()
 
 
 def stored_versions(kind: PostKind, posts: pl.DataFrame, sightings: pl.DataFrame) -> pl.DataFrame:
     """Stored rows and earlier deletions as versions."""
     rows = sightings.join(posts.drop("file", "revision"), on=kind.id, how="left")
-    versions = as_versions(kind, rows, pl.col("stated")).drop("post", "stated", "file")
+    versions = as_versions(kind, rows, pl.col("stated")).drop("stated", "file")
     return versions.with_columns(batch=pl.lit(STORED, pl.Int32))

@@ -24,8 +24,9 @@ from yanswers_dag.index.kernel import kernel
 from yanswers_dag.index.post_index import Posts
 from yanswers_dag.index.query import Queries, Query, days_waited, query_at
 from yanswers_dag.index.records import NOBODY
-from yanswers_dag.retrieval.candidates import CANDIDATES, SOURCES, VOTES, generate, top
+from yanswers_dag.retrieval.candidates import CANDIDATES, SOURCES, VOTES, generate
 from yanswers_dag.retrieval.matching import NEIGHBOURS, Matches, clear, match
+from yanswers_dag.retrieval.top import top
 
 COLUMNS = Columns(
     VOTES,

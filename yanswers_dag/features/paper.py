@@ -6,9 +6,9 @@ first reply to someone else's question.
 
 import numpy as np
 
-from yanswers_dag.index.containers import before
+from yanswers_dag.features.signatures import Signatures
 from yanswers_dag.index.kernel import kernel
-from yanswers_dag.index.post_index import PostIndex, Posts
+from yanswers_dag.index.post_index import PostIndex
 from yanswers_dag.index.query import Query
 from yanswers_dag.index.records import NOT_COUNTED
 
@@ -53,9 +53,9 @@ def of_all_questions(index: PostIndex) -> np.ndarray:
     return _fifteen(questions["words"], questions["sentences"], everywhere, in_category)
 
 
-def of_query(index: PostIndex, query: Query) -> np.ndarray:
-    """One row. It costs a pass over the question's category."""
-    at, asker = np.array([query.asked_at]), np.array([query.asker])
+def of_query(query: Query, signatures: Signatures) -> np.ndarray:
+    """One row."""
+    index, at, asker = signatures.index, np.array([query.asked_at]), np.array([query.asker])
     asked, answered = index.questions_by[query.asker], index.answers_by[query.asker]
 
     def is_here(questions: np.ndarray) -> np.ndarray:
@@ -64,9 +64,7 @@ def of_query(index: PostIndex, query: Query) -> np.ndarray:
     everywhere = _totals(index, asked, answered, at, asker)
     answered = answered[is_here(index.answers.store["thread"][answered])]
     in_category = _totals(index, asked[is_here(asked)], answered, at, asker)
-    threads = before(index.questions_with.arrays, query.category, index.questions.store, at[0])
-    replies, counts = index.answers_to.joined(threads), np.zeros((index.people.size, 2), np.int32)
-    in_category[0, THREAD_LENGTH:] = _signature(index.posts, threads, replies, at[0], counts)
+    in_category[0, THREAD_LENGTH:] = signatures.of(query.category, query.asked_at)
     return _fifteen(np.array([query.words]), np.array([query.sentences]), everywhere, in_category)
 
 
@@ -118,37 +116,6 @@ def _totals(
     each = np.zeros((people.max() + 2, CHARS + 1))
     _sweep(order, times, kinds, people, sizes, np.argsort(at), at.copy(), each, totals)
     return totals
-
-
-@kernel
-def _signature(
-    posts: Posts, threads: np.ndarray, rows: np.ndarray, moment: float, counts: np.ndarray
-) -> tuple[float, float, float]:
-    """Thread length, post length and overlap at one moment, which needs no sweep through time.
-
-    `rows` are the replies to `threads`. `counts` has zeros for everyone's questions and answers.
-    """
-    questions, answers = posts.questions, posts.answers
-    # A loop that only reads lets the reads from memory overlap.
-    authors, replies, chars = np.empty(len(rows), np.int32), 0, 0
-    for i in range(len(rows)):
-        answer = answers[np.uint32(rows[i])]
-        is_known = answer.at < moment
-        replies, chars = replies + is_known, chars + answer.chars * is_known
-        authors[i] = answer.author if is_known & (answer.place != NOT_COUNTED) else -1
-    product = asked_squares = answered_squares = 0
-    for thread in threads:
-        asker = questions[thread].author
-        if asker >= 0:
-            asked_squares += 2 * counts[asker, 0] + 1
-            counts[asker, 0] += 1
-    for author in authors:
-        if author >= 0:
-            product += counts[author, 0]
-            answered_squares += 2 * counts[author, 1] + 1
-            counts[author, 1] += 1
-    lengths = np.sqrt(float(asked_squares) * answered_squares)
-    return replies / max(len(threads), 1), chars / max(replies, 1), product / max(lengths, 1.0)
 
 
 @kernel

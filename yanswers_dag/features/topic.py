@@ -36,51 +36,52 @@ def terms(past: Histories, kinds: np.ndarray, matches: Matches, out: np.ndarray)
     idf, weights = np.zeros(width, np.float32), np.zeros(3, np.float32)
     # For each term: how many the candidate answered, the same with decay, and how long ago.
     counts, lately, since = np.zeros(width, np.int32), idf.copy(), idf.copy()
+    groups = np.zeros(3, np.uint64)  # The terms of each that were looked up, as bits.
     for t in range(width):
         if frequency[t]:
             idf[t] = np.log((searched + 1.0) / frequency[t])
             weights[min(kinds[t], 2)] += idf[t]
+            groups[min(kinds[t], 2)] |= np.uint64(1) << np.uint64(t)
+    one, prior = np.float32(1), np.float32(PRIOR_ANSWERS)
     for c in range(len(out)):
-        row, size, recent = out[c], sizes[c], np.float32(0)
-        for t in range(width):
-            counts[t] = lately[t] = 0
+        row, size, recent, theirs = out[c], sizes[c], np.float32(0), np.uint64(0)
         for i in range(size - 1, -1, -1):
-            fresh = np.float32(1) / (np.float32(1) + ages[c, i] / np.float32(14))
+            fresh = one / (one + ages[c, i] / np.float32(14))
             recent += fresh
             bits = shared[c, i]
+            theirs |= bits
             while bits:
                 t = trailing_zeros(bits)  # type: ignore[call-arg]
                 bits &= bits - np.uint64(1)
                 counts[t] += 1
                 lately[t] += fresh
                 since[t] = ages[c, i]
-        plain = np.log(PRIOR_ANSWERS / (size + PRIOR_ANSWERS))
-        plain_lately = np.log(PRIOR_ANSWERS / (recent + PRIOR_ANSWERS))
-        plain_sure = np.log(10 * PRIOR_ANSWERS / (size + 10 * PRIOR_ANSWERS))
+        # A term that they never answered has these lifts, and the others add to them.
+        plain = np.log(prior / (np.float32(size) + prior))
+        plain_lately = np.log(prior / (recent + prior))
+        plain_sure = np.log(prior / (np.float32(size) / np.float32(10) + prior))
         for group in range(3):
-            row.since_term[group] = NEVER
-            if weights[group]:
-                row.best_lift[group], row.worst_lift[group] = plain, 10.0
-        for t in range(width):
-            if not frequency[t]:
+            row.since_term[group], bits = NEVER, theirs & groups[group]
+            if not groups[group]:
                 continue
-            group, count = min(kinds[t], 2), counts[t]
-            part = idf[t] / weights[group]
-            lift, lift_lately, lift_sure = plain, plain_lately, plain_sure
-            if count:
+            row.lift[group], row.lift_lately[group] = plain, plain_lately
+            row.lift_sure[group], row.best_lift[group] = plain_sure, plain
+            row.worst_lift[group] = 10.0 if bits == groups[group] else plain
+            while bits:
+                t = trailing_zeros(bits)  # type: ignore[call-arg]
+                bits &= bits - np.uint64(1)
+                count, part = np.float32(counts[t]), idf[t] / weights[group]
                 expected = np.float32(PRIOR_ANSWERS * frequency[t] / searched)
-                lift += np.log(np.float32(1) + np.float32(count) / expected)
-                lift_lately += np.log(np.float32(1) + lately[t] / expected)
-                lift_sure += np.log(np.float32(1) + np.float32(count) / (np.float32(10) * expected))
-                share = count / (frequency[t] + 5.0)
+                gain, share = np.log(one + count / expected), count / np.float32(frequency[t] + 5)
+                row.lift[group] += part * gain
+                row.lift_lately[group] += part * np.log(one + lately[t] / expected)
+                row.lift_sure[group] += part * np.log(one + count / (np.float32(10) * expected))
+                row.best_lift[group] = max(row.best_lift[group], plain + gain)
+                row.worst_lift[group] = min(row.worst_lift[group], plain + gain)
                 row.covered[group] += part
                 row.answered[group] += part * count
                 row.answered_lately[group] += part * lately[t]
                 row.share[group] += part * share
                 row.best_share[group] = max(row.best_share[group], share)
                 row.since_term[group] = min(row.since_term[group], since[t])
-            row.lift[group] += part * lift
-            row.lift_lately[group] += part * lift_lately
-            row.lift_sure[group] += part * lift_sure
-            row.best_lift[group] = max(row.best_lift[group], lift)
-            row.worst_lift[group] = min(row.worst_lift[group], lift)
+                counts[t] = lately[t] = 0

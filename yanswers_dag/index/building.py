@@ -26,6 +26,10 @@ def index_of(raw: RawCrawl) -> PostIndex:
 
 def save_index(folder: Path, index: PostIndex) -> Summary:
     index.save(folder / INDEX_FOLDER)
+    return sizes_of(index)
+
+
+def sizes_of(index: PostIndex) -> Summary:
     return {
         "questions": index.questions.size,
         "answers": index.answers.size,

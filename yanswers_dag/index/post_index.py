@@ -57,6 +57,7 @@ class PostIndex:
         self.questions_by, self.questions_with, self.all_questions = Lists(), Lists(), Lists()
         self.answers_by, self.answers_to, self.all_answers = Lists(), Lists(), Lists()
         self.catalogue = Catalogue()
+        self.replaced = 0  # How many posts have been, since it was made or loaded.
         self.all_questions.spans.grow_to(1)
         self.all_answers.spans.grow_to(1)
 
@@ -167,6 +168,7 @@ class PostIndex:
         rows = self.question_rows.add(posts["key"])
         self.catalogue.add_questions(rows, posts, texts[order])
         known = rows[rows < self.questions.size]
+        self.replaced += len(known)
         former = self.questions.store["author"][known]
         for lists, owners, listed in self._question_links(known):
             lists.remove(owners, listed)
@@ -193,6 +195,7 @@ class PostIndex:
         rows = self.answer_rows.add(posts["key"][order])
         known = rows[rows < self.answers.size]
         self.catalogue.add_links(tokenised.pointers, self.answer_rows, known)
+        self.replaced += len(known)
         former = self.answers.store[known]
         for lists, owners, listed in self._answer_links(known):
             lists.remove(owners, listed)
@@ -251,7 +254,7 @@ def _arrays_in(container: object, prefix: str = "") -> Iterator[tuple[str, Growa
     for name, part in vars(container).items():
         if isinstance(part, GrowableArray):
             yield prefix + name, part
-        else:
+        elif not isinstance(part, int):
             yield from _arrays_in(part, f"{prefix}{name}.")
 
 

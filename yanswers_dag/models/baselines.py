@@ -53,21 +53,38 @@ class ActiveThisMonth(MostAnswers):
     half_life = 30 * DAY
 
 
-class ActiveInTags(Scorer):
+class _ByThreads(Scorer):
+    """Some threads each give a weighted vote to those who answered them."""
+
+    _seats = np.zeros(0, np.int32)  # A 0 for everyone, which the kernel borrows.
+
+    def _answerers_of(
+        self, request: Request, threads: np.ndarray, weights: np.ndarray, half_life: float
+    ) -> Ranked:
+        index, now = request.past.index, request.query.now
+        if len(self._seats) < index.people.size:
+            self._seats = np.zeros(len(index.people.store), np.int32)
+        return Ranked.best(
+            *_vote(index.posts, threads, weights, now, half_life, self._seats), DEPTH
+        )
+
+
+class ActiveInTags(_ByThreads):
     """Recent answers under the question's tags, or else its category. Rare tags count for more."""
 
     def score(self, request: Request) -> Ranked:
         index, query = request.past.index, request.query
         tags = query.terms[query.kinds == TAG]
         labels = tags if len(tags) else np.array([query.category], np.int32)
-        return _answerers_of(request, *_labelled(index.posts, labels, query.now), 30 * DAY)
+        return self._answerers_of(request, *_labelled(index.posts, labels, query.now), 30 * DAY)
 
 
-class SimilarText(Scorer):
+class SimilarText(_ByThreads):
     """Answers to the questions that share the most rare terms with this one."""
 
     def score(self, request: Request) -> Ranked:
-        return _answerers_of(request, request.usual.neighbours, request.usual.similarity, np.inf)
+        found = request.usual
+        return self._answerers_of(request, found.neighbours, found.similarity, np.inf)
 
 
 class Expertise(Scorer):
@@ -146,23 +163,19 @@ def _labelled(posts: Posts, labels: np.ndarray, now: float) -> tuple[np.ndarray,
     return threads[:used], weights[:used]
 
 
-def _answerers_of(
-    request: Request, threads: np.ndarray, weights: np.ndarray, half_life: float
-) -> Ranked:
-    past, now = request.past, request.query.now
-    votes = _vote(past.index.posts, threads, weights, now, half_life, past.index.people.size)
-    return Ranked.best(*votes, DEPTH)
-
-
 @kernel
 def _vote(
-    posts: Posts, threads: np.ndarray, weights: np.ndarray, now: float, half_life: float, size: int
+    posts: Posts,
+    threads: np.ndarray,
+    weights: np.ndarray,
+    now: float,
+    half_life: float,
+    seats: np.ndarray,
 ) -> tuple[np.ndarray, np.ndarray]:
     (spans, items), most = posts.answers_to, 0
     for thread in threads:
         most += spans[thread].size
     people, scores, seated = np.empty(most, np.int32), np.zeros(most), 0
-    seats = np.zeros(size, np.int32)
     for i in range(len(threads)):
         span = spans[threads[i]]
         for at in range(span.start, span.start + span.size):
@@ -174,4 +187,6 @@ def _vote(
                     seats[answer.author] = seated
                 faded = np.exp2(np.float32((answer.at - now) / half_life))
                 scores[seats[answer.author] - 1] += weights[i] * faded
+    for person in people[:seated]:
+        seats[person] = 0
     return people[:seated], scores[:seated]

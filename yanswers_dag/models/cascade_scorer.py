@@ -5,6 +5,7 @@ from pathlib import Path
 import numpy as np
 
 from yanswers_dag.features import paper
+from yanswers_dag.features.signatures import Signatures
 from yanswers_dag.models.clusters import Cascade
 from yanswers_dag.models.layout import CASCADE_FILE
 from yanswers_dag.models.scorer import Past, Ranked, Request, Scorer
@@ -18,23 +19,26 @@ class CascadeScorer(Scorer):
         from yanswers_dag.models.cascade import cascade_of  # A cold route fits nothing.
 
         clusters = past.read_settings().cascade.clusters
-        self.model = cascade_of(past.index, past.paper_features, clusters, past.until)
+        self._use(past, cascade_of(past.index, past.paper_features, clusters, past.until))
         # The evaluation replays thousands of stored questions, so these are worked out once.
         self._stored_clusters = self.model.clusters_of(past.paper_features)
-        self._stored_people = past.index.person_rows.find(self.model.pools.people)
 
     def load(self, past: Past, folder: Path) -> None:
-        self.model = Cascade.load(folder / CASCADE_FILE)
+        self._use(past, Cascade.load(folder / CASCADE_FILE))
+
+    def _use(self, past: Past, model: Cascade) -> None:
+        self.model, self._signatures = model, Signatures(past.index)
 
     def score(self, request: Request) -> Ranked:
         index, pools = request.past.index, self.model.pools
         if request.is_stored:
             cluster = self._stored_clusters[request.query.row]
-            people = self._stored_people[pools.rows_of(cluster)]
         else:
-            (cluster,) = self.model.clusters_of(paper.of_query(index, request.query))
-            people = index.person_rows.find(pools.people[pools.rows_of(cluster)])
+            (cluster,) = self.model.clusters_of(paper.of_query(request.query, self._signatures))
         rows, questions = pools.rows_of(cluster), int(pools.questions[cluster])
+        if request.k or request.depth:  # A pool may hold thousands, of whom few are wanted.
+            rows = slice(rows.start, min(rows.stop, rows.start + 2 * request.listed))
+        people = index.person_rows.find(pools.people[rows])
         # Someone's answers may have been deleted since the fit.
         here = (people >= 0) & (index.debuts.store["answered"].take(people) < request.query.now)
         answers = pools.answers[rows][here]

@@ -3,6 +3,7 @@
 Its loss is a softmax over each question's candidates, which scikit-learn's networks do not offer.
 """
 
+from collections.abc import Callable
 from itertools import pairwise
 
 import numpy as np
@@ -47,7 +48,7 @@ def gradients(
 
 
 def train(
-    inputs: np.ndarray,
+    inputs_of: Callable[[np.ndarray], np.ndarray],
     offsets: np.ndarray,
     answered: np.ndarray,
     bounds: np.ndarray,
@@ -57,7 +58,7 @@ def train(
     """AdamW on the lists, given oldest first. It learns what to add to `offsets`."""
     random = np.random.default_rng(seed)
     layers: Layers = []
-    for wide, narrow in pairwise((inputs.shape[1], *HIDDEN, 1)):
+    for wide, narrow in pairwise((inputs_of(bounds[:0]).shape[1], *HIDDEN, 1)):
         spread = wide**-0.5 if narrow > 1 else 0.01
         layers += [
             random.normal(0, spread, (wide, narrow)).astype(np.float32),
@@ -73,9 +74,7 @@ def train(
         sizes = bounds[batch + 1] - bounds[batch]
         rows = np.arange(sizes.sum()) + np.repeat(bounds[batch + 1] - np.cumsum(sizes), sizes)
         in_list = np.repeat(np.arange(len(batch)), sizes)
-        slopes = gradients(
-            layers, inputs.take(rows, axis=0), offsets[rows], answered[rows], in_list
-        )
+        slopes = gradients(layers, inputs_of(rows), offsets[rows], answered[rows], in_list)
         rate = LEARNING_RATE * min(step / 30, 1) * (1 - (step - 1) / len(batches))
         unbiased = rate * (1 - 0.99**step) ** 0.5 / (1 - 0.9**step)
         for layer, slope, mean, square in zip(layers, slopes, means, squares, strict=True):

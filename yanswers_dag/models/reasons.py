@@ -196,23 +196,35 @@ def _gather(
     for p in range(len(people)):
         found, start, best = evidence[p], answers_by[0][people[p]].start, LEAST_CLOSENESS
         counts[:], end = 0, start + len(before(answers_by, people[p], answers, now))
-        total = 0
+        total, used = 0, np.uint64(0)
         for at in range(start, end):
-            total += timelines[np.uint64(at)].place != NOT_COUNTED  # Unsigned needs no sign check.
-        found.total, seen = total, 0
+            step = timelines[np.uint64(at)]  # Unsigned needs no sign check.
+            total, used = total + (step.place != NOT_COUNTED), used | shared[np.uint32(step.thread)]
+        found.total, seen, used = total, 0, used & labels
+        # Labels are counted over all their answers, so this loop must have no branch to mispredict.
+        while used:
+            t, number, last = trailing_zeros(used), 0, start  # type: ignore[call-arg]
+            for at in range(start, end):
+                step = timelines[np.uint64(at)]
+                bit = shared[np.uint32(step.thread)] >> t & one
+                has_it = (bit != 0) & (step.place != NOT_COUNTED)
+                if len(hidden) and has_it:
+                    has_it = terms[questions[step.thread].first_term] not in hidden
+                number, last = number + has_it, max(last, at * has_it)
+            counts[t], latest[t], used = number, timelines[last].at, used & (used - one)
         for at in range(end - 1, start - 1, -1):
             step = timelines[np.uint64(at)]
-            counted = step.place != NOT_COUNTED
+            counted, is_new = step.place != NOT_COUNTED, now - step.at <= 7 * DAY
             seen += counted
-            if seen > TITLES_READ and not labels:
+            if seen > TITLES_READ and not is_new:
                 break
-            found.week += counted & (now - step.at <= 7 * DAY)
+            found.week += counted & is_new
             found.last_at = max(found.last_at, step.at * counted)
-            bits = shared[np.uint32(step.thread)] * np.uint64(counted)
-            has, words = bits & labels, bits & title * np.uint64(seen <= TITLES_READ)
+            bits = shared[np.uint32(step.thread)] * np.uint64(counted & (seen <= TITLES_READ))
+            has, words = np.uint64(0), bits & title
             # One word in common may be chance, unless it is all that the title has.
             may_be_close = (words & (words - one) != 0) | ((words == title) & (title != 0))
-            if not (has | words & acronyms | np.uint64(may_be_close)):
+            if not (words & acronyms | np.uint64(may_be_close)):
                 continue
             thread = questions[step.thread]
             if len(hidden) and terms[thread.first_term] in hidden:
@@ -222,7 +234,7 @@ def _gather(
             if may_have_subject or (may_be_close and weight_of(words, weights) > 0.7 * best):
                 span = slice(thread.first_term, thread.first_term + thread.terms)
                 in_title, pairs = _in_title(terms[span], kinds[span], asked, bits)
-                has |= title & (in_title & acronyms | pairs & (title >> one) & ~acronyms)
+                has = title & (in_title & acronyms | pairs & (title >> one) & ~acronyms)
                 closeness, words = weight_of(in_title, weights), in_title & title
                 if closeness > best and (words & (words - one) or words == title):
                     # An older thread must be clearly closer to be cited instead.

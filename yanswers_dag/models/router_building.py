@@ -9,8 +9,9 @@ from yanswers_dag.embeddings.encoder_files import ENCODER_FOLDER
 from yanswers_dag.embeddings.passages import passages_of
 from yanswers_dag.embeddings.space import QuestionEmbeddings, TermSpace, embed_questions
 from yanswers_dag.errors import YanswersError
-from yanswers_dag.index.building import index_of, load_index, save_index
+from yanswers_dag.index.building import index_of, load_index, sizes_of
 from yanswers_dag.index.frames import name_people, tokenise_tables
+from yanswers_dag.index.post_index import INDEX_FOLDER
 from yanswers_dag.models.layout import CASCADE_FILE, RANKER_FILE, SPACE_FILE
 from yanswers_dag.store.builds import Build, Summary
 from yanswers_dag.store.raw import RawCrawl
@@ -40,17 +41,20 @@ def build_router(
 
     is_same_fit = last and last.summary["ranker"] == ranker.fingerprint
     embedded = _caught_up(last, raw, space, encoder) if last and is_same_fit else None
+    is_current = embedded is None and post_index.summary["posts"] == raw.fingerprint
     if embedded is None:
-        is_current = post_index.summary["posts"] == raw.fingerprint
         index = load_index(post_index) if is_current else index_of(raw)
         if encoder:
             arrays, _ = encode_questions(raw, encoder, embeddings)
             index = index.with_text_embeddings(arrays["questions"], arrays["embeddings"])
         embedded = embed_questions(index, space)
-
+    if is_current and not encoder:
+        post_index.share(INDEX_FOLDER, folder)
+    else:
+        embedded.index.save(folder / INDEX_FOLDER)
     embedded.save(folder)
     ends_at = datetime.fromtimestamp(embedded.index.ends_at, UTC)
-    return save_index(folder, embedded.index) | {
+    return sizes_of(embedded.index) | {
         "revision": raw.revision,
         "ranker": ranker.fingerprint,
         "fitted_at": ranker.summary["fitted_at"],

@@ -19,7 +19,8 @@ from yanswers_dag.index.query import Query
 from yanswers_dag.index.text import keys_of
 from yanswers_dag.index.tokenised import Tokenised
 from yanswers_dag.posts import Post, Question
-from yanswers_dag.retrieval.candidates import CANDIDATES, top
+from yanswers_dag.retrieval.candidates import CANDIDATES
+from yanswers_dag.retrieval.top import top
 
 if TYPE_CHECKING:
     import polars as pl

@@ -39,10 +39,13 @@ def train_ranker(examples: Examples) -> Ranker:
     # The repeat-answer rate is for calibration alone: it drifts, so a network would learn the date.
     seen[:, REPEAT_RATE] = 0
     ranker.scaling = np.vstack([mean, scale, seen.clip(-6, 6)])
-    sampled = examples.weights > 0
-    bounds = np.append(0, np.cumsum(sampled))[examples.bounds]
-    inputs, answered = ranker.inputs(examples.features[sampled]), examples.answered[sampled]
+    sampled = np.flatnonzero(examples.weights)
+    bounds, answered = sampled.searchsorted(examples.bounds), examples.answered[sampled]
     offsets = examples.features[sampled, START] + np.log(examples.weights[sampled])
+
+    def inputs(rows: np.ndarray) -> np.ndarray:
+        """Scaled a batch at a time: all at once, they would take twice the examples' memory."""
+        return ranker.inputs(examples.features.take(sampled[rows], axis=0))
 
     # Cross-fitting: a question's whole lists are kept from one network, which then scores them.
     whole = np.flatnonzero(examples.whole & (np.diff(examples.bounds) > 0))

@@ -5,13 +5,11 @@ and tags, who answered similar questions, who answered this asker, and who answe
 long as this question's.
 """
 
-import heapq
-
 import numpy as np
 
 from yanswers_dag.index.columns import Columns
 from yanswers_dag.index.containers import before
-from yanswers_dag.index.kernel import kernel, subkernel
+from yanswers_dag.index.kernel import subkernel
 from yanswers_dag.index.post_index import EVERYONE, Posts
 from yanswers_dag.index.query import Query, days_waited
 from yanswers_dag.index.records import NOT_COUNTED
@@ -33,20 +31,6 @@ REPLIES = 20
 
 # A vote for a thread, and then for each of its replies.
 VOTE = np.dtype([("post", "i4"), ("source", "i4"), ("weight", "f4")])
-
-
-@kernel
-def top(scores: np.ndarray, size: int) -> np.ndarray:
-    """Where the highest scores are, in order. Ties keep their order."""
-    heap = [(scores[i], -i) for i in range(min(size, len(scores)))]
-    heapq.heapify(heap)
-    for i in range(len(heap), len(scores) if heap else 0):
-        if scores[i] > heap[0][0]:
-            heapq.heapreplace(heap, (scores[i], -i))
-    places = np.empty(len(heap), np.int64)
-    for place in range(len(heap) - 1, -1, -1):
-        places[place] = -heapq.heappop(heap)[1]
-    return places
 
 
 @subkernel

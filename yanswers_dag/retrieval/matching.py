@@ -11,6 +11,7 @@ from yanswers_dag.index.post_index import EVERYONE, Posts
 from yanswers_dag.index.query import Query
 from yanswers_dag.index.text import BODY, TAG
 from yanswers_dag.index.tokenised import DAY
+from yanswers_dag.retrieval.top import top
 
 # These bound the work for one question, however large the community is.
 WINDOW = 100_000  # Only this many of the latest questions are searched.
@@ -20,6 +21,7 @@ BUDGET = 40_000
 NEIGHBOURS = 100
 # Only a question's first terms are looked up: as many as an integer has bits.
 MATCHED_TERMS = 64
+_BINS = 1024
 
 
 class Matches(NamedTuple):
@@ -121,8 +123,9 @@ def _nearest(
     for t in range(len(weights)):
         for lower in range(1 << t % 8):
             by_byte[t // 8, (1 << t % 8) + lower] = by_byte[t // 8, lower] + weights[t]
-    neighbours, similarity = np.zeros(NEIGHBOURS, np.int32), np.zeros(NEIGHBOURS, np.float32)
-    found, least = 0, np.float32(0)
+    hopeful, scores, found = np.empty(counts[-1], np.int32), np.empty(counts[-1]), 0
+    # A histogram of the scores so far. Enough lie `above` its `floor` that no lower one matters.
+    histogram, floor, above, least = np.zeros(_BINS + 1, np.int32), 0, 0, np.float32(0)
     for turn in range(len(weights)):
         if ceilings[turn] <= least:
             break
@@ -139,11 +142,14 @@ def _nearest(
             score = weight * brevity * (np.float32(0.5) + np.float32(0.5) / (np.float32(1) + age))
             if score <= least:
                 continue
-            at = min(found, NEIGHBOURS - 1)
-            found = at + 1
-            while at and similarity[at - 1] < score:
-                neighbours[at], similarity[at] = neighbours[at - 1], similarity[at - 1]
-                at -= 1
-            neighbours[at], similarity[at] = question, score
-            least = similarity[NEIGHBOURS - 1]
-    return neighbours[:found], similarity[:found]
+            hopeful[found], scores[found] = question, score
+            histogram[min(int(score * _BINS), _BINS)] += 1
+            found, above = found + 1, above + 1
+            while above - histogram[floor] >= NEIGHBOURS:
+                floor, above = floor + 1, above - histogram[floor]
+            least = np.float32(floor / _BINS)
+    best = top(scores[:found], NEIGHBOURS)
+    neighbours, similarity = np.empty(len(best), np.int32), np.empty(len(best), np.float32)
+    for i in range(len(best)):
+        neighbours[i], similarity[i] = hopeful[best[i]], scores[best[i]]
+    return neighbours, similarity

@@ -15,7 +15,6 @@ from yanswers_dag.index.query import Query
 from yanswers_dag.index.text import TAG, TITLE, TITLE_AGAIN
 from yanswers_dag.index.tokenised import DAY, Tokenised, seconds, text_of
 from yanswers_dag.posts import Question
-from yanswers_dag.retrieval.candidates import top
 from yanswers_dag.retrieval.stop_words import is_stop
 from yanswers_dag.retrieval.threads import (
     MayBeNamed,
@@ -25,6 +24,7 @@ from yanswers_dag.retrieval.threads import (
     replies_to,
     thread_of,
 )
+from yanswers_dag.retrieval.top import top
 
 # Terms are looked up rarest first, until they have led to this many questions.
 BUDGET = 300_000

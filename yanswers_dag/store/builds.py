@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import os
 import shutil
 import uuid
 from collections.abc import Callable, Iterator
@@ -26,9 +27,19 @@ class Build:
     reused: bool = True
 
     def share(self, name: str, folder: Path) -> None:
-        """Copies one of its files or folders into another build."""
-        copy: Callable = shutil.copytree if (self.path / name).is_dir() else shutil.copyfile
-        copy(self.path / name, folder / name)
+        """Puts one of its files or folders into another build too."""
+        if (self.path / name).is_dir():
+            shutil.copytree(self.path / name, folder / name, copy_function=_link)
+        else:
+            _link(self.path / name, folder / name)
+
+
+def _link(source: str | Path, target: str | Path) -> None:
+    """No build's file is ever changed, so two builds can hold the same one."""
+    try:
+        os.link(source, target)
+    except OSError:  # Some file systems have no hard links.
+        shutil.copyfile(source, target)
 
 
 def fingerprint_of(*inputs: object) -> str:

@@ -1,8 +1,12 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from hypothesis import given
+from hypothesis import strategies as st
 
 from yanswers_dag.features import paper
+from yanswers_dag.features.signatures import Signatures
 from yanswers_dag.index.query import Query
 from yanswers_dag.index.tokenised import Tokenised, seconds
 from yanswers_dag_tests.communities import (
@@ -86,4 +90,15 @@ def test_a_new_question_gets_the_features_that_it_has_once_stored(community):
     index = index_of([*questions, *answers])
     query = Query.of_new(index, Tokenised.of(target), np.zeros(0), seconds(target.asked_at))
     stored = features_of([target, *questions, *answers], target.question_id)
-    np.testing.assert_allclose(paper.of_query(index, query)[0], stored)
+    np.testing.assert_allclose(paper.of_query(query, Signatures(index))[0], stored)
+
+
+@given(communities(), st.data())
+def test_a_running_signature_equals_a_fresh_one_whatever_is_observed(community, data):
+    (first, *questions), answers = community
+    index, moments = index_of([first]), st.sampled_from([0, 30, 60, 60, 200, 200])
+    running, edited = Signatures(index), replace(answers[0], body="Longer now", user_id="eve")
+    for post in [*questions, *answers, edited, replace(first, category="y")]:
+        index.add(Tokenised.of(post))
+        category, moment = int(index.terms.store[0]), seconds(at(data.draw(moments)))
+        assert running.of(category, moment) == Signatures(index).of(category, moment)

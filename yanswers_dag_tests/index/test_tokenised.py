@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 
 from yanswers_dag.index.frames import tokenise_tables
 from yanswers_dag.index.tokenised import Tokenised
-from yanswers_dag.retrieval.candidates import top
+from yanswers_dag.retrieval.top import top
 from yanswers_dag_tests.communities import answer, batch_of, question
 
 WORDS = ["Hops", "İSTANBUL", "ΟΔΟΣ", "Straße", "酵母", "🍺", "ǅ", " ", "  ", "\n", ". ", "x" * 790]

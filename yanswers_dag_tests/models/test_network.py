@@ -29,7 +29,12 @@ def test_it_learns_a_rule_that_no_line_can():
     best = np.abs(inputs[:, :, 0]).argmin(axis=1)
     answered, rows = (np.arange(5) == best[:, None]).ravel(), inputs.reshape(-1, 2)
     layers = train(
-        rows, np.zeros(len(rows)), answered, np.arange(3001) * 5, np.arange(2500), seed=0
+        rows.__getitem__,
+        np.zeros(len(rows)),
+        answered,
+        np.arange(3001) * 5,
+        np.arange(2500),
+        seed=0,
     )
     chosen = activations(layers, inputs[2500:])[-1][:, :, 0].argmax(axis=1)
     assert (chosen == best[2500:]).mean() > 0.85

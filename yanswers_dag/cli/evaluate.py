@@ -10,13 +10,13 @@ from typing import Any
 import click
 
 from yanswers_dag.cli.options import community_option, json_option, printable
-from yanswers_dag.community.crawled import crawled
 from yanswers_dag.defs.launch import refresh
 from yanswers_dag.errors import YanswersError
 from yanswers_dag.evaluation.export import export
 from yanswers_dag.home import Home
 from yanswers_dag.plurals import count
 from yanswers_dag.store import builds
+from yanswers_dag.store.raw import RawCrawl
 
 SHOWN = ("MRR", "P@1", "hit@5", "R@10", "nDCG@10", "MAP")
 
@@ -40,7 +40,7 @@ SHOWN = ("MRR", "P@1", "hit@5", "R@10", "nDCG@10", "MAP")
 @community_option
 def evaluate(methods: tuple[str, ...], folder: Path | None, as_json: bool, home: Home) -> None:
     """Score every routing method on questions later than any it learned from."""
-    crawled(home)
+    RawCrawl(home).require_community()
     assets = "post_index", "embeddings", "question_features", "ranker_features", "evaluation"
     refresh(home, {"evaluation": {"methods": list(methods)}}, only=assets)
     evaluation = builds.current(home, "evaluation")

@@ -3,6 +3,7 @@
 import json
 import os
 import re
+from collections.abc import Sequence
 from contextlib import suppress
 from datetime import UTC, datetime
 from typing import Any
@@ -11,12 +12,12 @@ from yanswers_dag.community.wishes import FOR_GOOD, WishStore
 from yanswers_dag.errors import YanswersError
 from yanswers_dag.home import Home
 from yanswers_dag.sources.placeholder_names import NOBODY
-from yanswers_dag.stamps import stamp_of
 from yanswers_dag.store.atomic import write_text
 from yanswers_dag.store.builds import fingerprint_of
 from yanswers_dag.store.demo import demo_file
 from yanswers_dag.store.manifest import manifest_path
 from yanswers_dag.store.raw import RawCrawl
+from yanswers_dag.store.stamps import stamp_of
 
 
 def barred_ids(home: Home) -> frozenset[str]:
@@ -41,14 +42,16 @@ class Barred:
         self._home = home
         self._files = [home.people_file, home.settings_file, manifest_path(home)]
         self._files += [home.wishes, demo_file(home.wishes)]
-        self._stamps: list[tuple | None] = []
+        self._stamps: Sequence[object] = []
         # Until when each is barred, in epoch seconds.
         self._ids: dict[str, float] = {}
         self._names: dict[str, float] = {}
         self._seen: set[tuple[str, str]] = set()
 
     def refreshed(self) -> "Barred":
-        if (stamps := list(map(stamp_of, self._files))) != self._stamps:
+        # A broken link is told from a missing file, since it may hide an opt-out.
+        stamps = [os.path.lexists(path) and stamp_of(path) for path in self._files]
+        if stamps != self._stamps:
             try:
                 roster = _cached_roster(self._home)
             except YanswersError as error:

@@ -2,9 +2,7 @@
 
 import dagster as dg
 
-from yanswers_dag.community.crawled import crawled
 from yanswers_dag.defs.stage import TABLES_BUILD, usable_build
-from yanswers_dag.errors import YanswersError
 from yanswers_dag.home import Home
 from yanswers_dag.settings import Settings, load_settings
 from yanswers_dag.store import builds
@@ -41,10 +39,9 @@ class BuildsIOManager(dg.IOManager):
 
     def load_input(self, context: dg.InputContext) -> Build | RawCrawl:
         home, asset = self._home, context.asset_key.path[-1]
-        try:
-            raw = crawled(home)
-        except YanswersError as error:
-            raise dg.Failure(f"raw_crawl is empty: {error}") from None
+        raw = RawCrawl(home)
+        if not raw.categories:
+            raise dg.Failure(f"raw_crawl is empty. Add some posts: {home.command('run SOURCE')}")
         if asset == "raw_crawl":
             return raw
         name = TABLES_BUILD if context.name == TABLES_BUILD else asset

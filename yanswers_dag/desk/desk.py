@@ -25,9 +25,9 @@ from yanswers_dag.invitations.record import Record, record_fingerprint
 from yanswers_dag.invitations.waiting import WaitingList, WaitingThread, waiting_list, with_record
 from yanswers_dag.retrieval.threads import Thread
 from yanswers_dag.router import HomeLike, Router, Suggestion
-from yanswers_dag.stamps import stamp_of
 from yanswers_dag.store import builds
 from yanswers_dag.store.raw import RawCrawl
+from yanswers_dag.store.stamps import stamp_of
 
 T = TypeVar("T")
 PEOPLE_SHOWN, PEOPLE_CONSIDERED, THREADS_SHOWN = 3, 15, 3

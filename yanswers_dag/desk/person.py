@@ -15,6 +15,7 @@ from yanswers_dag.index.text import keys_of
 from yanswers_dag.index.tokenised import DAY, HOUR
 from yanswers_dag.invitations.record import Attempt
 from yanswers_dag.retrieval.threads import is_visible
+from yanswers_dag.store.keys import name_key
 
 LATEST_SHOWN, NAMESAKES_SHOWN = 5, 5
 
@@ -62,7 +63,7 @@ def find_person(people: pl.DataFrame, index: PostIndex, id_or_name: str) -> dict
         return by_id.row(0, named=True)
     if (rows := index.person_rows.find(keys_of([given])))[0] >= 0:  # Posted since the last merge.
         return {"user_id": given, "name": index.names_of(rows)[0], "url": None, "status": "active"}
-    name = given.removeprefix("@").lower()
+    name = name_key(given)
     for matches in (
         pl.coalesce("name", "user_id") == given,
         pl.coalesce("name", "user_id").str.to_lowercase() == name,

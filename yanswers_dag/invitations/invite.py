@@ -7,7 +7,6 @@ from datetime import datetime
 
 from filelock import Timeout
 
-from yanswers_dag.community.crawled import crawled
 from yanswers_dag.errors import YanswersError
 from yanswers_dag.home import Home
 from yanswers_dag.ingest.pauses import keeping_pauses
@@ -20,6 +19,7 @@ from yanswers_dag.settings import Settings, load_settings
 from yanswers_dag.sources.sites.site import Site
 from yanswers_dag.sources.sites.sites import open_site
 from yanswers_dag.store.builds import Build
+from yanswers_dag.store.raw import RawCrawl
 
 NOT_TRIED = "not tried"
 MAX_FAULTS_SHOWN = 5
@@ -66,7 +66,7 @@ def invite_one(home: Home, question_id: str, user_id: str) -> Invited:
 def _send(
     home: Home, settings: Settings, router: Build | None, only: tuple[str, str] | None = None
 ) -> Invited:
-    sites = crawled(home).sources
+    sites = RawCrawl(home).require_community().sources
     # A run that starts meanwhile waits here, and then plans knowing all that this one sent.
     turn = sending_lock(home).acquire(timeout=SECONDS_AN_ADMIN_WAITS if only else -1)
     with turn, _live_site(home, settings, sites) as site:

@@ -5,7 +5,6 @@ from datetime import UTC, datetime, timedelta
 
 import polars as pl
 
-from yanswers_dag.community.crawled import crawled
 from yanswers_dag.community.ends import POSTS_NEEDED, end_of_activity
 from yanswers_dag.community.threads import ThreadStatus, staff_ids, threads
 from yanswers_dag.home import Home
@@ -63,7 +62,7 @@ class HomePosts:
     """A home's posts, with those that the service has taken in since the last merge."""
 
     def __init__(self, home: Home) -> None:
-        self._raw, self._settings = crawled(home), load_settings(home).threads
+        self._raw, self._settings = RawCrawl(home).require_community(), load_settings(home).threads
         self.questions, self.answers = current_posts(home)
         self._forgotten = Forgotten(home)
 

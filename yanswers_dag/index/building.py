@@ -6,6 +6,7 @@ from pathlib import Path
 from yanswers_dag.index.frames import name_people, tokenise_tables
 from yanswers_dag.index.parallel import map_ahead
 from yanswers_dag.index.post_index import INDEX_FOLDER, PostIndex
+from yanswers_dag.memory import release_freed_memory
 from yanswers_dag.store.builds import Build, Summary
 from yanswers_dag.store.raw import RawCrawl
 
@@ -20,6 +21,7 @@ def index_of(raw: RawCrawl) -> PostIndex:
     apart = (questions, answers.clear()), (questions.clear(), answers)
     for tokenised in map_ahead(lambda tables: tokenise_tables(*tables), apart):
         index.add(tokenised)
+        release_freed_memory()
     name_people(index, raw.people())
     return index
 

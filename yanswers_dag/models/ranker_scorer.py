@@ -6,7 +6,6 @@ from pathlib import Path
 import numpy as np
 
 from yanswers_dag.embeddings.space import QuestionEmbeddings, TermSpace
-from yanswers_dag.memory import release_freed_memory
 from yanswers_dag.models.layout import RANKER_FILE, SPACE_FILE
 from yanswers_dag.models.ranker import Ranker
 from yanswers_dag.models.reasons import reasons_for
@@ -22,9 +21,7 @@ class RankerScorer(Scorer):
         from yanswers_dag.models.training import train_ranker  # A cold route fits nothing.
 
         log.info("Fitting a ranker on the earlier posts alone")
-        examples = past.examples
-        release_freed_memory()
-        self.model = train_ranker(examples)
+        self.model = train_ranker(past.examples)
 
     def load(self, past: Past, folder: Path) -> None:
         space = TermSpace.load(folder / SPACE_FILE)

@@ -92,11 +92,11 @@ class Router:
         self._scorers = self._fits.published
 
     @classmethod
-    def load(cls, home: HomeLike = None) -> "Router":
-        """The last build, with the posts that the service has taken in since."""
+    def load(cls, home: HomeLike = None, build: builds.Build | None = None) -> "Router":
+        """That build, or else the last, with the posts that the service has taken in since."""
         home = Home.find(home)
         check_format(home)
-        build = builds.current(home, "router")
+        build = build or builds.current(home, "router")
         if build is None:
             raise YanswersError(f"{home.path} has no model yet. Build one: {home.command('run')}")
         if build.summary["layout"] != LAYOUT:
@@ -236,12 +236,13 @@ class Router:
         *,
         chance: float | None = None,
         method: str = DEFAULT,
+        at: datetime | None = None,
         explain: bool = True,
         spare_core: bool = False,
     ) -> list[list[Suggestion]]:
         """As `route` for each, but on several cores. A `chance` out of reach gives nobody."""
         options, named = _Options(k, chance, method, explain, spare_core), []
-        asked, to_score = tee(self._request(question, None, options) for question in questions)
+        asked, to_score = tee(self._request(question, at, options) for question in questions)
         requests = (request for request, _ in asked)
         with self._threads.limit(limits=1):
             ahead = extracted_ahead(requests) if method == DEFAULT else requests

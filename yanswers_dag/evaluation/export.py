@@ -65,7 +65,8 @@ def export(home: Home, cut: float, folder: Path) -> None:
         _write_trec(truth, ["question_id", 0, "user_id", 1], within / "qrels.txt")
     ranks.write_parquet(folder / RANKS_FILE)
     # Those that the scored ranker learned from, so nothing in them is later than the cut.
-    examples = examples_of(index, cut, read_examples(ranker_features, embeddings))
+    known = read_examples(ranker_features, embeddings).complete_before(cut)
+    examples = examples_of(index, cut, known)
     with_ids(_table_of(examples)).write_parquet(folder / "examples.parquet")
 
 

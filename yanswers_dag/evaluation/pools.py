@@ -8,6 +8,7 @@ import numpy as np
 from yanswers_dag.evaluation.measures import recall_by_pool
 from yanswers_dag.evaluation.split import Split
 from yanswers_dag.evaluation.tasks import DEPTH, Task
+from yanswers_dag.memory import release_freed_memory
 from yanswers_dag.models.cascade import CascadedKMeans, pools_of
 from yanswers_dag.models.registry import DEFAULT
 from yanswers_dag.models.scorer import Past
@@ -47,6 +48,7 @@ def scores_by_level(
     past: Past, split: Split, clusters: Sequence[int]
 ) -> Iterator[dict[str, float]]:
     """Fits one cascade before the cut, and asks it at each depth."""
+    release_freed_memory()  # What the last one left, since this runs beside the ranker's replay.
     index, features, truth = past.index, past.paper_features, split.truth
     model = CascadedKMeans(clusters).fit(features[split.train])
     paths = model.tree_.paths(features[truth.questions], len(clusters))

@@ -32,10 +32,10 @@ POOL_SIZES = (1, 2, 3, 5, 10, 20, 30, 50, 75, 100, 150, 200, 300, 500, 1000)
 Results = dict[str, Any]
 
 
-def evaluate(whole: Past, known: Examples | None = None) -> tuple[Results, dict[str, Task]]:
+def evaluate(whole: Past, examples: Examples | None = None) -> tuple[Results, dict[str, Task]]:
     """Fits every method before the cut, and scores it on the questions after.
 
-    The `known` examples of the whole index spare replaying those that ended before the cut.
+    The `examples` of the whole index spare replaying those that ended before the cut.
     """
     index, settings = whole.index, whole.read_settings().evaluation
     main, *papers = splits_of(index, settings)
@@ -43,6 +43,8 @@ def evaluate(whole: Past, known: Examples | None = None) -> tuple[Results, dict[
         return {"ranking": None, "cascade": []}, {}
 
     log.info(f"Evaluating on the {main.name} split")
+    known = examples.complete_before(main.cut) if examples else None
+    del examples  # In a large community they all come after the cut, and only take up memory.
     past = replace(whole, until=main.cut)
     past.paper_features = whole.paper_features
     fitted = Scorers(past)

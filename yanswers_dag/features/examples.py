@@ -4,7 +4,7 @@ A question is routed as it was asked, and again at a few later moments before so
 """
 
 import math
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
 from dataclasses import dataclass
 from itertools import pairwise
 from pathlib import Path
@@ -23,6 +23,7 @@ from yanswers_dag.index.post_index import EVERYONE, PostIndex, Posts
 from yanswers_dag.index.query import Query
 from yanswers_dag.index.records import HORIZON, NOBODY, NOT_COUNTED
 from yanswers_dag.index.tokenised import DAY
+from yanswers_dag.memory import release_freed_memory
 from yanswers_dag.retrieval.candidates import CANDIDATES
 
 MOST_QUESTIONS = 16_000
@@ -53,6 +54,7 @@ class _Rows(NamedTuple):
     weights: np.ndarray
 
 
+Known = dict[tuple[int, float, bool], _Rows]  # By question, moment and wholeness.
 _NO_ROWS = _Rows(
     np.zeros(0, "i4"), np.zeros((0, len(FEATURES)), "f2"), np.zeros(0, bool), np.zeros(0, "f4")
 )
@@ -74,8 +76,8 @@ class Examples:
     def rows_of(self, number: int) -> slice:
         return slice(self.bounds[number], self.bounds[number + 1])
 
-    def complete_before(self, moment: float) -> dict[tuple[int, float, bool], "_Rows"]:
-        """The lists whose labels were all known by then, by question, moment and wholeness."""
+    def complete_before(self, moment: float) -> Known:
+        """The lists whose labels had all come by then."""
         keys = zip(self.questions.tolist(), self.moments.tolist(), self.whole.tolist(), strict=True)
         columns = self.people, self.features, self.answered, self.weights
         return {
@@ -93,20 +95,21 @@ class Examples:
             return cls(**arrays)
 
 
-def examples_of(index: PostIndex, until: float = np.inf, known: Examples | None = None) -> Examples:
+def examples_of(index: PostIndex, until: float = np.inf, known: Known | None = None) -> Examples:
     """From the latest answered questions. Nothing from `until` on is used, not even as a label.
 
-    Lists that were complete by `until` are taken from the examples that are `known` of this index.
+    Lists that are `known` of this index, and were complete by `until`, are not replayed again.
     """
     chances, lists = _lists_to_replay(index, until)
     moments = index.questions.store["at"][lists["question"]] + lists["wait"]
     keys = zip(lists["question"].tolist(), moments.tolist(), lists["whole"].tolist(), strict=True)
-    complete = known.complete_before(until) if known else {}
-    parts = [complete.get(key) for key in keys]
+    parts = list(map((known or {}).get, keys))
     missing = np.array([part is None for part in parts], bool)
     with threadpool_limits(1):
         replayed = _replay_all(index, lists, missing, until, 1 / chances)
         rows = [part or next(replayed) for part in parts]
+        replayed.close()
+    release_freed_memory()
     return Examples(
         np.cumsum([0, *(len(each.people) for each in rows)]),
         lists["question"].copy(),
@@ -174,7 +177,7 @@ def _periods(index: PostIndex, times: np.ndarray) -> Iterator[slice]:
 
 def _replay_all(
     index: PostIndex, lists: np.ndarray, wanted: np.ndarray, until: float, weights: np.ndarray
-) -> Iterator[_Rows]:
+) -> Generator[_Rows, None, None]:
     times = index.questions.store["at"][lists["question"]]
     periods = [period for period in _periods(index, times) if wanted[period].any()]
 

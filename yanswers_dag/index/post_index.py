@@ -20,7 +20,7 @@ from yanswers_dag.index.derived import place_answers, update_people
 from yanswers_dag.index.kernel import kernel
 from yanswers_dag.index.records import ANSWER, DEBUT, PERSON, QUESTION, TIMELINE
 from yanswers_dag.index.text import Texts, code_points, keys_of
-from yanswers_dag.index.tokenised import DAY, Tokenised
+from yanswers_dag.index.tokenised import DAY, HOUR, Tokenised
 
 INDEX_FOLDER = "index"  # In a build.
 EVERYONE = 0  # The owner of the lists of all posts.
@@ -58,6 +58,7 @@ class PostIndex:
         self.answers_by, self.answers_to, self.all_answers = Lists(), Lists(), Lists()
         self.catalogue = Catalogue()
         self.replaced = 0  # How many posts have been, since it was made or loaded.
+        self._end: tuple[tuple, float] = (), 0.0
         self.all_questions.spans.grow_to(1)
         self.all_answers.spans.grow_to(1)
 
@@ -119,7 +120,13 @@ class PostIndex:
     @property
     def ends_at(self) -> float:
         """The time of the latest post, but for any misdated far ahead, or tried on an archive."""
-        limit = time.time() + DAY
+        limit = (time.time() // HOUR + 1) * HOUR + DAY
+        version = limit, self.questions.size, self.answers.size, self.replaced
+        if self._end[0] != version:  # The service asks several times for each route.
+            self._end = version, self._end_before(limit)
+        return self._end[1]
+
+    def _end_before(self, limit: float) -> float:
         pairs = (self.all_questions, self.questions.store), (self.all_answers, self.answers.store)
         latest = [
             posts["at"][before(lists.arrays, EVERYONE, posts, limit)[-POSTS_NEEDED:]]
@@ -254,7 +261,7 @@ def _arrays_in(container: object, prefix: str = "") -> Iterator[tuple[str, Growa
     for name, part in vars(container).items():
         if isinstance(part, GrowableArray):
             yield prefix + name, part
-        elif not isinstance(part, int):
+        elif isinstance(part, HashIndex | Lists | Catalogue):
             yield from _arrays_in(part, f"{prefix}{name}.")
 
 

@@ -142,13 +142,9 @@ def _draws(
 
 def load_router(home: Home, build: Build | None = None) -> "Router":
     """Of that build, or else of the home's latest."""
-    from yanswers_dag.router import INDEX_FOLDER, PostIndex, Router
+    from yanswers_dag.router import Router
 
-    if build:
-        router = Router(build, PostIndex.load(build.path / INDEX_FOLDER), home)
-        router.catch_up(*router.missing_posts())
-    else:
-        router = Router.load(home)
+    router = Router.load(home, build)
     if router.community != RawCrawl(home).community:
         raise YanswersError(
             f"The model in {home.path} is of another community. Rebuild it: {home.command('run')}"

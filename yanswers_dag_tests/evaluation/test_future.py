@@ -41,7 +41,7 @@ def test_later_answers_change_no_score():
 def test_examples_that_are_known_already_equal_those_replayed_afresh(monkeypatch):
     index = past_of(demo_batch(500)).index
     cut = np.quantile(index.questions.rows["at"], 0.8)
-    known, afresh = examples_of(index), examples_of(index, cut)
+    known, afresh = examples_of(index).complete_before(cut), examples_of(index, cut)
     replayed, replay = [], examples._replay
     monkeypatch.setattr(examples, "_replay", lambda *a: replayed.extend(a[1]) or replay(*a))
     np.testing.assert_equal(vars(examples_of(index, cut, known)), vars(afresh))

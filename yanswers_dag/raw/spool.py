@@ -39,7 +39,8 @@ class Spool:
         """The file is mapped, since to copy from it would cost as much as writing it did."""
         with self._lock:
             file = self._file
-            data = pa.py_buffer(mmap.mmap(file.fileno(), 0, prot=mmap.PROT_READ) if file else b"")
+            mapped = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) if file else b""
+        data = pa.py_buffer(mapped)
         return [
             pl.DataFrame(pa.ipc.open_file(data[k]).read_all()) if isinstance(k, slice) else k
             for k in kept

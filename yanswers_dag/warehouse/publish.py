@@ -69,7 +69,8 @@ def write_log(database: Path) -> Path:
 
 
 def _stamp(database: Path) -> list[list[int]]:
-    return [stamp_of(database), stamp_of(write_log(database))]
+    """Without the time of the last change of status, which a copy of the home does not keep."""
+    return [stamp_of(path)[:2] for path in (database, write_log(database))]
 
 
 def _is_open_to_write(database: Path) -> bool:

@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Callable, Iterable
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -64,6 +65,7 @@ def routes(home: Path, questions: list[Question]) -> dict[str, list[float]]:
     return {
         "ranker": _each(lambda question: router.route(question, k=5), questions),
         "cascade": _each(lambda question: router.route(question, k=5, method="cascade"), questions),
+        "all at once": [_seconds(partial(router.route_all, explain=False), questions)],
         "a question": _each(router.observe, questions),
         "an answer": _each(router.observe, [answer_to(each, answerer) for each in questions]),
     }

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from functools import cached_property
 from itertools import pairwise
 from pathlib import Path
-from statistics import median, quantiles
+from statistics import mean, median, quantiles
 
 from benchmarks.measure import Ran, Row, duration, in_child, median_of_three, require, run
 from benchmarks.service import load_service, time_pages
@@ -80,11 +80,13 @@ def route(bench: Bench) -> Iterator[Row]:
 
     times, peak_mb = in_child("library:routes", bench.home, bench.late)
     middle, slow = median(times["ranker"]), quantiles(times["ranker"], n=100)[-1]
-    cascade = median(times["cascade"])
+    cascade, at_once = median(times["cascade"]), times["all at once"][0] / len(bench.late)
+    rate = f"{mean(times['ranker']) / at_once:.1f}× a loop's rate"
     for what, seconds, ratio in [
         ("`Router.route`, median", middle, f"{middle / peer:.2f}× the peer"),
         ("`Router.route`, 99th percentile", slow, f"{slow / middle:.1f}× its median"),
         ("`Router.route` by the cascade, median", cascade, f"{cascade / peer:.2f}× the peer"),
+        ("`Router.route_all` without reasons, for each question", at_once, rate),
         ("`Router.observe` of a question, median", median(times["a question"]), ""),
         ("`Router.observe` of an answer, median", median(times["an answer"]), ""),
     ]:

@@ -3,7 +3,7 @@
 from bisect import bisect
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
-from functools import cache
+from functools import cache, cached_property
 
 import numpy as np
 import polars as pl
@@ -70,10 +70,14 @@ class Activity:
     def _core(self, day: datetime) -> frozenset[str]:
         return frozenset(core(self.answers.lazy(), day))
 
+    @cached_property
+    def _by_person(self) -> pl.DataFrame:
+        return self.answers.group_by("user_id").agg("question_id", "answered_at")
+
     def _read_answers_by(self, user_id: str) -> tuple[dict[str, datetime], list[datetime]]:
-        theirs = self.answers.filter(user_id=user_id).sort("answered_at")
-        times = theirs["answered_at"].to_list()
-        return dict(zip(theirs["question_id"], times, strict=True)), times
+        theirs = self._by_person.filter(user_id=user_id).rows()
+        _, question_ids, times = theirs[0] if theirs else (user_id, [], [])
+        return dict(zip(question_ids, times, strict=True)), sorted(times)
 
     def _habits(self, day: datetime) -> Habits:
         def within(days: int, column: str = "answered_at") -> pl.Expr:
@@ -110,13 +114,11 @@ def _quiet_hours(posts: pl.DataFrame) -> dict[str, np.ndarray]:
     # A source that gives only dates has one hour, or two if its clocks change.
     if posts["hour"].n_unique() <= 2:
         return {}
-    posts = posts.filter(pl.len().over("user_id") >= QUIET_FEWEST_POSTS)
-    people = posts["user_id"].unique().sort()
-    counts = np.zeros((len(people), 24))
-    np.add.at(
-        counts, (people.search_sorted(posts["user_id"]).to_numpy(), posts["hour"].to_numpy()), 1
-    )
+    people = posts.group_by("user_id").agg("hour", posts=pl.len())
+    people = people.filter(pl.col("posts") >= QUIET_FEWEST_POSTS)
+    rows, hour = people.with_row_index().select("index", "hour").explode("hour").to_numpy().T
+    counts = np.bincount(24 * rows + hour, minlength=24 * len(people)).reshape(-1, 24)
     in_run_from = np.sum([np.roll(counts, -hours, axis=1) for hours in range(QUIET_RUN)], axis=0)
     starts = in_run_from <= QUIET_SHARE * counts.sum(axis=1, keepdims=True)
     in_a_run = np.any([np.roll(starts, hours, axis=1) for hours in range(QUIET_RUN)], axis=0)
-    return dict(zip(people, in_a_run, strict=True))
+    return dict(zip(people["user_id"], in_a_run, strict=True))

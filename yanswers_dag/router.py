@@ -66,6 +66,7 @@ class _Options:
     method: str
     explain: bool
     spare_core: bool
+    min_probability: float = 0
 
     def __post_init__(self) -> None:
         if self.k is not None and self.k < 0:
@@ -239,9 +240,13 @@ class Router:
         at: datetime | None = None,
         explain: bool = True,
         spare_core: bool = False,
+        min_probability: float = 0,
     ) -> list[list[Suggestion]]:
-        """As `route` for each, but on several cores. A `chance` out of reach gives nobody."""
-        options, named = _Options(k, chance, method, explain, spare_core), []
+        """As `route` for each, but on several cores. A `chance` out of reach gives nobody.
+
+        People below `min_probability` are left out, which saves naming and explaining them.
+        """
+        options, named = _Options(k, chance, method, explain, spare_core, min_probability), []
         asked, to_score = tee(self._request(question, at, options) for question in questions)
         requests = (request for request, _ in asked)
         with self._threads.limit(limits=1):
@@ -306,8 +311,9 @@ class Router:
         k = _pool_size(ranked, options.chance, options.method) if options.chance else options.k
         people = ranked.people[: None if k is None else k + request.most_barred + 1]
         places = np.flatnonzero((people != query.asker) & request.may_name(people))[:k]
-        people = people[places]
-        probabilities = (ranked.scores if scorer.scores_are_chances else ranked.shares)[places]
+        probabilities = ranked.scores if scorer.scores_are_chances else ranked.shares
+        places = places[probabilities[places] >= options.min_probability]
+        people, probabilities = people[places], probabilities[places]
         if not options.explain:
             reasons: list[list[str]] = [[] for _ in places]
         elif ranked.explain:

@@ -53,6 +53,13 @@ def test_many_questions_are_routed_as_each_one_alone(router, method, options):
     assert router.route_all(questions, method=method, **options) == alone
 
 
+def test_people_below_a_probability_are_left_out_and_the_rest_are_unchanged(router):
+    everyone = router.route(NEW, k=None)
+    least = everyone[2].probability
+    likely = [person for person in everyone if person.probability >= least]
+    assert router.route_all([NEW], k=None, min_probability=least) == [likely]
+
+
 @each_method
 @pytest.mark.parametrize(
     "changes",

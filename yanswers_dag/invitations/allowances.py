@@ -23,7 +23,7 @@ IGNORED_IN_SILENCE, IGNORED_WHILE_ACTIVE = 7, 28
 # How much of what a person's invitations were lately worth a new one is charged.
 RESERVE_SHARE = 0.4
 NO_WISHES = Wishes()
-_INVITED_AT = attrgetter("invited_at")
+INVITED_AT = attrgetter("invited_at")
 
 
 class Allowances:
@@ -36,7 +36,7 @@ class Allowances:
 
     def add(self, attempt: Attempt) -> None:
         if attempt.status.may_have_arrived:
-            insort(self._sent[attempt.user_id], attempt, key=_INVITED_AT)
+            insort(self._sent[attempt.user_id], attempt, key=INVITED_AT)
         elif attempt.status is Status.REFUSED:
             self._refused_at[attempt.user_id].add(attempt.invited_at)
 
@@ -83,4 +83,4 @@ class Allowances:
 
     def _since(self, user_id: str, start: datetime) -> list[Attempt]:
         sent = self._sent[user_id]
-        return sent[bisect(sent, start, key=_INVITED_AT) :]
+        return sent[bisect(sent, start, key=INVITED_AT) :]

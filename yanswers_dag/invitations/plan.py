@@ -1,5 +1,6 @@
 """The rules for whom a question gets, once it is due."""
 
+from bisect import bisect, insort
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from datetime import datetime, timedelta
@@ -10,7 +11,7 @@ from typing import TYPE_CHECKING
 from yanswers_dag.community.activity import Activity
 from yanswers_dag.community.wishes import Wishes
 from yanswers_dag.errors import YanswersError
-from yanswers_dag.invitations.allowances import WEEK, Allowances
+from yanswers_dag.invitations.allowances import INVITED_AT, WEEK, Allowances
 from yanswers_dag.invitations.record import Attempt
 from yanswers_dag.invitations.rounds import Round, Rounds
 from yanswers_dag.invitations.solver import Opening, fill_seats
@@ -29,7 +30,8 @@ RISING_WEIGHT = 1.3
 SEAT_KEPT = timedelta(hours=12)
 CORE_SHARE_SPAN = 4 * WEEK
 
-Suggest = Callable[[Question], Iterable["Suggestion"]]
+# The people for each of some questions. It may leave out those below the given probability.
+Suggest = Callable[[list[Question], float], list[list["Suggestion"]]]
 
 
 @dataclass(frozen=True)
@@ -71,18 +73,20 @@ class Planner:
             self.allowances.add(attempt)
             if attempt.status.may_have_arrived:
                 self.rounds.invited[attempt.question_id].append(attempt)
-                self._sent.append(attempt)
+                insort(self._sent, attempt, key=INVITED_AT)
 
     def plan(self, due: Iterable[Question], suggest: Suggest, now: datetime) -> list[Invitation]:
         """People outside the core first. The core gets only questions for which that has failed."""
         rounds = [each for question in due if (each := self.rounds.of(question, now)).free_seats]
         room = cache(partial(self.allowances.room, now=now))
-        for each in rounds:
+        suggested = suggest([each.question for each in rounds], self._settings.min_chance)
+        for each, people in zip(rounds, suggested, strict=True):
             each.candidates = {
                 person.user_id: person
-                for person in self._likely(each, suggest(each.question), now)
+                for person in self._likely(each, people, now)
                 if self._reachable(person.user_id) and room(person.user_id)
             }
+        rounds = [each for each in rounds if each.candidates]
         self._seat(rounds, room, now, from_core=False)
         self._seat_core(rounds, room, now)
         return [
@@ -96,7 +100,8 @@ class Planner:
         self, question: Question, user_id: str, suggest: Suggest, now: datetime
     ) -> Invitation:
         """An admin's own choice. The rules that protect the person hold, and no others."""
-        person = next((each for each in suggest(question) if each.user_id == user_id), None)
+        (people,) = suggest([question], 0)
+        person = next((each for each in people if each.user_id == user_id), None)
         if user_id == question.asker_id:
             fault = "asked this question"
         elif any(
@@ -190,5 +195,6 @@ class Planner:
 
     def _left_for_core(self, now: datetime) -> int:
         core, since = self._spared(now), now - CORE_SHARE_SPAN
-        to_core = [each.user_id in core for each in self._sent if each.invited_at > since]
+        lately = self._sent[bisect(self._sent, since, key=INVITED_AT) :]
+        to_core = [each.user_id in core for each in lately]
         return max(0, ceil(self._settings.core_share * len(to_core)) - sum(to_core))

@@ -110,8 +110,10 @@ def make_plan(
     # Most scheduled runs have no seat to fill, and need no model.
     router = cache(lambda: load_router(home, build).fitted_before(now))
 
-    def suggest(question: Question) -> "list[Suggestion]":
-        return router().route(question, k=None, at=now, explain=False)
+    def suggest(questions: list[Question], least: float) -> "list[list[Suggestion]]":
+        if not questions:
+            return []
+        return router().route_all(questions, k=None, at=now, explain=False, min_probability=least)
 
     if not only:
         invitations = planner.plan(due, suggest, now)
@@ -155,10 +157,13 @@ def load_router(home: Home, build: Build | None = None) -> "Router":
 def with_reasons(invitations: list[Invitation], router: "Router", at: datetime) -> list[Invitation]:
     """Reasons take time, so they are worked out only for the questions that got someone."""
     questions = {one.question.question_id: one.question for one in invitations}
+    # Halved, so that no difference in rounding can drop the least likely of them.
+    least = min(one.person.probability for one in invitations) / 2
+    ranked = router.route_all(questions.values(), k=None, at=at, min_probability=least)
     explained = {
         (question_id, person.user_id): person
-        for question_id, question in questions.items()
-        for person in router.route(question, k=None, at=at)
+        for question_id, people in zip(questions, ranked, strict=True)
+        for person in people
     }
     # Someone who has opted out since the first ranking is missing now, and is left out.
     return [

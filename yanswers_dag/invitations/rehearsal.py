@@ -114,20 +114,21 @@ def rehearse(home: Home, start: datetime | None = None, end: datetime | None = N
 
     rankings: dict[str, tuple[datetime, list[Suggestion]]] = {}
 
-    def suggest(question: Question, now: datetime) -> list[Suggestion]:
-        ranked_at, people = rankings.get(question.question_id, (None, []))
-        if ranked_at is None or now >= ranked_at + BETWEEN_RANKINGS:
-            people = router.route(question, k=None, at=now, explain=False)
+    def suggest(asked: list[Question], least: float, now: datetime) -> list[list[Suggestion]]:
+        unranked = [each for each in asked if each.question_id not in rankings]
+        ranked = router.route_all(unranked, k=None, at=now, explain=False, min_probability=least)
+        for question, people in zip(unranked, ranked, strict=True):
             rankings[question.question_id] = now, people
-        return people
+        return [rankings[each.question_id][1] for each in asked]
 
     sent, ever_due = [], set()
     for now, waiting in _runs(questions, end, timedelta(days=settings.max_age_days)):
         due = planner.rounds.due(waiting, now)
         due_ids = {question.question_id for question in due}
         ever_due |= due_ids
-        for question_id in rankings.keys() - due_ids:
-            del rankings[question_id]
+        for question_id, (ranked_at, _) in list(rankings.items()):
+            if question_id not in due_ids or now >= ranked_at + BETWEEN_RANKINGS:
+                del rankings[question_id]
         due = [each for each in due if not is_held_back(each.question_id, settings.hold_back)]
         for invitation in planner.plan(due, partial(suggest, now=now), now):
             planner.add([invitation.attempt(now)])

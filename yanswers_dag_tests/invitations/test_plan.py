@@ -55,11 +55,15 @@ def planner(attempts=(), wishes=None, answers=(), wait=HOUR, **settings):
     return made
 
 
+def suggesting(people):
+    return lambda asked, _: [people] * len(asked)
+
+
 def plan(waiting, attempts=(), now=NOW, people=PEOPLE, **rest):
     rules = planner(attempts, **rest)
     return [
         one.attempt(now)
-        for one in rules.plan(rules.rounds.due(waiting, now), lambda _: people, now)
+        for one in rules.plan(rules.rounds.due(waiting, now), suggesting(people), now)
     ]
 
 
@@ -229,7 +233,7 @@ def test_an_admins_choice_passes_the_planners_rules_but_not_the_persons():
     rules, asked = planner(earlier, answers=CORE), question(asker_id="a", age=timedelta(0))
 
     def choose(user_id):
-        return rules.choose(asked, user_id, lambda _: EXPERTS + PEOPLE, NOW)
+        return rules.choose(asked, user_id, suggesting(EXPERTS + PEOPLE), NOW)
 
     assert choose("X").person.user_id == "X"
     for user_id, why in {"a": "asked this", "b": "already", "c": "cap", "z": "not among"}.items():

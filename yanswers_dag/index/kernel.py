@@ -20,6 +20,9 @@ _SOURCES = zlib.crc32(
 _OPTIONS: dict[str, Any] = {
     "nogil": True,
     "no_cfunc_wrapper": True,
+    # Otherwise a kernel that was just compiled calls other copies of its helpers than one that is
+    # read from disk, and they round differently: a first build would differ from every later one.
+    "forceinline": True,
     "error_model": "numpy",
     "fastmath": {"reassoc", "arcp", "contract", "nsz"},  # Sums may vectorise; infinities work.
 }

@@ -65,6 +65,13 @@ class Person:
 Post = Question | Answer
 
 
+def author_of(post: Post) -> tuple[str | None, str | None]:
+    """Their id and name."""
+    if isinstance(post, Question):
+        return post.asker_id, post.asker_name
+    return post.user_id, post.user_name
+
+
 def key_of(post: Post) -> tuple[type, str]:
     """A question and an answer may have the same id."""
     return (Answer, post.answer_id) if isinstance(post, Answer) else (Question, post.question_id)

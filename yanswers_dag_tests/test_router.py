@@ -337,6 +337,14 @@ def test_a_column_of_titles_is_enough_and_what_gets_no_rows_is_told(built, tmp_p
     assert "from the file alone" in route_file(built, path, "--tag", "hops").stderr
 
 
+def test_undated_questions_to_an_archive_are_said_to_be_asked_at_its_end(home, tmp_path):
+    publish(home, demo_batch(100, end=at(0)))
+    (path := tmp_path / "new.csv").write_text("title\nWhich hops?\n")
+    assert "asked as of then" in route_file(home, path).stderr
+    path.write_text("title,asked_at\nWhich hops?,2025-01-01\n")
+    assert "asked as of then" not in route_file(home, path).stderr
+
+
 def test_the_command_explains_what_it_cannot_do(built, home):
     for result, message in [
         (route(home), "has no model yet"),

@@ -25,7 +25,8 @@ _FORMULA = re.compile(r"(?!-\d+\Z)\s*[=+\-@]")
 
 def route_file(router: Router, home: Home, path: Path, as_json: bool, **options: Any) -> None:
     """`options` are those of `Router.route_all`."""
-    batches = read_new_questions(path, load_settings(home).files, router.present())
+    now = router.present()
+    batches = read_new_questions(path, load_settings(home).files, now)
     questions = {
         row["question_id"]: Question(**row)
         for batch in batches
@@ -37,7 +38,8 @@ def route_file(router: Router, home: Home, path: Path, as_json: bool, **options:
     if repeats := sum(len(batch.questions) for batch in batches) - len(questions):
         skipped["question whose id comes again further down"] = repeats
     print_lines(*(f"Left out: {why}: {number:,}" for why, number in skipped.items()), err=True)
-    print_lines(*demo_notes(home), err=True)
+    any_undated = any(question.asked_at == now for question in questions.values())
+    print_lines(*(router.notes(None) if any_undated else demo_notes(home)), err=True)
 
     # In time order, a method that follows the posts never has to start again.
     in_order = sorted(questions, key=lambda question_id: questions[question_id].asked_at)

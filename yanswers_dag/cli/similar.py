@@ -38,5 +38,6 @@ def similar(
         print_lines("No earlier thread is like this one.")
     for place, thread in enumerate(threads, 1):
         names = ", ".join(person.name for person in thread.answered_by)
-        state = "solved" if thread.solved else "answered" if thread.answers else "no answer"
+        states = ["solved"] * thread.solved + ["answered"] * bool(thread.answers)
+        state = ", ".join(states) or "no answer"
         print_lines(f"{place:>2}. {thread_line(thread)}", f"    {state}{names and ' by '}{names}")

@@ -100,7 +100,7 @@ class Desk:
         )
 
     def find(self, id_or_name: str, router: Router) -> dict:
-        return find_person(self.people(), router.past.index, id_or_name)
+        return find_person(self.people(), router.observed.posts, id_or_name)
 
     def topics(self) -> list[Topic]:
         """The largest first."""

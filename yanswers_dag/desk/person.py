@@ -1,5 +1,6 @@
 """What one person knows, how much they do, when they are about and what they were sent."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import UTC, datetime
 
@@ -14,6 +15,7 @@ from yanswers_dag.index.records import NOT_COUNTED
 from yanswers_dag.index.text import keys_of
 from yanswers_dag.index.tokenised import DAY, HOUR
 from yanswers_dag.invitations.record import Attempt
+from yanswers_dag.posts import Post, author_of
 from yanswers_dag.retrieval.threads import is_visible
 from yanswers_dag.store.keys import name_key
 
@@ -56,13 +58,19 @@ class Profile:
     invitations: list[Mention]  # The latest first.
 
 
-def find_person(people: pl.DataFrame, index: PostIndex, id_or_name: str) -> dict:
-    """Their row of the raw crawl's people. An id goes before a name, and that before an old one."""
+def find_person(people: pl.DataFrame, posted: Iterable[Post], id_or_name: str) -> dict:
+    """Their row of the raw crawl's people. An id goes before a name, and that before an old one.
+
+    The authors of the posts that were `posted` since the last merge are found too.
+    """
+    schema = {"user_id": pl.String, "name": pl.String}
+    authors = pl.DataFrame(list(map(author_of, posted)), schema, orient="row")
+    newcomers = authors.filter(pl.col("user_id") != "").join(people, on="user_id", how="anti")
+    newcomers = newcomers.group_by("user_id").agg(pl.col("name").drop_nulls().last())
+    people = pl.concat([people, newcomers.with_columns(status=pl.lit("active"))], how="diagonal")
     given = id_or_name.strip()
     if (by_id := people.filter(user_id=given)).height:
         return by_id.row(0, named=True)
-    if (rows := index.person_rows.find(keys_of([given])))[0] >= 0:  # Posted since the last merge.
-        return {"user_id": given, "name": index.names_of(rows)[0], "url": None, "status": "active"}
     name = name_key(given)
     for matches in (
         pl.coalesce("name", "user_id") == given,

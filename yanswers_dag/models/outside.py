@@ -17,7 +17,7 @@ from yanswers_dag.models import timeline
 from yanswers_dag.models.plugins import by_name, load_class, reporting_faults
 from yanswers_dag.models.registry import METHODS
 from yanswers_dag.models.scorer import Past, Ranked, Request, Scorer
-from yanswers_dag.posts import Answer, Post, Question
+from yanswers_dag.posts import Answer, Post, Question, author_of
 
 
 def outside_scorer(method: str, registered: Sequence[str]) -> Scorer:
@@ -99,7 +99,7 @@ class Sealed(Scorer):
 
     def _show(self, post: Post) -> None:
         self._add(Tokenised.of(post))
-        if user_id := text_of(post.asker_id if isinstance(post, Question) else post.user_id):
+        if user_id := text_of(author_of(post)[0]):
             self._own.index.name_people([user_id], [None])
         with reporting_faults(self._name):
             self._scorer.observe(post)

@@ -10,8 +10,8 @@ from yanswers_dag.cli import main
 from yanswers_dag.community.answers import core, first_replies
 from yanswers_dag.desk.desk import Desk
 from yanswers_dag.desk.person import UnknownPerson, find_person
-from yanswers_dag.index.post_index import PostIndex
 from yanswers_dag.raw.journal import Journal
+from yanswers_dag_tests.communities import answer
 from yanswers_dag_tests.desk.brewers import DEMO, END, add_thread, asked
 
 ANSWERS = first_replies(DEMO.questions.lazy(), DEMO.answers.lazy()).collect()
@@ -39,10 +39,12 @@ def test_an_id_goes_before_a_name_and_a_shared_name_is_refused():
         ["user_id", "name", "earlier_names"],
         orient="row",
     )
-    found = [find_person(people, PostIndex(), given)["user_id"] for given in ("1", "@bo", "old")]
+    found = [find_person(people, [], given)["user_id"] for given in ("1", "@bo", "old")]
     assert found == ["1", "3", "2"]
     with pytest.raises(UnknownPerson, match="Use an id: 1, 4"):
-        find_person(people, PostIndex(), "ann")
+        find_person(people, [], "ann")
+    posted = [answer("a", "q", 0, "5", user_name="New Bee"), answer("b", "q", 1, "5")]
+    assert find_person(people, posted, "new bee")["user_id"] == "5"
 
 
 def test_a_profile_shows_no_restricted_title(brewers, router):

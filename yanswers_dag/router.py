@@ -40,6 +40,8 @@ from yanswers_dag.store.raw import check_format
 
 NO_EMBEDDING = np.zeros(0, np.int8)
 NO_PEOPLE = np.zeros(0, np.int32)
+# For fewer questions than this, starting threads takes longer than they save.
+WORTH_THREADS = 16
 HomeLike = str | os.PathLike[str] | Home | None
 
 
@@ -247,10 +249,12 @@ class Router:
         People below `min_probability` are left out, which saves naming and explaining them.
         """
         options, named = _Options(k, chance, method, explain, spare_core, min_probability), []
+        questions = list(questions)
+        in_threads = method == DEFAULT and len(questions) >= WORTH_THREADS
         asked, to_score = tee(self._request(question, at, options) for question in questions)
         requests = (request for request, _ in asked)
         with self._threads.limit(limits=1):
-            ahead = extracted_ahead(requests) if method == DEFAULT else requests
+            ahead = extracted_ahead(requests) if in_threads else requests
             for request, (_, scorer) in zip(ahead, to_score, strict=True):
                 try:
                     named.append(self._suggest(request, scorer, options))

@@ -29,7 +29,7 @@ from yanswers_dag.models.layout import LAYOUT
 from yanswers_dag.models.ranker import LARGEST_POOL, Ranking
 from yanswers_dag.models.registry import DEFAULT
 from yanswers_dag.models.scorer import Past, Ranked, Request, Scorer, extracted_ahead
-from yanswers_dag.posts import ARCHIVE_AGE, Answer, Post, Question, key_of
+from yanswers_dag.posts import ARCHIVE_AGE, Answer, Post, Question, author_of, key_of
 from yanswers_dag.raw.observed import Observed
 from yanswers_dag.retrieval.experts import Expert, find_experts
 from yanswers_dag.retrieval.similar import find_similar
@@ -186,26 +186,24 @@ class Router:
         if not post_id:
             raise YanswersError("A post needs an id to be observed.")
         if isinstance(post, Question):
-            user_id, name = post.asker_id, post.asker_name
             row = self._index.question_rows.find(keys_of([post_id]))[0]
             # The raw crawl may since have dropped the version that said so.
             if post.restricted is None and row >= 0 and self._index.restricted.store[row]:
                 post = replace(post, restricted=True)
-        else:
-            user_id, name = post.user_id, post.user_name
-            if not self.knows(post.question_id):
-                raise YanswersError(
-                    f"Answer {post_id!r} is to question {post.question_id!r}, "
-                    "which is not known. Observe the question first."
-                )
+        elif not self.knows(post.question_id):
+            raise YanswersError(
+                f"Answer {post_id!r} is to question {post.question_id!r}, "
+                "which is not known. Observe the question first."
+            )
         tokenised = Tokenised.of(post)
         self._index.add(tokenised)
         self.observed.keep(post)
         if self._encoder and isinstance(post, Question):
             self._index.set_text_embeddings(tokenised.questions["key"], self._embedding(post))
-        if user_id := text_of(user_id):
-            self._index.name_people([user_id], [text_of(name)])
-            self._barred.see(user_id, text_of(name) or "")
+        user_id, name = map(text_of, author_of(post))
+        if user_id:
+            self._index.name_people([user_id], [name])
+            self._barred.see(user_id, name)
         self._fits.observe(post, tokenised)
 
     def route(
@@ -344,7 +342,7 @@ def _pool_size(ranked: Ranked, chance: float, method: str) -> int:
     if (size := Ranking(*ranked[:2], ranked.pool_chances).pool_size(chance)) is None:
         best = ranked.pool_chances[:LARGEST_POOL].max(initial=0)
         raise ChanceOutOfReach(
-            f"No pool of up to {LARGEST_POOL} people has a chance of {chance:.0%} to hold an "
+            f"No pool of up to {LARGEST_POOL} people has a chance of {100 * chance:g}% to hold an "
             f"answerer. The most that any has is {math.floor(100 * best)}%."
         )
     return size

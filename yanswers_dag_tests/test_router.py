@@ -167,7 +167,7 @@ def test_a_router_that_observed_posts_ranks_as_one_that_loaded_them(home):
 
 def test_a_higher_chance_takes_more_people_until_none_is_enough(router):
     assert 0 < len(router.route(NEW, chance=0.3)) < len(router.route(NEW, chance=0.85))
-    with pytest.raises(ChanceOutOfReach, match="No pool of up to 100 people"):
+    with pytest.raises(ChanceOutOfReach, match=r"up to 100 people has a chance of 99\.9999%"):
         router.route(NEW, chance=0.999999)
 
 

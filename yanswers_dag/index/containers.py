@@ -1,5 +1,6 @@
 """Growable containers made of plain arrays, which compiled code can read and a file can map."""
 
+import math
 from pathlib import Path
 from typing import Any
 
@@ -40,9 +41,22 @@ class GrowableArray:
         self.store[start : self.size] = values
         return start
 
+    def take_over(self, values: np.ndarray) -> int:
+        """As `append`, but the first values are not copied, so the caller must let them go."""
+        if self.size or not len(values):
+            return self.append(values)
+        self.store, self.size = values, len(values)
+        return 0
+
     def save(self, path: Path) -> None:
         """With some room, so that the first rows appended do not have to move everything."""
-        np.save(path, self.store[: self.size + self.size // 50 + 2])
+        shape = (self.size + self.size // 50 + 2, *self.store.shape[1:])
+        header = np.lib.format.header_data_from_array_1_0(self.store) | {"shape": shape}
+        with path.open("wb") as file:
+            np.lib.format.write_array_header_1_0(file, header)
+            end = file.tell() + math.prod(shape) * self.store.itemsize
+            self.rows.tofile(file)
+            file.truncate(end)
 
     def map(self, path: Path, size: int) -> None:
         """Copy-on-write: loading is instant, and changes never reach the file."""

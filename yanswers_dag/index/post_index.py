@@ -78,7 +78,10 @@ class PostIndex:
         )
 
     def add(self, tokenised: Tokenised) -> None:
-        """Takes in new posts and replaces known ones. Each answer's question must be known."""
+        """Takes in new posts and replaces known ones. Each answer's question must be known.
+
+        The answers' terms are used up: they are the largest array, so they are not copied.
+        """
         if len(tokenised.questions):
             self._add_questions(tokenised)
         if len(tokenised.answers):
@@ -193,12 +196,12 @@ class PostIndex:
 
     def _add_answers(self, tokenised: Tokenised) -> None:
         posts = tokenised.answers
-        first_term = self.answer_terms.append(tokenised.answer_terms)
+        first_term = self.answer_terms.take_over(tokenised.answer_terms)
         _renumber(self.answer_terms.rows[first_term:], self._terms(tokenised.vocabulary))
         starts = _starts(first_term, posts["terms"])
         threads = self.question_rows.find(posts["thread"])
         at = np.maximum(posts["at"], self.questions.store["at"][threads])
-        order = np.lexsort((posts["key"], at))
+        order = np.lexsort((posts["key"], at)).astype(np.int32)
         rows = self.answer_rows.add(posts["key"][order])
         known = rows[rows < self.answers.size]
         self.catalogue.add_links(tokenised.pointers, self.answer_rows, known)
@@ -214,6 +217,7 @@ class PostIndex:
         store["first_term"][rows], store["terms"][rows] = starts[order], posts["terms"][order]
         store["accepted_at"][rows] = np.maximum(posts["accepted_at"], at)[order]
         store["author"][rows] = self._people(posts["author"][order])
+        del starts, at, order  # The lists below take as much memory again.
         for lists, owners, listed in self._answer_links(rows):
             lists.add(owners, listed, self.answers)
         # With counts, NumPy sorts instead of hashing, which is far quicker here.

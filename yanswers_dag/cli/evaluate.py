@@ -12,7 +12,6 @@ import click
 from yanswers_dag.cli.options import community_option, json_option, printable
 from yanswers_dag.defs.launch import refresh
 from yanswers_dag.errors import YanswersError
-from yanswers_dag.evaluation.export import export
 from yanswers_dag.home import Home
 from yanswers_dag.plurals import count
 from yanswers_dag.store import builds
@@ -53,6 +52,9 @@ def evaluate(methods: tuple[str, ...], folder: Path | None, as_json: bool, home:
     rows = evaluation.summary["scores"]
     click.echo(json.dumps(rows) if as_json else printable("\n".join(_table(ranking, rows))))
     if folder:
+        # It takes over a second to import, and scores that are already built do without it.
+        from yanswers_dag.evaluation.export import export
+
         cut = datetime.fromisoformat(ranking["cut"]).timestamp()
         export(home, cut, folder)
         shutil.copyfile(evaluation.path / home.evaluation.name, folder / home.evaluation.name)

@@ -19,7 +19,7 @@ from yanswers_dag.index.containers import GrowableArray, HashIndex, Lists, befor
 from yanswers_dag.index.derived import place_answers, update_people
 from yanswers_dag.index.kernel import kernel
 from yanswers_dag.index.records import ANSWER, DEBUT, PERSON, QUESTION, TIMELINE
-from yanswers_dag.index.text import Texts, code_points, keys_of
+from yanswers_dag.index.text import Texts, code_points, hash_each, keys_of
 from yanswers_dag.index.tokenised import DAY, HOUR, Tokenised
 
 INDEX_FOLDER = "index"  # In a build.
@@ -103,8 +103,8 @@ class PostIndex:
         """Keeps the text behind people's keys. A missing name leaves the known one."""
         rows = self._people(keys_of(ids))
         for column, texts in (("id", ids), ("name", names)):
-            known, keys = self.people.store[column], keys_of(texts)
             points, bounds = code_points(texts)
+            known, keys = self.people.store[column], hash_each(points, bounds)
             fresh, sizes = (keys != 0) & (keys != known["key"][rows]), np.diff(bounds)
             starts = _starts(self.letters.append(points[np.repeat(fresh, sizes)]), sizes[fresh])
             known["key"][rows[fresh]] = keys[fresh]
@@ -123,10 +123,10 @@ class PostIndex:
     @property
     def ends_at(self) -> float:
         """The time of the latest post, but for any misdated far ahead, or tried on an archive."""
-        limit = (time.time() // HOUR + 1) * HOUR + DAY
-        version = limit, self.questions.size, self.answers.size, self.replaced
+        now = time.time()
+        version = now // HOUR, self.questions.size, self.answers.size, self.replaced
         if self._end[0] != version:  # The service asks several times for each route.
-            self._end = version, self._end_before(limit)
+            self._end = version, self._end_before(now + DAY)
         return self._end[1]
 
     def _end_before(self, limit: float) -> float:

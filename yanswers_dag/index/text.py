@@ -42,7 +42,7 @@ def code_points(texts: Texts) -> tuple[np.ndarray, np.ndarray]:
 
 def keys_of(ids: Texts) -> np.ndarray:
     """One key for each id; 0 for a missing one."""
-    return _hash_each(*code_points(ids))
+    return hash_each(*code_points(ids))
 
 
 @subkernel
@@ -55,7 +55,7 @@ def key_of_span(points: np.ndarray, start: int, end: int, salt: int) -> np.uint6
 
 
 @kernel
-def _hash_each(points: np.ndarray, bounds: np.ndarray) -> np.ndarray:
+def hash_each(points: np.ndarray, bounds: np.ndarray) -> np.ndarray:
     keys = np.zeros(len(bounds) - 1, np.uint64)
     for i in range(len(keys)):
         if bounds[i + 1] > bounds[i]:
